@@ -2,34 +2,51 @@
 # Builds the kselftests. selftests/runner/Makefile runs them.
 
 -include selftests/oracle/Makefile
-include selftests/userspace/Makefile
+include selftests/cli/fixtures/Makefile
+
+# Each NAME_test.c in these folders is a program. It is linked with the folder's
+# other sources, and with what it uses of selftests/support.
+TEST_FOLDERS := $(addprefix selftests/,device lib cli fuzz)
+TEST_SOURCES := $(wildcard $(TEST_FOLDERS:=/*_test.c))
 
 # TESTS="slice cli" keeps the tests whose names start so.
 selected = $(filter $(or $(addsuffix %,$(TESTS)),%),$(notdir $(1)))
-TEST_PROGRAMS := $(call selected,$(basename $(wildcard selftests/*_test.c)) fuzz_test)
-TEST_SCRIPTS := $(call selected,$(wildcard selftests/*_test.sh))
+TEST_PROGRAMS := $(call selected,$(basename $(TEST_SOURCES)))
+TEST_SCRIPTS := $(call selected,$(wildcard selftests/*/*_test.sh))
 
 HARNESS := $(O)/selftests/include/kselftest_harness.h
-SELFTEST_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Iselftests \
+SUPPORT := $(O)/selftests/support/support.a
+SELFTEST_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Iselftests/support \
 	-isystem $(dir $(HARNESS)) $(LIBBSLICE_CPPFLAGS)
-SELFTEST_OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard selftests/*.c selftests/fuzz/*.c))
 
-# The harness's half minute for each test is too little for a busy emulator.
-$(HARNESS):
+objects_in = $(patsubst %.c,$(O)/%.o,$(wildcard $(addsuffix /*.c,$(1:/=))))
+SELFTEST_OBJECTS := $(call objects_in,$(TEST_FOLDERS) selftests/support)
+
+# The harness's half minute for each test is too little for a busy emulator. Its
+# globals become static so that several files of a program can include it.
+$(HARNESS): selftests/Makefile
 	@mkdir -p $(@D)
 	from=$$(selftests/vm/kernel-source 6.12)/tools/testing/selftests && \
 	cp $$from/kselftest.h $(@D) && \
-	sed '/define TEST_TIMEOUT_DEFAULT/s/30/180/' $$from/$(@F) >$@
+	sed -E -e '/define TEST_TIMEOUT_DEFAULT/s/30/180/' \
+		-e 's/^(void __|struct (.*__active_test;|__fixture_metadata \{))/static &/' \
+		$$from/$(@F) >$@
 
 $(SELFTEST_OBJECTS): $(O)/%.o: %.c | $(HARNESS)
 	@mkdir -p $(@D)
 	$(CC) -Wall $(SELFTEST_CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(O)/selftests/%_test: $(O)/selftests/%_test.o $(LIBBSLICE_A)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+$(SUPPORT): $(call objects_in,selftests/support)
+	$(RM) $@
+	$(AR) rcs $@ $^
 
-$(O)/selftests/fuzz_test: $(filter $(O)/selftests/fuzz/%,$(SELFTEST_OBJECTS)) $(LIBBSLICE_A)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+# The programs of all folders are built into one, where the runner finds them.
+define test_program
+$(O)/selftests/$(basename $(notdir $(1))): $(O)/$(1:.c=.o) \
+		$(filter-out %_test.o,$(call objects_in,$(dir $(1)))) $(SUPPORT) $(LIBBSLICE_A)
+	$$(CC) $$(CFLAGS) $$(LDFLAGS) -pthread -o $$@ $$^
+endef
+$(foreach source,$(TEST_SOURCES),$(eval $(call test_program,$(source))))
 
 -include $(SELFTEST_OBJECTS:.o=.d)
 

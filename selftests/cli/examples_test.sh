@@ -1,0 +1,131 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The programs in userspace/examples.
+
+# shellcheck source=../support/tap.sh
+. selftests/support/tap.sh
+
+peer=$fixtures/peer
+
+# facts NAME: sets bytes, runes, kind and validity to Go's for that text.
+facts() {
+	local line valid
+
+	read -r line <"$texts/$1.count"
+	read -r _ _ _ bytes _ runes _ valid _ _ _ kind <<<"${line//[\",\}]/}"
+	validity=invalid
+	[[ $valid != true ]] || validity=valid
+}
+
+run "$examples/demo"
+gave 'demo overwrites the slice and not the string' 0 \
+	'1.*2.*slice:  "Good*3.*4.*slice:  "####*string: "Good morning*5.*UCS-4, valid UTF-8.'$'\n' ''
+facts latin1
+run "$examples/demo" "$texts/latin1.txt"
+gave 'demo on invalid text' 0 "*reports $bytes bytes, $runes runes, *invalid UTF-8 at byte 2.*" ''
+run "$examples/demo" /dev/null
+gave 'demo on an empty file' 0 '*reports 0 bytes, 0 runes*' ''
+fails 'demo reports a missing file' 1 '*absent: No such file*' "$examples/demo" absent
+
+for name in pages broken empty; do
+	facts $name
+	slurp text "$texts/$name.txt"
+	prints "producer and consumer carry $name.txt" "$runes runes, $validity"$'\n'"$text" \
+		meet "$examples/consumer" sock -- "$examples/producer" sock <"$texts/$name.txt"
+done
+fails 'consumer refuses a slice' 1 '*not a bslice object of the expected type*' \
+	meet "$examples/consumer" sock -- "$peer" connect sock slice <"$texts/ascii.txt"
+
+# coordinate NAME MATCHES LOG TEXT WORKERS
+coordinate() {
+	slurp text "$2"
+	run "$examples/coordinator" "${@:3}"
+	equal "$1" "$status:$err:$out" \
+		"0:coordinator: $5 workers, output frozen with no copy"$'\n'":$text"
+}
+
+coordinate 'coordinator finds the lines that Python does' "$texts/log.matches" \
+	"$texts/log.txt" érror 5
+coordinate 'coordinator has room for every line' "$texts/log.txt" "$texts/log.txt" ' ' 2
+coordinate 'coordinator with more workers than lines' "$texts/crlf.txt" "$texts/crlf.txt" o 3
+coordinate 'coordinator on an empty log' /dev/null /dev/null x 1
+fails 'coordinator refuses a count that is no number' 2 '*usage*' \
+	"$examples/coordinator" /dev/null x 2x
+
+# has_lines COUNT FILE...
+has_lines() {
+	local file lines
+
+	for file in "${@:2}"; do
+		[[ -e $file ]] && readarray lines <"$file" && ((${#lines[@]} >= $1)) || return 1
+	done
+}
+
+"$examples/broker" in out 2>refusals &
+broker=$!
+subscribers=()
+for name in first second leaver; do
+	"$examples/subscriber" out >$name &
+	subscribers+=($!)
+done
+await has_lines 1 first second leaver
+kill "${subscribers[2]}"
+
+read -r before </sys/class/misc/bslice/scanned
+"$examples/producer" in <"$texts/pages.txt"
+await has_lines 2 first second
+read -r after </sys/class/misc/bslice/scanned
+facts pages
+equal 'broker and subscribers scan a text once between them' $((after - before)) "$bytes"
+heard=$'subscribed\nstring +([0-9]): '"$bytes bytes, $runes runes"$'\n'
+
+"$examples/producer" in <"$texts/latin1.txt" && await has_lines 1 refusals
+"$peer" connect in file && await has_lines 2 refusals
+"$peer" connect in table && await has_lines 3 refusals
+"$peer" connect in slice <"$texts/mixed.txt" && await has_lines 3 first second
+facts mixed
+heard+="string +([0-9]): $bytes bytes, $runes runes"$'\n'
+
+kill $broker
+run wait "${subscribers[0]}"
+gave 'a subscriber ends when the broker does' 0 '' ''
+slurp out first
+slurp err refusals
+gave 'broker forwards valid strings and slices, and refuses the rest' 0 "$heard" \
+	'*not valid UTF-8*not a bslice object*not a bslice object*'
+slurp text second
+equal 'every subscriber gets the same strings' "$text" "$out"
+
+# relay SENDER...: from there through the client to the consumer.
+relay() {
+	meet "$examples/consumer" back -- through_client "$@"
+}
+
+through_client() {
+	await test -S back && meet "${client[@]}" forth back -- "$@" >said
+}
+
+# relays NAME HOW SENDER...
+relays() {
+	local said
+
+	facts "$1"
+	slurp text "$texts/$1.upper"
+	run relay "${@:3}" <"$texts/$1.txt"
+	slurp said said
+	equal "the $language client answers $1.txt, $2" "$status:$err:$said$out" \
+		"0::$bytes bytes, $runes runes, $kind, $validity, $2"$'\n'"$runes runes, valid"$'\n'"$text"
+}
+
+for language in Go Python; do
+	client=("$fixtures/client-go")
+	[[ $language == Go ]] || client=(python3 -IS "$top/userspace/examples/client.py")
+	relays mixed mapped "$examples/producer" forth
+	relays pages copied "$peer" connect forth window
+	relays empty copied "$examples/producer" forth
+	fails "the $language client refuses another file" 1 '*bslice descriptor*' \
+		meet "${client[@]}" forth back -- "$peer" connect forth file
+	prints '... and removes its socket' '' test ! -e forth
+done
+
+finish

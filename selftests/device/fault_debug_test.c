@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Every ioctl and file operation, swept with faults as sweep.h describes. */
+#include "sweep.h"
+
+/* clang-format off */
+FIXTURE(sweep) {
+	struct counters before;
+};
+
+FIXTURE_VARIANT(sweep) {
+	struct sweep_setting setting;
+};
+
+FIXTURE_VARIANT_ADD(sweep, short_string) { { 3, string_of } };
+FIXTURE_VARIANT_ADD(sweep, unscanned_string) { { 1500, frozen_of } };
+FIXTURE_VARIANT_ADD(sweep, slice) { { 1500, slice_of } };
+FIXTURE_VARIANT_ADD(sweep, short_memory) { { 3, string_of, true } };
+FIXTURE_VARIANT_ADD(sweep, long_memory) { { 1500, string_of, true } };
+/* clang-format on */
+
+FIXTURE_SETUP(sweep)
+{
+	fixture_begin(_metadata, &self->before);
+	sweep_begin(_metadata, &variant->setting);
+}
+
+FIXTURE_TEARDOWN_PARENT(sweep)
+{
+	expect_counters(_metadata, self->before);
+}
+
+TEST_F(sweep, every_ioctl)
+{
+	struct action actions[sample_count];
+
+	for (const struct sample *s = samples; s->name; s++)
+		actions[s - samples] = (struct action){ s->name, NULL, call_run,
+							s };
+	sweep_all(_metadata, actions, sample_count);
+}
+
+static struct bslice_span source(void)
+{
+	return setting->in_memory ? span_mem(sample_text, sample_len) :
+				    span_fd(SOURCE_FD);
+}
+
+/* The slice is full, and alone on its array: it grows in place. */
+static void fill(struct call *call)
+{
+	bs_set_len(SLICE_FD, sample_cap());
+	lseek(SLICE_FD, 0, SEEK_END);
+}
+
+/* A mapping makes growth copy, and a freeze too. */
+static void fill_and_map(struct call *call)
+{
+	fill(call);
+	mapping = map_shared(SLICE_FD, 0, sample_len, PROT_RW);
+}
+
+static void make_nil(struct call *call)
+{
+	move_fd(bs_open(), SLICE_FD);
+}
+
+/* The next entry makes the table grow, whatever its first size. */
+static void fill_table(struct call *call)
+{
+	for (__u32 i = 0; i < 64; i++)
+		bs_intern(TABLE_FD, span_mem(&i, sizeof(i)),
+			  BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_NO_FD, NULL);
+}
+
+static void intern_mortal(struct call *call)
+{
+	move_fd(bs_intern(TABLE_FD, source(), 0, NULL), SOURCE_FD);
+}
+
+static int act_append(struct call *call)
+{
+	return bs_append(SLICE_FD, source());
+}
+
+static int act_freeze_or_copy(struct call *call)
+{
+	__u64 copied;
+
+	return bs_freeze_or_copy(SLICE_FD, &copied);
+}
+
+static int act_clone(struct call *call)
+{
+	return bs_clone(dev, source());
+}
+
+static int act_substring(struct call *call)
+{
+	return bs_rune_slice(dev, source(), 2, -2, 1, 0);
+}
+
+static int act_intern(struct call *call)
+{
+	return bs_intern(TABLE_FD, source(), 0, NULL);
+}
+
+static int act_immortalise(struct call *call)
+{
+	return bs_intern(TABLE_FD, source(), BSLICE_INTERN_IMMORTAL, NULL);
+}
+
+static int act_look_up(struct call *call)
+{
+	return bs_intern(TABLE_FD, source(), BSLICE_INTERN_LOOKUP, NULL);
+}
+
+TEST_F(sweep, other_paths_of_ioctls)
+{
+	static const struct action actions[] = {
+		{ "append to nil", make_nil, act_append },
+		{ "append in place", fill, act_append },
+		{ "append by copy", fill_and_map, act_append },
+		{ "freeze by copy", fill_and_map, act_freeze_or_copy },
+		{ "clone", NULL, act_clone },
+		{ "substring", NULL, act_substring },
+		{ "intern in a full table", fill_table, act_intern },
+		{ "mortal to immortal", intern_mortal, act_immortalise },
+		{ "look up", intern_mortal, act_look_up },
+	};
+
+	sweep_all(_metadata, actions, ARRAY_SIZE(actions));
+}
+
+/* A transfer may stop short, so this says -EFAULT of one that did. */
+static int whole(int64_t moved)
+{
+	if (moved < 0)
+		return -errno;
+	return (size_t)moved == sample_len ? 0 : -EFAULT;
+}
+
+static int act_open(struct call *call)
+{
+	return bs_open();
+}
+
+static int act_read(struct call *call)
+{
+	return whole(pread(SOURCE_FD, output, sample_len, 0));
+}
+
+static int act_write(struct call *call)
+{
+	return whole(write(SLICE_FD, sample_text, sample_len));
+}
+
+static int act_write_past_a_gap(struct call *call)
+{
+	return whole(
+		pwrite(SLICE_FD, sample_text, sample_len, 3 * sample_cap()));
+}
+
+/* The pipe is emptied after a short splice too, ready for another try. */
+static int act_splice_out(struct call *call)
+{
+	int ret = whole(splice(SOURCE_FD, &(loff_t){ 0 }, pipe_ends[1], NULL,
+			       sample_len, 0));
+
+	drain_pipe();
+	return ret;
+}
+
+static void fill_pipe(struct call *call)
+{
+	fill(call);
+	if (whole(write(pipe_ends[1], sample_text, sample_len)))
+		abort();
+}
+
+static int act_splice_in(struct call *call)
+{
+	return whole(splice(pipe_ends[0], NULL, SLICE_FD, NULL, sample_len, 0));
+}
+
+/* Populating gives an errno, where a plain access would only fault again. */
+static int map_and_fault(int prot, int flags, int advice)
+{
+	char *map = mmap(NULL, sample_len, prot, flags, SOURCE_FD, 0);
+	int ret;
+
+	if (map == MAP_FAILED)
+		return -errno;
+	ret = (int)sys(madvise(map, sample_len, MADV_DONTNEED)) ?:
+		      (int)sys(madvise(map, sample_len, advice));
+	if (!ret)
+		memcpy(output, map, sample_len);
+	while (munmap(map, sample_len))
+		;
+	return ret;
+}
+
+static int act_map_shared(struct call *call)
+{
+	return map_and_fault(PROT_READ, MAP_SHARED, MADV_POPULATE_READ);
+}
+
+static int act_map_private(struct call *call)
+{
+	return map_and_fault(PROT_RW, MAP_PRIVATE, MADV_POPULATE_WRITE);
+}
+
+TEST_F(sweep, file_operations)
+{
+	static const struct action actions[] = {
+		{ "open", NULL, act_open },
+		{ "read", NULL, act_read },
+		{ "write", NULL, act_write },
+		{ "write in place", fill, act_write },
+		{ "write by copy", fill_and_map, act_write },
+		{ "write past a gap", NULL, act_write_past_a_gap },
+		{ "splice out", NULL, act_splice_out },
+		{ "splice in", fill_pipe, act_splice_in },
+		{ "shared mapping", NULL, act_map_shared },
+		{ "private mapping", NULL, act_map_private },
+	};
+
+	sweep_all(_metadata, actions, ARRAY_SIZE(actions));
+}
+
+TEST_HARNESS_MAIN

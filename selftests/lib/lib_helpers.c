@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "lib_helpers.h"
+
+bool is_nil(const struct bslice_buf *buf)
+{
+	return !buf->type && !buf->ptr && !buf->len && !buf->cap &&
+	       !buf->rights;
+}
+
+bool view_is(struct bslice_view view, const void *data, size_t len)
+{
+	return view.len == len && (!len || !memcmp(view.ptr, data, len));
+}
+
+bool buf_is(struct bslice_buf *buf, const void *data, size_t len)
+{
+	struct bslice_view view;
+
+	return !bslice_buf_view(buf, &view) && view_is(view, data, len);
+}
+
+int set_bytes(struct bslice_buf *dst, const char *text)
+{
+	return bslice_buf_from(dst, bslice_span_cstr(text));
+}
+
+int set_string(struct bslice_buf *dst, const char *text)
+{
+	return bslice_string_from(dst, bslice_span_cstr(text));
+}
+
+struct bslice_query_args info_of(struct bslice_buf *buf)
+{
+	struct bslice_query_args info;
+
+	if (bslice_buf_query(buf, BSLICE_QUERY_NO_FACTS, &info))
+		memset(&info, 0xff, sizeof(info));
+	return info;
+}
+
+bool can_store(void *byte)
+{
+	int ends[2];
+	bool stored;
+
+	if (pipe(ends) || write(ends[1], byte, 1) != 1)
+		abort();
+	stored = read(ends[0], byte, 1) == 1;
+	close(ends[0]);
+	close(ends[1]);
+	return stored;
+}
+
+bool is_mapped(const void *byte)
+{
+	return !msync((void *)((uintptr_t)byte / PAGE * PAGE), 1, MS_ASYNC);
+}
+
+void filter_calls(int nr, __u32 verdict, __u32 otherwise)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, verdict),
+		BPF_STMT(BPF_RET | BPF_K, otherwise),
+	};
+	struct sock_fprog program = { ARRAY_SIZE(code), code };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0)) {
+		perror("# seccomp");
+		abort();
+	}
+}
+
+void forbid_system_calls(void)
+{
+	filter_calls(SYS_exit_group, SECCOMP_RET_ALLOW, SECCOMP_RET_TRAP);
+}
+
+void forbid_open(int err)
+{
+	filter_calls(SYS_openat, SECCOMP_RET_ERRNO | err, SECCOMP_RET_ALLOW);
+}
+
+int in_child(struct __test_metadata *_metadata, child_fn *fn, void *arg)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		fn(_metadata, arg);
+		/* Before _exit(), ASan would make calls of its own. */
+		syscall(SYS_exit_group, !__test_passed(_metadata));
+	}
+	return reap(child);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Ways to look at buffers and views, and to run code in a sandbox. */
+#ifndef SELFTESTS_LIB_HELPERS_H
+#define SELFTESTS_LIB_HELPERS_H
+
+#include "objects.h"
+
+#include <bslice.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+/* A nil buffer that is closed at the end of its scope. */
+#define DEFINE_BUF(name) \
+	struct bslice_buf name __attribute__((cleanup(bslice_buf_close))) = {}
+
+bool is_nil(const struct bslice_buf *buf);
+bool view_is(struct bslice_view view, const void *data, size_t len);
+
+/* Whether @buf maps, and its pointer shows these bytes and no more. */
+bool buf_is(struct bslice_buf *buf, const void *data, size_t len);
+
+#define view_says(view, literal) view_is(view, literal, sizeof(literal) - 1)
+#define buf_says(buf, literal) buf_is(buf, literal, sizeof(literal) - 1)
+
+int set_bytes(struct bslice_buf *dst, const char *text);
+int set_string(struct bslice_buf *dst, const char *text);
+
+/* A query that never scans. If it fails, every bit of the result is set. */
+struct bslice_query_args info_of(struct bslice_buf *buf);
+
+/* Stores a byte over itself by way of the kernel, which raises no signal. */
+bool can_store(void *byte);
+
+bool is_mapped(const void *byte);
+
+/* From now on system call @nr gets @verdict, and every other one @otherwise. */
+void filter_calls(int nr, __u32 verdict, __u32 otherwise);
+
+/* For a child of in_child(): any further system call ends it with SIGSYS. */
+void forbid_system_calls(void);
+
+/* For a child of in_child(): a sandbox in which open(2) fails with @err. */
+void forbid_open(int err);
+
+typedef void child_fn(struct __test_metadata *_metadata, void *arg);
+
+/* Runs @fn, which may EXPECT but not ASSERT, and returns what reap() does. */
+int in_child(struct __test_metadata *_metadata, child_fn *fn, void *arg);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The fixture "bslice": TEST_F(bslice, name) finds the device
+ * open as "dev" and need close nothing. Once its process has gone, the counters
+ * must be back where they were.
+ */
+#ifndef SELFTESTS_FIXTURE_H
+#define SELFTESTS_FIXTURE_H
+
+#include "harness.h"
+
+FIXTURE(bslice) {
+	struct counters before;
+};
+
+FIXTURE_SETUP(bslice)
+{
+	fixture_begin(_metadata, &self->before);
+}
+
+FIXTURE_TEARDOWN_PARENT(bslice)
+{
+	expect_counters(_metadata, self->before);
+}
+
+#endif

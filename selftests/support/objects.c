@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "objects.h"
+
+char *scratch(size_t len)
+{
+	char *map = mmap(NULL, len + 1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS,
+			 -1, 0);
+
+	if (map == MAP_FAILED)
+		abort();
+	return map;
+}
+
+char *clearing(size_t size, size_t offset)
+{
+	char *area = mmap(NULL, size + 3 * HUGE_PAGE, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return area + HUGE_PAGE + -(uintptr_t)area % HUGE_PAGE + offset;
+}
+
+char *repeat_into(char *buf, const char *unit, size_t len)
+{
+	size_t done = strlen(unit) < len ? strlen(unit) : len;
+
+	memcpy(buf, unit, done);
+	for (; done < len; done *= 2)
+		memcpy(buf + done, buf, done < len - done ? done : len - done);
+	return buf;
+}
+
+char *repeated(const char *unit, size_t len)
+{
+	return repeat_into(scratch(len), unit, len);
+}
+
+char *pattern(size_t len)
+{
+	char *buf = repeated("abcdefghijklmnopqrstuvw", len);
+
+	for (size_t at = 0; at + 16 < len; at += PAGE)
+		buf[at + sprintf(buf + at, "%zu", at / PAGE)] = ':';
+	return buf;
+}
+
+bool filled(const char *buf, char byte, size_t len)
+{
+	return !len || (buf[0] == byte && !memcmp(buf, buf + 1, len - 1));
+}
+
+int slice_with_cap(const void *data, size_t len, size_t cap)
+{
+	int fd = bs_make(dev, 0, cap);
+
+	return bs_append(fd, span_mem(data, len)) ?: fd;
+}
+
+int slice_of(const void *data, size_t len)
+{
+	return slice_with_cap(data, len, len);
+}
+
+int slice_from(const char *text)
+{
+	return slice_of(text, strlen(text));
+}
+
+int string_of(const void *data, size_t len)
+{
+	return bs_string(dev, span_mem(data, len));
+}
+
+int string_from(const char *text)
+{
+	return bs_string(dev, span_str(text));
+}
+
+int replacing(int fd, int result)
+{
+	close(fd);
+	return result;
+}
+
+int frozen_of(const void *data, size_t len)
+{
+	int slice = slice_of(data, len);
+
+	return replacing(slice, bs_freeze(slice));
+}
+
+int adopted_of(const void *data, size_t len)
+{
+	int memfd = sealed_memfd(data, len, STRONG_SEALS);
+
+	return replacing(memfd, bs_adopt(dev, memfd));
+}
+
+bool holds(int fd, const void *data, size_t len)
+{
+	char *buf = malloc(len + 1);
+	bool same = buf && pread(fd, buf, len + 1, 0) == (ssize_t)len &&
+		    !memcmp(buf, data, len);
+
+	free(buf);
+	return same;
+}
+
+bool same_string(int fd, int other)
+{
+	return fd >= 0 && bs_info(fd).id == bs_info(other).id;
+}
+
+bool same_array(int fd, int other)
+{
+	__u64 id = bs_info(fd).array_id;
+
+	return fd >= 0 && id && id == bs_info(other).array_id;
+}
+
+pid_t fork_idle(void)
+{
+	pid_t child = fork();
+
+	while (!child)
+		pause();
+	return child;
+}
+
+int pin(void *page)
+{
+	struct iovec iov = { page, PAGE };
+	int ends[2];
+
+	if (pipe(ends) || vmsplice(ends[1], &iov, 1, 0) != (ssize_t)PAGE)
+		return -errno;
+	return replacing(ends[1], ends[0]);
+}
+
+int64_t read_field(const char *path, const char *key)
+{
+	char text[4096];
+	const char *at;
+
+	read_text(path, text, sizeof(text));
+	at = strstr(text, key);
+	return at ? strtoll(at + strlen(key), NULL, 0) : -1;
+}
+
+int64_t huge_mapped(void)
+{
+	const char *path = "/proc/self/smaps_rollup";
+
+	return 1024 * (read_field(path, "FilePmdMapped:") +
+		       read_field(path, "ShmemPmdMapped:"));
+}
+
+const char *proc_path(const char *dir, int fd)
+{
+	static char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/%s/%d", dir, fd);
+	return path;
+}
+
+const char *map_file(const char *map, size_t len)
+{
+	static char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/map_files/%lx-%lx",
+		 (unsigned long)map, (unsigned long)(map + page_round(len)));
+	return path;
+}
+
+bool cannot_reopen(int fd, const char *map, size_t len)
+{
+	int refusal = geteuid() ? -EPERM : -ENXIO;
+
+	return sys(open(proc_path("fd", fd), O_RDONLY)) == -ENXIO &&
+	       open(proc_path("fd", fd), O_RDWR) == -1 &&
+	       sys(open(map_file(map, len), O_RDONLY)) == refusal &&
+	       open(map_file(map, len), O_RDWR) == -1;
+}
+
+bool attach(pid_t child)
+{
+	return !ptrace(PTRACE_ATTACH, child, NULL, NULL) &&
+	       waitpid(child, NULL, 0) == child;
+}
+
+int64_t force_write(const char *at, char byte)
+{
+	int mem = open("/proc/self/mem", O_RDWR);
+
+	return replacing(mem, (int)sys(pwrite(mem, &byte, 1, (uintptr_t)at)));
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Ways to make objects with known contents, and to look at what they hold. */
+#ifndef SELFTESTS_OBJECTS_H
+#define SELFTESTS_OBJECTS_H
+
+#include "harness.h"
+
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+/* The size of a PMD mapping. */
+#define HUGE_PAGE (PAGE * PAGE / 8)
+#define STRONG_SEALS (F_SEAL_WRITE | F_SEAL_SHRINK)
+#define PUNCH_HOLE (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
+
+/* Zeroed, page-aligned memory that lasts as long as the test. */
+char *scratch(size_t len);
+
+/* An address @offset past a huge page's start, with nothing to read near it. */
+char *clearing(size_t size, size_t offset);
+
+/* Fills @len bytes with @unit over and over. */
+char *repeat_into(char *buf, const char *unit, size_t len);
+
+char *repeated(const char *unit, size_t len);
+
+/* ASCII in which every page differs, so that a misplaced one shows. */
+char *pattern(size_t len);
+
+bool filled(const char *buf, char byte, size_t len);
+int slice_with_cap(const void *data, size_t len, size_t cap);
+int slice_of(const void *data, size_t len);
+int slice_from(const char *text);
+int string_of(const void *data, size_t len);
+int string_from(const char *text);
+
+/* Closes @fd, which @result was made from. */
+int replacing(int fd, int result);
+
+int frozen_of(const void *data, size_t len);
+int adopted_of(const void *data, size_t len);
+
+/* Whether reading @fd gives these bytes and no more. */
+bool holds(int fd, const void *data, size_t len);
+
+#define holds_text(fd, literal) holds(fd, literal, sizeof(literal) - 1)
+
+/* Whether @fd and @other are handles of one string. */
+bool same_string(int fd, int other);
+
+bool same_array(int fd, int other);
+
+/* A child that holds what it inherits until it is killed. */
+pid_t fork_idle(void);
+
+/* Pins a page by leaving it in a pipe. Closing the result lets it go. */
+int pin(void *page);
+
+/* The number after the first @key in a file such as smaps, or -1. */
+int64_t read_field(const char *path, const char *key);
+
+/* The bytes that this process has in PMD mappings of files. */
+int64_t huge_mapped(void);
+
+/* The result lasts until the next call. */
+const char *proc_path(const char *dir, int fd);
+
+/* The file behind a mapping. The result lasts until the next call. */
+const char *map_file(const char *map, size_t len);
+
+/* Only root gets as far as the module through map_files. */
+bool cannot_reopen(int fd, const char *map, size_t len);
+
+/* Stops a child as a debugger does. */
+bool attach(pid_t child);
+
+/* Writes a byte as a debugger does, ignoring the page's protection. */
+int64_t force_write(const char *at, char byte);
+
+#endif
