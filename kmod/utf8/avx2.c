@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The vector routines on AVX2. The caller owns the vector registers.
+ * The vector routines on AVX2. Kernel callers need kernel_fpu_begin().
  *
  * Operations work on unsigned bytes unless named otherwise, and a comparison
  * gives 0xFF or 0. neon.c defines the same set.
@@ -26,7 +26,7 @@
 /* Picks bytes by index, 0 to 15, within each 16 bytes. */
 #define vec_shuffle _mm256_shuffle_epi8
 
-/* Makes index 16 pick what 0 does, which it already does here. */
+/* Reduces an index of 16 to 0. vpshufb does that by itself. */
 #define vec_wrap_index(index) (index)
 
 /* clang-format off */
@@ -39,8 +39,8 @@
 /* clang-format on */
 
 /*
- * Left to itself, GCC builds each constant in every block with two trips
- * through the shuffle unit. A broadcast from memory takes none.
+ * Repeats a byte in every lane. GCC would rebuild the constant in each basic
+ * block with two shuffle-port operations; a broadcast from memory needs none.
  */
 static __always_inline vec_t vec_splat(uint8_t byte)
 {
@@ -67,7 +67,7 @@ static __always_inline void vec_store(uint8_t *dst, vec_t v)
 	_mm256_storeu_si256((void *)dst, v);
 }
 
-/* Has the compiler work out *@v here and now. */
+/* An optimization barrier: *@v must be computed, into a register, here. */
 static __always_inline void vec_settle(vec_t *v)
 {
 	__asm__("" : "+x"(*v));

@@ -9,7 +9,7 @@
 #define WORD_ONES 0x0101010101010101ULL
 #define WORD_HIGH 0x8080808080808080ULL
 
-/* Makes the compiler read stored bytes back, and not from where they came. */
+/* barrier(): later loads must read the copy, and not the source again. */
 static __always_inline void forget_stores(void)
 {
 	__asm__ __volatile__("" : : : "memory");
@@ -25,7 +25,7 @@ static __always_inline bool is_trail(uint8_t byte)
 	return (byte & 0xC0) == 0x80;
 }
 
-/* The first byte is the lowest. */
+/* An unaligned little-endian load. */
 static __always_inline uint64_t load_word(const uint8_t *src)
 {
 	uint64_t word;
@@ -43,7 +43,7 @@ static __always_inline uint64_t word_trail(uint64_t word)
 	return word & ~(word << 1) & WORD_HIGH;
 }
 
-/* Counts a word that has only top bits set. */
+/* Counts the set bits of a word in which only each byte's top bit can be set. */
 static __always_inline unsigned int word_count(uint64_t tops)
 {
 	return (tops >> 7) * WORD_ONES >> 56;
@@ -61,8 +61,9 @@ static __always_inline bool scan_is_valid(const struct bs_utf8_scan *scan)
 }
 
 /*
- * A loop that judges each byte by those before it stops unsure of the last rune
- * in [@start, @end). Takes that out of the count, and returns where it starts.
+ * The fast loops check each byte against those before it, so the last rune in
+ * [@start, @end) may be truncated without their noticing. Removes that rune
+ * from the count and returns its offset, for the caller to scan it again.
  */
 static __always_inline size_t scan_back(struct bs_utf8_scan *scan,
 					const uint8_t *text, size_t start,
@@ -76,15 +77,18 @@ static __always_inline size_t scan_back(struct bs_utf8_scan *scan,
 	return pos;
 }
 
-/* Settles the sequence that the last piece cut; returns the bytes it took. */
-size_t bs_utf8_scan_seam(struct bs_utf8_scan *scan, const uint8_t *piece,
+/*
+ * Completes or rejects the unfinished sequence that ended the previous chunk.
+ * Returns the number of bytes of @chunk that this consumed.
+ */
+size_t bs_utf8_scan_seam(struct bs_utf8_scan *scan, const uint8_t *chunk,
 			 size_t len);
 
 /*
- * Counts the runes of a piece that start in [@pos, @stop), and returns the
+ * Counts the runes of a chunk that start in [@pos, @stop), and returns the
  * offset after them. In valid text @pos must be the start of a rune.
  */
-size_t bs_utf8_scan_range(struct bs_utf8_scan *scan, const uint8_t *piece,
+size_t bs_utf8_scan_range(struct bs_utf8_scan *scan, const uint8_t *chunk,
 			  size_t len, size_t pos, size_t stop);
 
 size_t bs_utf8_decode_portable(void *dst, size_t *runes, unsigned int width,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The vector routines on little-endian arm64. The caller owns the vector
- * registers. avx2.c says what each operation does.
+ * The vector routines on little-endian arm64. Kernel callers need
+ * kernel_neon_begin(). avx2.c says what each operation does.
  */
 #include "internal.h"
 

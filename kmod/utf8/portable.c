@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The scan for any CPU and for short text: the 8 bytes of a word are the lanes,
- * and a lane's top bit is its yes or no.
+ * The scan without vector registers, for any CPU and for short text. It treats
+ * a 64-bit word as a vector of 8 bytes ("lanes"), and a test leaves its result
+ * in the top bit of each lane.
  */
 #include "internal.h"
 
@@ -29,7 +30,7 @@ static __always_inline uint64_t faults_4(uint64_t lead, uint64_t second)
 	return ~reaches(plane, 1) | reaches(plane, 17);
 }
 
-/* Counts words from the rune at @start while they are valid. */
+/* Scans valid words from the rune at @start; returns where to continue. */
 static size_t count_words(struct bs_utf8_scan *scan, const uint8_t *text,
 			  size_t len, size_t start)
 {
@@ -42,7 +43,7 @@ static size_t count_words(struct bs_utf8_scan *scan, const uint8_t *text,
 
 		if (!((word | last) & WORD_HIGH))
 			continue;
-		/* The lanes that follow the lead of at least so many bytes. */
+		/* The lanes after a lead byte of 2+, 3+ and 4 bytes. */
 		before = word << 8 | last;
 		two = before & before << 1 & WORD_HIGH;
 		three = two & before << 2;
@@ -57,7 +58,7 @@ static size_t count_words(struct bs_utf8_scan *scan, const uint8_t *text,
 			faults |= (three ^ four) & faults_3(before, word);
 		}
 		if (four) {
-			/* The first one sets the kind only once it is whole. */
+			/* Only a complete one may set the kind: go slowly. */
 			if (scan->rune_bits <= 0xFFFF)
 				break;
 			wanted |= four << 16;
@@ -83,7 +84,7 @@ static void portable_scan(struct bs_utf8_scan *scan, const uint8_t *src,
 
 	while (pos < len) {
 		pos = count_words(scan, src, len, pos);
-		/* Far enough to pass whatever stopped the words. */
+		/* Take the slow path past whatever stopped count_words(). */
 		pos = bs_utf8_scan_range(scan, src, len, pos,
 					 min_size(pos + 2 * WORD_BYTES, len));
 	}

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The state of a scan, and feeding it a rune at a time.
+ * The state of a scan, and the slow path that scans one rune at a time.
  *
- * Go's rune count is the length less the continuation bytes of well-formed
- * sequences, here called trail bytes. Such sequences cannot overlap, so once
- * the first bad byte is known, counting may start at any offset.
+ * Go's rune count is the length minus the trail bytes of well-formed sequences.
+ * Such sequences cannot overlap, so once the first bad byte has been found,
+ * counting can resume at any offset.
  */
 #include "internal.h"
 
@@ -50,7 +50,7 @@ static void reject_held(struct bs_utf8_scan *scan)
 	scan->nr_held = 0;
 }
 
-size_t bs_utf8_scan_seam(struct bs_utf8_scan *scan, const uint8_t *piece,
+size_t bs_utf8_scan_seam(struct bs_utf8_scan *scan, const uint8_t *chunk,
 			 size_t len)
 {
 	size_t held = scan->nr_held, joined = held, width;
@@ -59,7 +59,7 @@ size_t bs_utf8_scan_seam(struct bs_utf8_scan *scan, const uint8_t *piece,
 	if (!held)
 		return 0;
 	for (; joined < BSLICE_UTF_MAX && joined - held < len; joined++)
-		scan->held[joined] = piece[joined - held];
+		scan->held[joined] = chunk[joined - held];
 
 	width = bslice_rune_decode(scan->held, joined, &rune);
 	if (width > held) {
@@ -76,7 +76,7 @@ size_t bs_utf8_scan_seam(struct bs_utf8_scan *scan, const uint8_t *piece,
 	return 0;
 }
 
-/* Keeps the end of a piece for the next one, if that could complete it. */
+/* Saves the last bytes of a chunk if they are an unfinished sequence. */
 static bool hold(struct bs_utf8_scan *scan, const uint8_t *rest, size_t len)
 {
 	size_t i;
@@ -89,21 +89,21 @@ static bool hold(struct bs_utf8_scan *scan, const uint8_t *rest, size_t len)
 	return true;
 }
 
-size_t bs_utf8_scan_range(struct bs_utf8_scan *scan, const uint8_t *piece,
+size_t bs_utf8_scan_range(struct bs_utf8_scan *scan, const uint8_t *chunk,
 			  size_t len, size_t pos, size_t stop)
 {
 	uint32_t rune, rune_bits = 0;
 	size_t width, trail = 0;
 
 	for (; pos < stop; pos += width) {
-		width = bslice_rune_decode(piece + pos, len - pos, &rune);
+		width = bslice_rune_decode(chunk + pos, len - pos, &rune);
 		if (width > 1) {
 			trail += width - 1;
 			rune_bits |= rune;
 		} else if (rune != BSLICE_RUNE_ERROR) {
-			while (ascii_word(piece + pos + 1, stop - pos - 1))
+			while (ascii_word(chunk + pos + 1, stop - pos - 1))
 				pos += WORD_BYTES;
-		} else if (hold(scan, piece + pos, len - pos)) {
+		} else if (hold(scan, chunk + pos, len - pos)) {
 			width = len - pos;
 		} else {
 			note_invalid(scan, scan->bytes + pos);

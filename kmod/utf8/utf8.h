@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Text routines that count as Go does: each byte outside a well-formed
- * sequence is one rune, U+FFFD, of width 1.
+ * UTF-8 validation, counting and conversion. A rune is a code point, counted as
+ * Go counts them: each byte outside a well-formed sequence (a "bad byte") is
+ * one rune, U+FFFD. A trail byte is a continuation byte, 0x80 to 0xBF.
  *
  * Nothing here sleeps, allocates or needs the kernel, so the same source is
  * tested and measured natively. No pointer needs any alignment, and no routine
@@ -15,12 +16,13 @@
 /* The most source bytes in one call: vector code runs with preemption off. */
 #define BS_UTF8_CHUNK (64 * 1024)
 
-/* Below this many bytes, saving the vector registers costs more than it wins. */
+/* Below this many bytes, saving the vector registers costs more than it gains. */
 #define BS_UTF8_VECTOR_MIN 256
 
-/* The first_invalid of valid text. */
+/* The value of first_invalid when the text is valid. */
 #define BS_UTF8_VALID (~(uint64_t)0)
 
+/* The narrowest fixed-width encoding that holds every rune of a text. */
 enum bs_utf8_kind {
 	BS_UTF8_ASCII,
 	BS_UTF8_LATIN1,
@@ -28,6 +30,7 @@ enum bs_utf8_kind {
 	BS_UTF8_UCS4,
 };
 
+/* The result of a scan. */
 struct bs_utf8_facts {
 	uint64_t runes;
 	uint64_t first_invalid;
@@ -35,15 +38,15 @@ struct bs_utf8_facts {
 };
 
 /*
- * A scan in progress. Text is fed in pieces that may be cut anywhere, and each
- * piece may go to a different implementation.
+ * A scan in progress. Text is fed in chunks that may be cut anywhere, and each
+ * chunk may go to a different implementation.
  */
 struct bs_utf8_scan {
-	uint64_t bytes; /* in the pieces before the current one */
+	uint64_t bytes; /* in the chunks before the current one */
 	uint64_t trail; /* continuation bytes of well-formed sequences */
 	uint64_t first_invalid;
-	uint32_t rune_bits; /* as wide as the widest rune */
-	uint8_t held[BSLICE_UTF_MAX]; /* a sequence that a piece's end cut */
+	uint32_t rune_bits; /* its top set bit gives the kind */
+	uint8_t held[BSLICE_UTF_MAX]; /* an unfinished last sequence */
 	uint8_t nr_held;
 	bool large; /* too much text to be in the cache */
 };
@@ -51,11 +54,11 @@ struct bs_utf8_scan {
 struct bs_utf8_ops {
 	const char *name;
 
-	/* Feeds a piece. If it changes meanwhile, only the facts suffer. */
+	/* Scans a chunk. A racing writer can make the facts wrong, no worse. */
 	void (*scan)(struct bs_utf8_scan *scan, const uint8_t *src, size_t len);
 
 	/*
-	 * Copies a piece to private memory and feeds the bytes that were
+	 * Copies a chunk to private memory and scans the bytes that were
 	 * stored, so the facts are true of @dst however @src changes.
 	 */
 	void (*copy)(struct bs_utf8_scan *scan, uint8_t *dst,
@@ -74,10 +77,10 @@ extern const struct bs_utf8_ops bs_utf8_portable;
 extern const struct bs_utf8_ops bs_utf8_avx2;
 extern const struct bs_utf8_ops bs_utf8_neon;
 
-/* @total is the length of all the pieces to come; it only tunes the copy. */
+/* @total is the length of all the chunks to come; it only tunes the copy. */
 void bs_utf8_scan_init(struct bs_utf8_scan *scan, uint64_t total);
 
-/* Stands for feeding @len bytes of valid text whose facts are known. */
+/* Accounts for @len bytes of valid text with known facts, without reading it. */
 void bs_utf8_scan_known(struct bs_utf8_scan *scan,
 			const struct bs_utf8_facts *facts, uint64_t len);
 
@@ -85,16 +88,17 @@ void bs_utf8_scan_finish(struct bs_utf8_scan *scan,
 			 struct bs_utf8_facts *facts);
 
 /*
- * "Whole text" does not change during a call and is not cut inside a
- * well-formed sequence. With @valid the caller vouches that it has no bad byte.
+ * Routines that take "whole text" need input that does not change during the
+ * call, and that neither starts nor ends inside a well-formed sequence. With
+ * @valid, the caller guarantees that it has no bad byte.
  */
 
-/* Returns @len less the 0 to 3 final bytes that later ones could complete. */
+/* Returns @len, less the 1 to 3 bytes of an unfinished sequence at the end. */
 size_t bs_utf8_whole(const uint8_t *src, size_t len);
 
 /*
- * Steps over whole text until it ends or *@runes are passed. Takes the number
- * passed from *@runes and returns the bytes they occupy.
+ * Skips up to *@runes runes of whole text. Subtracts the number skipped from
+ * *@runes, and returns their length in bytes.
  */
 size_t bs_utf8_skip(const uint8_t *src, size_t len, uint64_t *runes,
 		    bool valid);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The rules of UTF-8, a vector at a time. Like the other vector_*.h, this is
+ * UTF-8 validation, a vector at a time. Like the other vector_*.h, this is
  * written in the vec_*() operations that avx2.c and neon.c each define.
  *
  * A byte's neighbours come from loading the same text again at another offset,
@@ -95,14 +95,14 @@ static __always_inline vec_t trail_lengths(const uint8_t *src)
 }
 
 /*
- * A check that text is valid. Most text needs only some of the rules, so there
- * is a step for each length of the longest sequence. A step judges one vector
- * by the 3 bytes before each byte, so it cannot fault the very last sequence
- * for being cut short, nor for its lead byte alone.
+ * Most text needs only some of UTF-8's rules, so check_N() validates a vector
+ * whose sequences are at most N bytes long. Each byte is checked against the 3
+ * before it. So if the last sequence is truncated, or the last byte is an
+ * illegal lead byte, that shows only in the next vector.
  */
 struct check {
-	vec_t faults; /* any bit in check_4(), else the top bit */
-	vec_t least_lead; /* reaches(0xC0) makes 0x80 of C0 and C1 alone */
+	vec_t faults; /* an error: any bit in check_4(), else the top bit */
+	vec_t least_lead; /* 0x80 if the overlong lead C0 or C1 was seen */
 	vec_t trail; /* how many trail bytes each lane has seen */
 };
 
@@ -117,8 +117,9 @@ static __always_inline void check_2(struct check *check, const uint8_t *src)
 }
 
 /*
- * Only A0..BF may follow E0, and only 80..9F may follow ED. One comparison
- * tests that too if the byte before sets its limit, and moves A0 down to 80.
+ * Only A0..BF may follow E0, and only 80..9F may follow ED. The previous byte
+ * looks up an offset and a limit, so that the one comparison that finds trail
+ * bytes also enforces those two ranges.
  */
 static __always_inline void check_3(struct check *check, const uint8_t *src)
 {
@@ -163,7 +164,7 @@ static __always_inline bool check_vectors(const uint8_t *src, int vectors,
 	vec_t overlong;
 	int i;
 
-	/* Else GCC hoists the loads that the steps share, and has to spill them. */
+	/* Stop GCC from hoisting the loads that the checks share: they spill. */
 	__asm__("" : "+r"(src) : "X"(longest));
 #pragma GCC unroll 16
 	for (i = 0; i < vectors; i++, src += VEC_BYTES) {
@@ -173,7 +174,7 @@ static __always_inline bool check_vectors(const uint8_t *src, int vectors,
 			check_3(&check, src);
 		else
 			check_4(&check, src);
-		/* Else GCC puts off the folding, and runs out of registers. */
+		/* Stop GCC from deferring these: it runs out of registers. */
 		vec_settle(&check.faults);
 		vec_settle(&check.least_lead);
 		vec_settle(&check.trail);

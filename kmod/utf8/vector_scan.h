@@ -2,14 +2,15 @@
 /*
  * The vector scan and the copy fused with it.
  *
- * Text is checked a block at a time, by the cheapest rules that its largest
- * byte allows. From the first bad byte on only the count is in question, and
- * another loop takes over. The portable code does the few runes at each end of
- * a piece, and finds the bad byte within its vector.
+ * Text is validated a block at a time, by the cheapest check that the block's
+ * largest byte allows. After the first bad byte only the count is still
+ * needed, and count_invalid() takes over. The portable code scans the few runes
+ * at each end of a chunk, and locates the bad byte in a vector that failed.
  *
- * A copy is a scan of the destination, which is filled a little way ahead: far
- * enough for the stores to have landed, near enough to be in the first cache.
- * A byte is never stored again once it may have been judged.
+ * The source of a copy can change, so it is the destination that is scanned.
+ * The copy runs a little ahead of the scan: far enough to avoid store-forwarding
+ * stalls, and near enough to stay in L1. A byte that may have been scanned is
+ * never stored again.
  */
 #ifndef BSLICE_UTF8_VECTOR_SCAN_H
 #define BSLICE_UTF8_VECTOR_SCAN_H
@@ -23,35 +24,38 @@
 #define PREFETCH_AHEAD 4096
 #define CACHE_LINE 64
 
-struct piece {
-	const uint8_t *text; /* what is judged: @dst, if this is a copy */
+struct chunk {
+	const uint8_t *text; /* what is scanned: @dst, if this is a copy */
 	size_t len;
 	uint8_t *dst;
 	const uint8_t *src;
-	size_t filled; /* @len, or at least a vector short of it */
+	size_t filled; /* bytes copied: @len, or at least a vector less */
 };
 
-/* What the vectors that passed have shown. */
+/* Running totals over the vectors found valid so far. */
 struct tally {
 	vec_t trail; /* for vec_total() */
 	vec_t largest;
 	bool ucs4;
 };
 
-/* Copies up to @end, at least a vector further on, or else to the very end. */
-static __always_inline void fill(struct piece *piece, size_t end)
+/*
+ * Extends the copy to @end, which is at least a vector further on. If less than
+ * a vector would then be left, copies that too.
+ */
+static __always_inline void fill(struct chunk *chunk, size_t end)
 {
-	size_t pos = piece->filled;
+	size_t pos = chunk->filled;
 
-	if (pos == piece->len)
+	if (pos == chunk->len)
 		return;
-	if (end + VEC_BYTES > piece->len)
-		end = piece->len;
+	if (end + VEC_BYTES > chunk->len)
+		end = chunk->len;
 	for (; pos < end - VEC_BYTES; pos += VEC_BYTES)
-		vec_store(piece->dst + pos, vec_load(piece->src + pos));
+		vec_store(chunk->dst + pos, vec_load(chunk->src + pos));
 	pos = end - VEC_BYTES;
-	vec_store(piece->dst + pos, vec_load(piece->src + pos));
-	piece->filled = end;
+	vec_store(chunk->dst + pos, vec_load(chunk->src + pos));
+	chunk->filled = end;
 	forget_stores();
 }
 
@@ -64,23 +68,23 @@ static __always_inline void prefetch_block(const uint8_t *block)
 		__builtin_prefetch(block + PREFETCH_AHEAD + i);
 }
 
-static __always_inline void fill_block(struct piece *piece, bool large)
+static __always_inline void fill_block(struct chunk *chunk, bool large)
 {
-	const uint8_t *src = piece->src + piece->filled;
+	const uint8_t *src = chunk->src + chunk->filled;
 	uint8_t *dst;
 	size_t i;
 
-	if (piece->len - piece->filled < BLOCK_BYTES + VEC_BYTES) {
-		fill(piece, piece->len);
+	if (chunk->len - chunk->filled < BLOCK_BYTES + VEC_BYTES) {
+		fill(chunk, chunk->len);
 		return;
 	}
-	dst = piece->dst + piece->filled;
+	dst = chunk->dst + chunk->filled;
 	if (large)
 		prefetch_block(src);
 #pragma GCC unroll 16
 	for (i = 0; i < BLOCK_BYTES; i += VEC_BYTES)
 		vec_store(dst + i, vec_load(src + i));
-	piece->filled += BLOCK_BYTES;
+	chunk->filled += BLOCK_BYTES;
 	forget_stores();
 }
 
@@ -147,42 +151,42 @@ static __always_inline size_t next_aligned(const uint8_t *text, size_t pos)
 	return pos + VEC_BYTES - (uintptr_t)(text + pos) % VEC_BYTES;
 }
 
-/* Goes from @pos to @end by single vectors, or to the first that fails. */
+/* Checks [@pos, @end) a vector at a time; returns the offset that it reached. */
 static __always_inline size_t tally_edge(struct tally *tally,
-					 const struct piece *piece, size_t pos,
+					 const struct chunk *chunk, size_t pos,
 					 size_t end)
 {
 	while (pos < end) {
-		size_t at = min_size(pos, piece->len - VEC_BYTES);
+		size_t at = min_size(pos, chunk->len - VEC_BYTES);
 		size_t next = min_size(pos + VEC_BYTES, end);
 		vec_t lanes = first_lanes(next - at) & ~first_lanes(pos - at);
 
-		if (!tally_vectors(tally, piece->text + at, 1, lanes))
+		if (!tally_vectors(tally, chunk->text + at, 1, lanes))
 			break;
 		pos = next;
 	}
 	return pos;
 }
 
-/* Counts valid text from the rune at @start; returns the rune to go on from. */
+/* Counts valid text from the rune at @start; returns where to continue. */
 static __always_inline size_t count_valid(struct bs_utf8_scan *scan,
-					  struct piece *piece, size_t start)
+					  struct chunk *chunk, size_t start)
 {
 	struct tally tally = { vec_splat(0), vec_splat(0), false };
-	const uint8_t *text = piece->text;
+	const uint8_t *text = chunk->text;
 	size_t pos;
 
-	pos = tally_edge(&tally, piece, start, next_aligned(text, start));
-	for (; piece->len - pos >= BLOCK_BYTES; pos += BLOCK_BYTES) {
+	pos = tally_edge(&tally, chunk, start, next_aligned(text, start));
+	for (; chunk->len - pos >= BLOCK_BYTES; pos += BLOCK_BYTES) {
 		if (scan->large)
 			prefetch_block(text + pos);
-		fill_block(piece, scan->large);
+		fill_block(chunk, scan->large);
 		if (!tally_vectors(&tally, text + pos, BLOCK_VECTORS,
 				   vec_splat(0xFF)))
 			break;
 	}
-	fill(piece, piece->len);
-	pos = tally_edge(&tally, piece, pos, piece->len);
+	fill(chunk, chunk->len);
+	pos = tally_edge(&tally, chunk, pos, chunk->len);
 
 	scan->trail += vec_total(tally.trail);
 	if (tally.ucs4)
@@ -239,17 +243,17 @@ static __always_inline size_t count_invalid(struct bs_utf8_scan *scan,
 static void feed(struct bs_utf8_scan *scan, const uint8_t *text, size_t len,
 		 uint8_t *dst, const uint8_t *src)
 {
-	struct piece piece = { text, len, dst, src, dst ? 0 : len };
+	struct chunk chunk = { text, len, dst, src, dst ? 0 : len };
 	size_t pos;
 
-	fill(&piece, next_aligned(text, COPY_AHEAD));
+	fill(&chunk, next_aligned(text, COPY_AHEAD));
 	pos = bs_utf8_scan_seam(scan, text, len);
 	if (scan_is_valid(scan)) {
 		pos = bs_utf8_scan_range(scan, text, len, pos, LOOK_AROUND);
 		if (scan_is_valid(scan))
-			pos = count_valid(scan, &piece, pos);
+			pos = count_valid(scan, &chunk, pos);
 	}
-	fill(&piece, len);
+	fill(&chunk, len);
 
 	if (len - pos >= 2 * VEC_BYTES) {
 		if (scan_is_valid(scan))
@@ -262,7 +266,7 @@ static void feed(struct bs_utf8_scan *scan, const uint8_t *text, size_t len,
 	scan->bytes += len;
 }
 
-/* Room for the runes that feed() starts with, and a vector after them. */
+/* feed() scans the first runes one by one, and needs a full vector after them. */
 #define FEED_MIN (VEC_BYTES + 2 * LOOK_AROUND)
 
 static void vector_scan(struct bs_utf8_scan *scan, const uint8_t *src,
