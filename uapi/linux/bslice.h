@@ -9,15 +9,18 @@
 /**
  * DOC: Objects
  *
- * /dev/bslice gives processes Go's []byte and string. One open file is one
- * handle: dup'ed, inherited and passed descriptors share its header, rights and
- * file position. Memory is freed with its last handle or mapping.
+ * /dev/bslice gives processes Go's []byte, string and chan string. A descriptor
+ * refers to a handle. Descriptors that are duplicated, inherited or passed share
+ * the handle, with its len, rights and file position. Memory is freed with its
+ * last handle or mapping.
  *
- * An array is a run of zeroed pages that never shrinks and is never seen
- * directly. A slice is an offset, len and cap in an array; with cap 0 it is nil
- * and holds no array. Opening the device gives a nil slice with every right,
- * or with BSLICE_RIGHT_EDGES alone if opened read-only. A string is immutable
- * bytes, meant as UTF-8 but not always valid. A table holds interned strings.
+ * An array is a sequence of zeroed pages. It never shrinks, and is reached only
+ * through slices and strings. A slice is an offset, len and cap in an array,
+ * which together are its header. With cap 0 it is nil and holds no array.
+ * Opening the device gives a nil slice with every right, or with
+ * BSLICE_RIGHT_EDGES alone if opened read-only. A string is immutable bytes,
+ * meant as UTF-8 but not always valid. A table holds interned strings. A channel
+ * carries messages from any number of senders to one receiver.
  *
  * The window of a handle is the cap bytes of a slice or the len bytes of a
  * string. A handle reaches nothing outside its window and its rights.
@@ -28,8 +31,8 @@
  * at most BSLICE_SHORT_MAX bytes is short: it has no array, each mapping of it
  * costs one page, and its substrings are short copies too.
  *
- * Arrays, strings and tables have identities: numbers that mean nothing but
- * sameness, and are not used twice while the module is loaded.
+ * Each array, string, table and channel has an identity: a number that is not
+ * used twice while the module is loaded, and has no other meaning.
  */
 
 /**
@@ -42,25 +45,61 @@
  * a slice copies, so the slice can be reused on return; a string's pages go by
  * reference.
  *
- * A handle cannot be truncated, have its attributes changed (EPERM) or be
- * reopened through /proc (ENXIO). Writing without BSLICE_RIGHT_WRITE is EBADF.
- * Other errors are those of BSLICE_IOC_APPEND. A table cannot be read (EINVAL),
- * written (EBADF), seeked (ESPIPE) or mapped (ENODEV).
+ * ftruncate(2) and O_TRUNC set the len of a writable slice. What they add is
+ * zeroed, and may grow the slice. When they shorten it, they zero the rest of the
+ * last page within the window. Errors of writing and truncating are those of
+ * BSLICE_IOC_APPEND, except that without BSLICE_RIGHT_WRITE a write is EBADF and
+ * truncation is EINVAL or EPERM.
+ *
+ * A slice, string or channel end can be opened again as /dev/fd/N or
+ * /proc/PID/fd/N. The new file has its own position and status flags, and shares
+ * the handle, so each file sees the other's len. Opening for writing needs
+ * BSLICE_RIGHT_WRITE (EACCES). A writable slice that is opened read-only has
+ * BSLICE_RIGHT_EDGES at most through that file and any opened from it, and
+ * cannot have its len or name set through them.
+ *
+ * These are the differences from a memfd:
+ *
+ * * Mapping past len - Works up to cap, and never raises SIGBUS. Past cap it is
+ *   ENXIO. Bytes past len keep their contents, except as said above.
+ * * Growth - A write or truncation past cap may move the slice to a new array.
+ *   Older mappings stay on the old one.
+ * * Whole writes - A write whose source is partly inaccessible is EFAULT, not
+ *   short. No len may pass BSLICE_LEN_MAX, and RLIMIT_FSIZE does not apply.
+ * * Holes - There are none. fallocate(2) and MADV_REMOVE are refused, and
+ *   SEEK_HOLE finds only the end. st_blocks counts the whole array that the
+ *   handle keeps in memory.
+ * * Attributes - The mode, owner and times cannot be changed (EPERM), writes do
+ *   not move the times, and there are no seals, extended attributes or
+ *   copy_file_range(2).
+ * * File locks - They exclude only among files that share one handle, and not
+ *   between two handles on one array.
+ * * Mappings - They cannot be executed or enlarged, nor made writable later.
+ * * Splicing out - It copies a slice's bytes, so later writes do not show.
+ * * O_PATH - Such a descriptor does not keep the handle. Once every other file
+ *   of it is closed, opening it again is ENXIO.
+ *
+ * A table cannot be read (EINVAL), written (EBADF), seeked (ESPIPE), mapped
+ * (ENODEV) or opened again (ENXIO).
  *
  * fstatfs(2) reports BSLICE_FS_MAGIC. Check that before an ioctl on a
  * descriptor from an untrusted peer. The handle from open(2) is the exception:
- * to fstat(2), fstatfs(2), fchmod(2) and /proc/PID/fd it is the device node, so
- * send a peer a reslice of it.
+ * to fstat(2), fstatfs(2), ftruncate(2), fchmod(2) and /proc/PID/fd it is the
+ * device node, and opening it again gives a new nil slice. So send a peer a
+ * reslice of it.
  *
- * /proc/PID/fd and /proc/PID/maps show bslice:slice, bslice:string or
- * bslice:table, and the inode number of a mapping is the array's identity.
+ * /proc/PID/fd and /proc/PID/maps show bslice:TYPE, or bslice:TYPE:NAME after
+ * BSLICE_IOC_SET_NAME. The inode number of a mapping is the array's identity.
  * /proc/PID/fdinfo has these keys, each where it applies and is known:
  *
- * * bslice-type - slice, string or table.
+ * * bslice-type - slice, string, table, receiver or sender.
+ * * bslice-name - The handle's name.
  * * bslice-rights - Some of write,grow,edges in that form, or none.
- * * bslice-state - not-interned, mortal, immortal or static.
+ * * bslice-state - not-interned, mortal, immortal, static or claimed.
  * * bslice-len, -cap, -array, -offset, -id, -runes, -valid - Decimal numbers,
  *   as BSLICE_IOC_QUERY gives them.
+ * * bslice-capacity, -badge, -senders, -queued - Decimal numbers, as
+ *   BSLICE_IOC_CHANNEL_INFO gives them.
  */
 
 /**
@@ -89,22 +128,28 @@
  *
  * Each ioctl takes a pointer to a struct that begins with its own size and a
  * word of flags. The layouts are the same for 32-bit and 64-bit callers. Fields
- * marked "out" are ignored on entry. Structs may grow: the module takes a longer
- * one if the part that it does not know is zero, and leaves that part alone. So
- * start from a zeroed struct, and ask BSLICE_IOC_VERSION whether a later out
- * field gets filled. Every size that a struct has had stays accepted, and the
- * structs that others embed never grow.
+ * marked "out" are ignored on entry. Start from a zeroed struct.
  *
- * A call that makes a handle returns its descriptor, and others return 0. A
- * call works on any bslice descriptor unless it speaks of "this" handle, so a
- * process that holds one needs no /dev. A call that fails changes no header,
- * right or table, though destination bytes may be partly written.
+ * Structs may grow. Every size that a struct has had stays accepted: fields that
+ * the caller lacks count as zero, and nothing is written past its size. A struct
+ * that is longer than the module knows is accepted if the extra part is zero,
+ * and that part is left alone; ask BSLICE_IOC_VERSION whether a newer out field
+ * gets filled. The structs that others embed or list never grow.
  *
- * Contents, indexes and table entries are charged to the caller's cgroup, as
- * kernel memory, and to its real user ID, whose limit is the module parameter
- * user_limit. A request past that is refused as soon as its size is known; one
- * past the cgroup's, once it gets there. Pages that only a pipe, a socket or I/O
- * still holds count against the cgroup alone.
+ * A call that makes a handle returns its descriptor, BSLICE_IOC_SEND returns a
+ * count, and others return 0. A call works on any bslice descriptor unless it
+ * speaks of "this" handle, so a process that holds one needs no /dev. A call that
+ * fails changes no header, right or table, though destination bytes may be partly
+ * written. A long call that allocates or scans gives way to a stop signal or a
+ * freezer, and starts again afterwards.
+ *
+ * Contents, indexes, rings and table entries are charged three times: to the
+ * caller's cgroup, as kernel memory; to its real user ID, whose limit is the
+ * module parameter user_limit; and to the machine, whose limit is total_limit. A
+ * request that would pass one of these is refused before it takes memory. So is
+ * one that would leave the cgroup or the machine less than a margin of free and
+ * reclaimable memory: a sixteenth of its size, but from 512 KiB to 64 MiB. Pages
+ * that only a pipe, a socket or I/O still holds count against the cgroup alone.
  *
  * Any call may give the errors below; each call lists its others.
  *
@@ -122,9 +167,10 @@
  * * ERANGE - A bound, span or index is outside its object.
  * * EFBIG - A length or capacity would pass BSLICE_LEN_MAX.
  * * EDQUOT - The caller's user would pass user_limit.
- * * ENOMEM - The caller's cgroup or the machine has no memory left.
+ * * ENOMEM - The caller's cgroup or the machine has too little memory left, or
+ *   all users together would pass total_limit.
  * * EMFILE, ENFILE - There is no room for the new descriptor.
- * * EINTR - The caller was killed.
+ * * EINTR - The caller was killed, or a signal ended a wait on a channel.
  */
 
 /**
@@ -134,6 +180,10 @@
  * * BSLICE_LEN_MAX - The largest len or cap: 512 GiB.
  * * BSLICE_SHORT_MAX - The longest short string: 1024 bytes.
  * * BSLICE_CONCAT_MAX - The most parts in one concatenation: 1024.
+ * * BSLICE_SEND_MAX - The most items in one send: 1024.
+ * * BSLICE_NAME_MAX - The longest name: 31 bytes.
+ * * BSLICE_CAPACITY_DEFAULT, BSLICE_CAPACITY_MAX - The size of a channel's ring:
+ *   1 MiB unless another is asked for, and at most 1 GiB.
  * * BSLICE_END - An omitted length or upper bound.
  * * BSLICE_NONE - The first_invalid of valid text.
  * * BSLICE_INHERIT - A flag of every call that makes a handle: leave the
@@ -144,6 +194,10 @@
 #define BSLICE_LEN_MAX (1ULL << 39)
 #define BSLICE_SHORT_MAX 1024
 #define BSLICE_CONCAT_MAX 1024
+#define BSLICE_SEND_MAX 1024
+#define BSLICE_NAME_MAX 31
+#define BSLICE_CAPACITY_DEFAULT (1U << 20)
+#define BSLICE_CAPACITY_MAX (1U << 30)
 #define BSLICE_END (~0ULL)
 #define BSLICE_NONE (~0ULL)
 #define BSLICE_INHERIT (1U << 16)
@@ -153,11 +207,15 @@
  * @BSLICE_TYPE_SLICE: A slice.
  * @BSLICE_TYPE_STRING: A string.
  * @BSLICE_TYPE_TABLE: A table of interned strings.
+ * @BSLICE_TYPE_RECEIVER: The receiving end of a channel.
+ * @BSLICE_TYPE_SENDER: A sending end of a channel.
  */
 enum bslice_type {
 	BSLICE_TYPE_SLICE = 1,
 	BSLICE_TYPE_STRING = 2,
 	BSLICE_TYPE_TABLE = 3,
+	BSLICE_TYPE_RECEIVER = 4,
+	BSLICE_TYPE_SENDER = 5,
 };
 
 /**
@@ -197,17 +255,19 @@ enum bslice_kind {
 };
 
 /**
- * enum bslice_state - how a string is interned
+ * enum bslice_state - how a string is interned, or whether a slice has a claim
  * @BSLICE_STATE_NOT_INTERNED: In no table, or its table was closed.
  * @BSLICE_STATE_MORTAL: Leaves its table with its last handle.
  * @BSLICE_STATE_IMMORTAL: Lives as long as its table, with or without a handle.
  * @BSLICE_STATE_STATIC: One of the static strings.
+ * @BSLICE_STATE_CLAIMED: A slice that was frozen with BSLICE_FREEZE_CLAIM.
  */
 enum bslice_state {
 	BSLICE_STATE_NOT_INTERNED = 0,
 	BSLICE_STATE_MORTAL = 1,
 	BSLICE_STATE_IMMORTAL = 2,
 	BSLICE_STATE_STATIC = 3,
+	BSLICE_STATE_CLAIMED = 4,
 };
 
 /**
@@ -234,10 +294,11 @@ struct bslice_facts {
  * @len: The number of bytes. With a descriptor, BSLICE_END runs to the handle's
  *	len, and any other length may reach to the end of the window.
  *
- * A span of all zeroes is empty. A table, or a string as a destination, is
- * EBADFD. Where a call needs bytes that hold still and the span is not a
- * string, it works on a private copy, which is charged while it lasts. A string
- * keeps its facts, hash and index only for spans that cover all of it.
+ * A span of all zeroes is empty. A table, a channel, or a string as a
+ * destination, is EBADFD. Where a call needs bytes that cannot change and the
+ * span is not a string, it works on a private copy, which is charged while it
+ * lasts. A string's cached hash serves only spans that cover all of it. Its facts
+ * and index serve any part of it, as BSLICE_IOC_QUERY describes.
  *
  * Spans of one array may overlap. But where memory maps the bytes that a call
  * writes, or a destination in memory maps those that it reads, the bytes stored
@@ -290,20 +351,26 @@ struct bslice_version_args {
  * @rights: Out: a mask of enum bslice_right.
  * @len: Out: the length in bytes, or the number of strings in a table.
  * @cap: Out: the size of the window.
- * @id: Out: the identity of a string or table, else 0. Two handles have the
- *	same one only if they are the same object.
+ * @id: Out: the identity of a string, table or channel, else 0. Two handles have
+ *	the same one only if they are the same object.
  * @array_id: Out: the identity of the array, or 0 if there is none.
  * @array_offset: Out: where the window starts in the array.
  * @map_start: Out: the lowest mmap offset that this handle may map.
  * @map_end: Out: the mmap offset where the pages that it may map end. It equals
  *	@map_start if there are none.
  * @page_offset: Out: where the window starts in the page at mmap offset 0.
- * @state: Out: a string's enum bslice_state.
+ * @state: Out: an enum bslice_state.
  * @facts: Out: a string's facts; zero for other types.
  *
  * A string is scanned at most once, whoever asks; after that a query takes
  * constant time. A conversion, clone, concatenation, repair or encoding that
  * copies, and every short string, has its facts from the start.
+ *
+ * A part of a string whose facts are known is not scanned in full. If the string
+ * is ASCII, the part's facts take constant time. Otherwise they come from the
+ * string's index and a scan of at most 4 KiB. The index takes under 2% of the
+ * string's size, is built in one pass when first needed, and is shared by all of
+ * its parts. If there is no memory for it, the part is scanned.
  *
  * Errors:
  * * EAGAIN - BSLICE_QUERY_NOWAIT is set and the facts are not known yet.
@@ -359,8 +426,9 @@ struct bslice_make_args {
  * @reserved: Zero.
  *
  * The bounds must satisfy lo <= hi <= max <= cap. A string's cap is its len,
- * the result ends at @hi, and the whole of it is the same string. A table
- * counts as having len and cap 0.
+ * the result ends at @hi, and the whole of it is the same string. A table or a
+ * sender counts as having len and cap 0, and a sender's copy keeps its badge. A
+ * receiver cannot be copied (EBADFD).
  *
  * Return: A new handle of the same type on the same storage, in constant time.
  *
@@ -528,11 +596,13 @@ struct bslice_bytes_args {
  * @flags: BSLICE_INHERIT. BSLICE_FREEZE_OR_COPY copies in place of EBUSY, and
  *	then leaves this slice as it was. Use it if the array was ever shared
  *	with an untrusted process, which can always hold a pin.
+ *	BSLICE_FREEZE_CLAIM gives this slice a claim on its array, unless the
+ *	bytes are copied; see BSLICE_IOC_RECLAIM.
  * @copied: Out: 1 if the bytes were copied, else 0.
  *
- * Nothing is copied or scanned. The whole array becomes unwritable for good,
- * and this slice loses BSLICE_RIGHT_WRITE. Read-only handles and mappings go on
- * working.
+ * Nothing is copied or scanned. The whole array becomes unwritable, for good
+ * unless it is claimed, and this slice loses BSLICE_RIGHT_WRITE. Read-only
+ * handles and mappings go on working.
  *
  * Return: A string of this slice's len bytes.
  *
@@ -540,6 +610,8 @@ struct bslice_bytes_args {
  * * EACCES - This slice lacks BSLICE_RIGHT_WRITE.
  * * EBUSY - The array has another writable handle, a writable mapping, a call
  *   that is writing to it, or a pinned page.
+ * * ERANGE - A claim was asked for, and this slice's window is not the whole
+ *   array.
  */
 struct bslice_freeze_args {
 	__u32 size;
@@ -548,6 +620,7 @@ struct bslice_freeze_args {
 };
 
 #define BSLICE_FREEZE_OR_COPY (1U << 0)
+#define BSLICE_FREEZE_CLAIM (1U << 1)
 #define BSLICE_IOC_FREEZE _IO(BSLICE_IOCTL_MAGIC, 0x0b)
 
 /**
@@ -560,7 +633,8 @@ struct bslice_freeze_args {
  *
  * Nothing is copied or scanned. The file's pages are brought into memory and
  * stay there while the string's array lives. They are charged to the caller's
- * user, and remain on the cgroup of whoever wrote them.
+ * user, and remain on the cgroup of whoever wrote them. Holes in the file stay
+ * holes: the string gets zeroed pages of its own for them, as a new slice would.
  *
  * Return: A string of the file's bytes.
  *
@@ -604,7 +678,9 @@ struct bslice_concat_args {
 /**
  * struct bslice_repair_args - BSLICE_IOC_REPAIR: each bad byte to U+FFFD
  * @size: The size of this struct.
- * @flags: BSLICE_INHERIT.
+ * @flags: BSLICE_INHERIT. BSLICE_REPAIR_MAXIMAL follows Unicode, WHATWG and
+ *	Python in place of Go: the start of a sequence that was cut short, such as
+ *	E2 80, becomes one U+FFFD and not one for each byte.
  * @src: The text.
  *
  * Return: A valid string: the same one, if @src is all of a valid string.
@@ -615,6 +691,7 @@ struct bslice_repair_args {
 	struct bslice_span src;
 };
 
+#define BSLICE_REPAIR_MAXIMAL (1U << 0)
 #define BSLICE_IOC_REPAIR _IO(BSLICE_IOCTL_MAGIC, 0x0e)
 
 /**
@@ -627,10 +704,9 @@ struct bslice_repair_args {
  * @rune: Out: its value, U+FFFD for a bad byte.
  * @width: Out: its length in bytes.
  *
- * In a whole string the time is constant if every rune is one byte. Otherwise
- * the first lookup builds a sparse index, under 2% of the string's size, which
- * keeps later ones short. Any other span is scanned on each call, as is a string
- * if there is no memory for its index.
+ * In a string, or any part of one, the time is constant if every rune is one
+ * byte. Otherwise the string's index keeps it short; see BSLICE_IOC_QUERY. Any
+ * other span is scanned on each call, and builds no index.
  */
 struct bslice_rune_at_args {
 	__u32 size;
@@ -677,7 +753,10 @@ struct bslice_rune_slice_args {
 /**
  * struct bslice_decode_args - BSLICE_IOC_DECODE: text to fixed-width runes
  * @size: The size of this struct.
- * @flags: None.
+ * @flags: BSLICE_UTF16LE or BSLICE_UTF16BE stores UTF-16 in that byte order, with
+ *	surrogate pairs and no BOM. Then @width must be 0 or 2, and @runes counts
+ *	16-bit units. BSLICE_DECODE_MEASURE only sets @width and @runes, and
+ *	ignores @dst and @max_rune.
  * @dst: Where the runes go, in native byte order: memory or a slice, whose len
  *	does not change.
  * @src: The text. A bad byte decodes as U+FFFD.
@@ -703,13 +782,19 @@ struct bslice_decode_args {
 	struct bslice_misfit misfit;
 };
 
+#define BSLICE_UTF16LE (1U << 0)
+#define BSLICE_UTF16BE (1U << 1)
+#define BSLICE_DECODE_MEASURE (1U << 2)
 #define BSLICE_IOC_DECODE _IO(BSLICE_IOCTL_MAGIC, 0x11)
 
 /**
  * struct bslice_encode_args - BSLICE_IOC_ENCODE: fixed-width runes to a string
  * @size: The size of this struct.
- * @flags: BSLICE_INHERIT.
- * @src: The runes; a length that is no multiple of @width is EINVAL. A
+ * @flags: BSLICE_INHERIT. BSLICE_UTF16LE or BSLICE_UTF16BE reads UTF-16 in that
+ *	byte order, where a surrogate pair is one rune and a BOM is kept. Then
+ *	@width must be 2, and a misfit's index counts 16-bit units.
+ *	BSLICE_ENCODE_STRICT refuses what would otherwise become U+FFFD.
+ * @src: The runes; a length that is no multiple of @width is EINVAL. A lone
  *	surrogate or a value past U+10FFFF encodes as U+FFFD.
  * @width: The bytes in a rune: 1, 2 or 4.
  * @max_rune: The largest rune allowed, or 0 for any.
@@ -718,7 +803,7 @@ struct bslice_decode_args {
  * Return: A valid string.
  *
  * Errors:
- * * EILSEQ - A rune is above @max_rune.
+ * * EILSEQ - A rune is above @max_rune, or BSLICE_ENCODE_STRICT refuses it.
  */
 struct bslice_encode_args {
 	__u32 size;
@@ -729,6 +814,7 @@ struct bslice_encode_args {
 	struct bslice_misfit misfit;
 };
 
+#define BSLICE_ENCODE_STRICT (1U << 2)
 #define BSLICE_IOC_ENCODE _IO(BSLICE_IOCTL_MAGIC, 0x12)
 
 /**
@@ -849,21 +935,389 @@ struct bslice_intern_args {
 #define BSLICE_IOC_INTERN _IO(BSLICE_IOCTL_MAGIC, 0x17)
 
 /**
+ * struct bslice_set_name_args - BSLICE_IOC_SET_NAME: label this handle in /proc
+ * @size: The size of this struct.
+ * @flags: None.
+ * @name: Up to BSLICE_NAME_MAX printable ASCII characters other than space and
+ *	slash, and then only NULs. An empty name removes the label.
+ *
+ * The name means nothing to the module. Handles and mappings that are made from
+ * this handle afterwards start with it: reslices, frozen strings, attachments
+ * and senders.
+ *
+ * Errors:
+ * * EACCES - This file is a read-only reopening of a writable slice.
+ */
+struct bslice_set_name_args {
+	__u32 size;
+	__u32 flags;
+	char name[BSLICE_NAME_MAX + 1];
+};
+
+#define BSLICE_IOC_SET_NAME _IO(BSLICE_IOCTL_MAGIC, 0x18)
+
+/**
+ * struct bslice_rune_index_args - BSLICE_IOC_RUNE_INDEX: the rune at a byte
+ * @size: The size of this struct.
+ * @flags: None.
+ * @src: The text.
+ * @offset: A position in @src, in bytes. It may be the length of @src.
+ * @index: Out: the position in runes of the rune that holds that byte. At the end
+ *	of the text it is the number of runes.
+ * @start: Out: where that rune starts, which is at most 3 before @offset.
+ *
+ * This is the inverse of BSLICE_IOC_RUNE_AT, and costs the same.
+ */
+struct bslice_rune_index_args {
+	__u32 size;
+	__u32 flags;
+	struct bslice_span src;
+	__aligned_u64 offset;
+	__aligned_u64 index;
+	__aligned_u64 start;
+};
+
+#define BSLICE_IOC_RUNE_INDEX _IO(BSLICE_IOCTL_MAGIC, 0x19)
+
+/**
+ * struct bslice_reclaim_args - BSLICE_IOC_RECLAIM: make this slice writable again
+ * @size: The size of this struct.
+ * @flags: None.
+ *
+ * A slice that was frozen with BSLICE_FREEZE_CLAIM can take its array back once
+ * nothing else holds it: no string, other handle, attachment, pinned page or
+ * mapping, the owner's own included. Until then poll(2) and epoll(7) report the
+ * slice as not ready; then they report POLLIN. The end of a pin is noticed within
+ * 20 ms, and the rest at once. The claim belongs to this handle, and no reslice
+ * has it.
+ *
+ * The slice gets BSLICE_RIGHT_WRITE back, with len 0 and the same cap, and the
+ * array gets a new identity. Nothing is allocated or cleared, so this handle sees
+ * the old bytes. No other does: before the slice is resliced, frozen, attached or
+ * opened again, any old bytes past len that the result could reach are zeroed.
+ * So set len before you share what you have stored.
+ *
+ * Errors:
+ * * EACCES - This slice has no claim.
+ * * EBUSY - Something else still holds the array.
+ */
+struct bslice_reclaim_args {
+	__u32 size;
+	__u32 flags;
+};
+
+#define BSLICE_IOC_RECLAIM _IO(BSLICE_IOCTL_MAGIC, 0x1a)
+
+/**
+ * DOC: Channels
+ *
+ * A send copies a message into the channel's ring and scans it there. Only the
+ * receiver can map the ring, and only to read it, so a message cannot change and
+ * its facts are true until the receiver releases it. A message arrives whole or
+ * not at all, and each sender's arrive in order.
+ *
+ * The receiver makes two shared mappings of its descriptor. One is of twice the
+ * capacity at BSLICE_RING_OFFSET, read-only. It shows the ring twice, so that
+ * every message is contiguous. The other is of one page at BSLICE_CURSOR_OFFSET,
+ * writable, and holds a struct bslice_cursor.
+ *
+ * A position counts bytes from the making of the channel, and lies at position
+ * modulo capacity in the ring. The receiver works like this, with atomic 64-bit
+ * accesses to the cursor:
+ *
+ * * Receive - Load sent, with acquire order. If it equals received, call
+ *   BSLICE_IOC_WAIT or poll. Otherwise a struct bslice_record lies at position
+ *   received. Add its size to received.
+ * * Release - Store in released the position where the last finished message
+ *   ends, with release order. After a full barrier, load notify_at. If released
+ *   has reached it, call BSLICE_IOC_NOTIFY.
+ *
+ * So no system call is needed while messages wait, unless a sender is waiting for
+ * room or a message has an attachment. A wrong value in the cursor harms only
+ * that channel.
+ *
+ * To fstat(2) both ends are FIFOs. write(2) and writev(2) on a sender send one
+ * message with tag 0; splice(2) and sendfile(2) to it are EINVAL. read(2) on the
+ * receiver copies out the next message, attached or not, and releases it and all
+ * before it. It returns 0 for an empty message and at end of file. If the buffer
+ * is too small it is EMSGSIZE, and the message stays; FIONREAD gives its length.
+ *
+ * A call that must wait does so interruptibly, or is EAGAIN under O_NONBLOCK or
+ * BSLICE_NOWAIT. The receiver polls POLLIN while received is behind sent, and
+ * POLLHUP at end of file: once it has had senders and all are closed. Deriving
+ * another sender ends that state. A sender polls POLLOUT when there is room for
+ * the last message that it was refused, or else for an empty one, and POLLERR
+ * once the receiver is closed. Edge-triggered epoll works at both ends.
+ *
+ * Senders that find no room queue for it, and room that is released goes to them
+ * in order, so one that floods cannot starve the others. A sender that got EAGAIN
+ * or ETIMEDOUT keeps its place until it sends, or until the room kept for it
+ * would leave the receiver with nothing to receive.
+ */
+#define BSLICE_CURSOR_OFFSET 0
+#define BSLICE_RING_OFFSET 0x10000000
+#define BSLICE_NOWAIT (1U << 17)
+
+/**
+ * struct bslice_cursor - the page that a receiver shares with the module
+ * @sent: Written by the module: where the last message ends.
+ * @pad0: Keeps the fields in separate cache lines.
+ * @notify_at: Written by the module: the release that it must be told of, or
+ *	BSLICE_NONE.
+ * @pad1: The same.
+ * @received: Written by the receiver: where the next message starts.
+ * @released: Written by the receiver: the room before this may be reused. It
+ *	only rises, and is at most @received.
+ */
+struct bslice_cursor {
+	__aligned_u64 sent;
+	__aligned_u64 pad0[15];
+	__aligned_u64 notify_at;
+	__aligned_u64 pad1[15];
+	__aligned_u64 received;
+	__aligned_u64 released;
+};
+
+/**
+ * struct bslice_record - the start of a message in the ring
+ * @size: The room that the message takes, this struct included. It is a multiple
+ *	of this struct's 64 bytes.
+ * @attached: 0 if the message's bytes follow this struct. Otherwise
+ *	BSLICE_TYPE_STRING or BSLICE_TYPE_SLICE; see BSLICE_IOC_TAKE.
+ * @len: The length of the message.
+ * @tag: Whatever the sender chose.
+ * @badge: The badge of the handle that sent it.
+ * @facts: The facts of the message. They are all zero for an attached slice, and
+ *	in a channel with BSLICE_CHANNEL_BYTES.
+ * @reserved: Set to zero.
+ */
+struct bslice_record {
+	__u32 size;
+	__u32 attached;
+	__aligned_u64 len;
+	__aligned_u64 tag;
+	__aligned_u64 badge;
+	struct bslice_facts facts;
+	__aligned_u64 reserved;
+};
+
+/**
+ * struct bslice_make_channel_args - BSLICE_IOC_MAKE_CHANNEL: make(chan string)
+ * @size: The size of this struct.
+ * @flags: BSLICE_INHERIT. BSLICE_CHANNEL_VALID_ONLY refuses messages that are not
+ *	valid UTF-8. BSLICE_CHANNEL_BYTES scans nothing. Both together are EINVAL.
+ * @capacity: The size of the ring, or 0 for BSLICE_CAPACITY_DEFAULT. It is rounded
+ *	up to a power of two, and to a page. Above BSLICE_CAPACITY_MAX it is EFBIG.
+ * @max_len: The longest message, copied or attached, or 0 for BSLICE_LEN_MAX.
+ *
+ * Return: The receiver. The ring is allocated now, and charged to the caller.
+ */
+struct bslice_make_channel_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 capacity;
+	__aligned_u64 max_len;
+};
+
+#define BSLICE_CHANNEL_VALID_ONLY (1U << 0)
+#define BSLICE_CHANNEL_BYTES (1U << 1)
+#define BSLICE_IOC_MAKE_CHANNEL _IO(BSLICE_IOCTL_MAGIC, 0x1b)
+
+/**
+ * struct bslice_make_sender_args - BSLICE_IOC_MAKE_SENDER: a way to this receiver
+ * @size: The size of this struct.
+ * @flags: BSLICE_INHERIT.
+ * @badge: What each message from the new handle, or from a copy of it, carries.
+ *
+ * Return: A sender. It can neither read nor map the ring, nor change its badge.
+ */
+struct bslice_make_sender_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 badge;
+};
+
+#define BSLICE_IOC_MAKE_SENDER _IO(BSLICE_IOCTL_MAGIC, 0x1c)
+
+/**
+ * struct bslice_channel_info_args - BSLICE_IOC_CHANNEL_INFO: describe this end
+ * @size: The size of this struct.
+ * @flags: None.
+ * @type: Out: BSLICE_TYPE_RECEIVER or BSLICE_TYPE_SENDER.
+ * @options: Out: BSLICE_CHANNEL_VALID_ONLY, BSLICE_CHANNEL_BYTES or 0.
+ * @id: Out: the identity of the channel.
+ * @capacity: Out: the size of the ring.
+ * @max_len: Out: the longest message.
+ * @max_copy: Out: the longest that is copied into the ring: half the capacity
+ *	less a struct bslice_record, or @max_len if that is less.
+ * @badge: Out: a sender's badge; 0 for the receiver.
+ * @senders: Out: the number of sending handles; 0 for a sender.
+ * @queued: Out: the bytes of the ring that are not released; 0 for a sender.
+ */
+struct bslice_channel_info_args {
+	__u32 size;
+	__u32 flags;
+	__u32 type;
+	__u32 options;
+	__aligned_u64 id;
+	__aligned_u64 capacity;
+	__aligned_u64 max_len;
+	__aligned_u64 max_copy;
+	__aligned_u64 badge;
+	__aligned_u64 senders;
+	__aligned_u64 queued;
+};
+
+#define BSLICE_IOC_CHANNEL_INFO _IO(BSLICE_IOCTL_MAGIC, 0x1d)
+
+/**
+ * struct bslice_send_item - a message to send, or a part of one
+ * @src: The bytes.
+ * @tag: The message's tag. Reserved in all but its first part.
+ * @flags: BSLICE_ITEM_MORE says that the next item continues this message.
+ *	BSLICE_ITEM_ATTACH sends a message of one part by reference: a window of a
+ *	slice as a slice, and anything else as BSLICE_IOC_STRING would make it.
+ *	With several parts it is EINVAL.
+ * @rights: The rights that the receiver gets to an attachment, which @src must
+ *	have. Memory has BSLICE_RIGHT_EDGES. Reserved without BSLICE_ITEM_ATTACH.
+ */
+struct bslice_send_item {
+	struct bslice_span src;
+	__aligned_u64 tag;
+	__u32 flags;
+	__u32 rights;
+};
+
+#define BSLICE_ITEM_MORE (1U << 0)
+#define BSLICE_ITEM_ATTACH (1U << 1)
+
+/**
+ * struct bslice_send_args - BSLICE_IOC_SEND: send messages through this sender
+ * @size: The size of this struct.
+ * @flags: BSLICE_NOWAIT.
+ * @items: The address of an array of struct bslice_send_item.
+ * @count: Its length, at most BSLICE_SEND_MAX. The last item cannot have
+ *	BSLICE_ITEM_MORE (EINVAL).
+ * @timeout_ns: The longest that the call may wait in all, or 0 for no limit.
+ * @first_invalid: Out, on EILSEQ: the offset of the message's first bad byte.
+ *
+ * A message of up to the channel's max_copy is copied into the ring. That
+ * allocates nothing if it has at most 8 parts, and a string whose facts are known
+ * is not scanned again. A longer message arrives as an attached string, which is
+ * made as by BSLICE_IOC_CONCAT and charged to the caller.
+ *
+ * An attachment takes as much room in the ring as its length, but at most a
+ * sixteenth of the capacity. That bounds how many large ones can be in flight.
+ *
+ * Return: The number of messages sent. The call stops at the first that fails,
+ * and returns the error only if none was sent.
+ *
+ * Errors:
+ * * EAGAIN, ETIMEDOUT - There is no room, and the call may not wait, or no longer.
+ * * EPIPE - The receiver is closed. No SIGPIPE is raised, by write(2) either.
+ * * EMSGSIZE - The message is longer than the channel's max_len.
+ * * EILSEQ - The channel takes only valid UTF-8, and the message is not.
+ * * EBADFD - The channel takes only valid UTF-8, and a slice was to be attached.
+ * * EACCES - The source of an attachment lacks one of its rights.
+ */
+struct bslice_send_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 items;
+	__aligned_u64 count;
+	__aligned_u64 timeout_ns;
+	__aligned_u64 first_invalid;
+};
+
+#define BSLICE_IOC_SEND _IO(BSLICE_IOCTL_MAGIC, 0x1e)
+
+/**
+ * struct bslice_wait_args - BSLICE_IOC_WAIT: wait for a message at this receiver
+ * @size: The size of this struct.
+ * @flags: BSLICE_NOWAIT.
+ * @timeout_ns: The longest that the call may wait, or 0 for no limit.
+ *
+ * Returns 0 once the cursor's received is behind its sent. It also does what
+ * BSLICE_IOC_NOTIFY does.
+ *
+ * Errors:
+ * * EAGAIN, ETIMEDOUT - There is no message, and the call may not wait, or no
+ *   longer.
+ * * EPIPE - End of file: there is no message, and every sender is closed.
+ * * EPROTO - The cursor holds a position that cannot be right. read(2) can give
+ *   this too.
+ */
+struct bslice_wait_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 timeout_ns;
+};
+
+#define BSLICE_IOC_WAIT _IO(BSLICE_IOCTL_MAGIC, 0x1f)
+
+/**
+ * struct bslice_notify_args - BSLICE_IOC_NOTIFY: act on this receiver's release
+ * @size: The size of this struct.
+ * @flags: None.
+ *
+ * Wakes the senders for which there is now room, and drops the attachments of
+ * released messages that were not taken.
+ */
+struct bslice_notify_args {
+	__u32 size;
+	__u32 flags;
+};
+
+#define BSLICE_IOC_NOTIFY _IO(BSLICE_IOCTL_MAGIC, 0x20)
+
+/**
+ * struct bslice_take_args - BSLICE_IOC_TAKE: take an attachment at this receiver
+ * @size: The size of this struct.
+ * @flags: BSLICE_INHERIT.
+ * @position: The position of the message's record.
+ *
+ * Attachments are taken in order: those of earlier messages that were not taken
+ * are dropped. If the call fails, as with EMFILE, the attachment stays.
+ *
+ * Return: A new string or slice, which no other process shares, and which
+ * outlasts the message. A slice's len and cap are the length of the message.
+ *
+ * Errors:
+ * * ENOENT - No message there has an attachment, or it was taken or dropped.
+ */
+struct bslice_take_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 position;
+};
+
+#define BSLICE_IOC_TAKE _IO(BSLICE_IOCTL_MAGIC, 0x21)
+
+/**
  * DOC: Administration
  *
- * The module parameters are in /sys/module/bslice/parameters:
+ * The module parameters are in /sys/module/bslice/parameters. The two limits take
+ * K, M, G and T suffixes, and can be changed at any time. Their defaults are
+ * parts of the RAM that the kernel can use for itself, which leaves out
+ * ZONE_MOVABLE.
  *
- * * user_limit - The bytes that one user may have charged; by default half of
- *   RAM. It takes K, M and G suffixes, and can be changed at any time.
- * * simd - The text routines: auto, portable, avx2 or neon. It is set at load,
- *   which fails if the CPU cannot run the choice, and reads as the one in use.
+ * * user_limit - The bytes that one user may have charged; by default a half.
+ * * total_limit - The bytes that all users together may have charged. Until it is
+ *   set, it is three quarters, or user_limit if that is more.
+ * * simd - The text routines: auto, portable, avx2, avx512 or neon. It is set at
+ *   load, which fails if the CPU cannot run the choice, and reads as the one in
+ *   use.
  *
  * The counters are in /sys/class/misc/bslice:
  *
- * * arrays, handles, strings - The live objects, not counting static strings.
+ * * arrays, handles, strings, channels - The live objects, not counting static
+ *   strings.
  * * bytes - The memory now charged to all users, with its bookkeeping.
- * * scanned - The bytes scanned for facts since the module was loaded. Only
- *   root may read this one.
+ * * scanned - The bytes scanned for facts since the module was loaded, not
+ *   counting the building of indexes. Only root may read this one.
+ *
+ * /proc/driver/bslice has a line with a user ID and the bytes charged to it for
+ * each user who holds any. A reader without CAP_SYS_ADMIN sees only its own.
  *
  * The trace events, whose fields are not part of the ABI:
  *
@@ -871,6 +1325,11 @@ struct bslice_intern_args {
  * * bslice_grow - A slice's new array and cap, its old cap, and if it moved.
  * * bslice_convert - A string made by a copy: its identity, len and facts.
  * * bslice_freeze - A frozen string's identity and len, and if it was copied.
+ * * bslice_reclaim - A reclaimed array's old and new identities.
+ * * bslice_channel_create, bslice_channel_free - A channel: its identity,
+ *   capacity and user.
+ * * bslice_send - A message: its channel, badge, tag and len, and the type of its
+ *   attachment.
  */
 
 #endif
