@@ -45,6 +45,20 @@ $(LIBBSLICE_SO): $(LIBBSLICE_OBJECTS) userspace/lib/libbslice.map
 	ln -sf $(@F) $(@D)/$(LIBBSLICE_SONAME)
 	ln -sf $(LIBBSLICE_SONAME) $(@D)/libbslice.so
 
+# tsort fails on a cycle among the objects. Then every function in the headers
+# must be exported, and the headers must compile as C++.
+.PHONY: check-library
+check-library: $(LIBBSLICE_SO)
+	@nm -Ag $(LIBBSLICE_OBJECTS) | awk -F '[: ]+' \
+		'$$(NF - 1) == "U" { uses[$$1, $$NF]; next } { home[$$NF] = $$1 } \
+		END { for (use in uses) { split(use, by, SUBSEP); \
+			if (by[2] in home) print by[1], home[by[2]] } }' | tsort >/dev/null
+	@! sed -n '/^ \* bslice_for_each/d; s/^ \* \(bslice_[a-z0-9_]*\)() - .*/\1/p' \
+		$(LIBBSLICE_HEADERS) | grep -vxF "$$(nm -Dj $< | sed 's/@.*//')" | \
+		sed 's/$$/ is not in libbslice.map/' | grep .
+	@$(CXX) $(LIBBSLICE_CPPFLAGS) -Wall -Wextra -Werror -fsyntax-only -x c++ \
+		$(firstword $(LIBBSLICE_HEADERS))
+
 # --help and bslice(1) are both made from help.txt.
 $(O)/userspace/cli/help.c: userspace/cli/help.txt
 	@mkdir -p $(@D)

@@ -19,6 +19,9 @@
  * or string, which need not be mapped. Filled with zeroes, each of the three is
  * a usable nil, so declare them with "= {}".
  *
+ * Each inline function is also exported by libbslice.so, for foreign-function
+ * interfaces.
+ *
  * A parameter @dst that is a buffer is assigned to, as a Go variable is. It
  * must be nil or live. On success what it held is closed, or reused where the
  * call says so; on failure it keeps what it held. It may be the buffer that the
@@ -31,7 +34,7 @@
  * A buffer's pointer, and every view and memory span taken from it, lasts until
  * the buffer is closed, unmapped, put in a pool, assigned to as a @dst, or
  * grows past its cap. No process that it was shared with or received from can
- * end it. A span of the buffer itself also outlasts growth and unmapping.
+ * invalidate it. A span of the buffer itself also outlasts growth and unmapping.
  *
  * A buffer can be moved by copying the struct, if only one copy is used
  * afterwards. Threads may use different buffers freely, and may share one while
@@ -68,7 +71,7 @@ extern "C" {
 #endif
 
 /**
- * bslice_init() - choose the library's way to the module
+ * bslice_init() - open the device, or use an inherited descriptor
  * @fd: Any bslice descriptor, which stays the caller's, or -1 for the device.
  *
  * The library keeps one close-on-exec descriptor, of a nil slice, through which
@@ -89,7 +92,7 @@ int bslice_init(int fd);
  *
  * Call this before closing descriptors wholesale, or to let the module be
  * unloaded, while no other thread is in the library. Buffers stay valid, and a
- * later call starts afresh.
+ * later call opens a new descriptor.
  */
 void bslice_fini(void);
 

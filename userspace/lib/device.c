@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The library's way to the module, and the meaning of its errors. */
+/* The library's own descriptor, ioctls, and the meaning of their errors. */
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "device.h"
 #include "internal.h"
 
 #define DEVICE "/dev/bslice"
@@ -13,13 +14,14 @@
 /* A nil slice that takes the calls which need no particular handle. */
 static atomic_int device = -1;
 
+/* A negative @fd is the -errno of the call that should have made it. */
 int bslice__ioctl(int fd, unsigned long request, void *args)
 {
 	return fd < 0 ? fd : (int)sys_result(ioctl(fd, request, args));
 }
 
-/* An ioctl number may mean anything to another driver, so look first. */
-int bslice__check_fd(int fd)
+/* Call this before an ioctl: the number may mean anything to another driver. */
+int bslice__check_handle(int fd)
 {
 	struct statfs fs;
 
@@ -71,16 +73,16 @@ void bslice_fini(void)
 		close(fd);
 }
 
-int bslice__device(void)
+int bslice__device_fd(void)
 {
 	int err = bslice_init(-1);
 
 	return err ? err : device;
 }
 
-int bslice__call(unsigned long request, void *args)
+int bslice__device_ioctl(unsigned long request, void *args)
 {
-	return bslice__ioctl(bslice__device(), request, args);
+	return bslice__ioctl(bslice__device_fd(), request, args);
 }
 
 const char *bslice_version(void)
@@ -91,7 +93,7 @@ const char *bslice_version(void)
 int bslice_abi_version(void)
 {
 	struct bslice_version_args args = { .size = sizeof(args) };
-	int err = bslice__call(BSLICE_IOC_VERSION, &args);
+	int err = bslice__device_ioctl(BSLICE_IOC_VERSION, &args);
 
 	return err ? err : (int)args.abi;
 }
@@ -103,7 +105,7 @@ const char *bslice_strerror(int err)
 		return "there is no " DEVICE
 		       ": load the module with 'sudo modprobe bslice', or pass the device into this container";
 	case EACCES:
-		/* With no way to the module, no handle can be at fault. */
+		/* Without the device there is no handle to lack a right. */
 		if (device < 0)
 			return "no permission to open " DEVICE
 			       ": join its group with 'sudo usermod -aG bslice $USER', and log in again";

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Between buffers and other files. */
+/* Reading files into buffers, writing buffers to files, and memfds. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "buf.h"
+#include "device.h"
 
 #define ALL_SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 
@@ -51,7 +52,7 @@ static ssize_t read_once(struct bslice_buf *buf, int fd, size_t max)
 
 ssize_t bslice_buf_read(struct bslice_buf *buf, int fd, size_t max)
 {
-	/* A hint must not turn away what fits: sysfs overstates every size. */
+	/* sysfs overstates sizes, so a slice that cannot grow ignores the hint. */
 	bool may_grow = !buf->type || (buf->rights & BSLICE_RIGHT_GROW);
 	uint64_t left = may_grow ? bytes_left(fd) : 0;
 	size_t done = 0;
@@ -102,7 +103,8 @@ int bslice_string_adopt(struct bslice_buf *dst, int memfd)
 	struct bslice_adopt_args args = { .size = sizeof(args),
 					  .memfd = memfd };
 
-	return bslice__assign(dst, bslice__call(BSLICE_IOC_ADOPT, &args));
+	return bslice__assign_fd(dst,
+				 bslice__device_ioctl(BSLICE_IOC_ADOPT, &args));
 }
 
 int bslice_string_export(struct bslice_buf *buf, unsigned int flags)

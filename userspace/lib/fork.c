@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "internal.h"
+#include "fork.h"
 
 /*
  * Guards every pool. It is held across a fork, so that the child finds the
@@ -15,17 +15,17 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint forks;
 
-uint32_t bslice__forks(void)
+uint32_t bslice__fork_count(void)
 {
 	return forks;
 }
 
-void bslice__lock(void)
+void bslice__lock_pools(void)
 {
 	pthread_mutex_lock(&lock);
 }
 
-void bslice__unlock(void)
+void bslice__unlock_pools(void)
 {
 	pthread_mutex_unlock(&lock);
 }
@@ -33,10 +33,10 @@ void bslice__unlock(void)
 static void after_fork(void)
 {
 	forks++;
-	bslice__unlock();
+	bslice__unlock_pools();
 }
 
 static __attribute__((constructor)) void watch_forks(void)
 {
-	pthread_atfork(bslice__lock, after_fork, after_fork);
+	pthread_atfork(bslice__lock_pools, after_fork, after_fork);
 }

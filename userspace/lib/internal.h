@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* What the library's files share. The version map keeps it from being exported. */
-#ifndef BSLICE_INTERNAL_H
-#define BSLICE_INTERNAL_H
+/*
+ * What all of the library's files share. Names that start with "bslice__" are
+ * internal: libbslice.map keeps them from being exported.
+ *
+ * The files depend one way, which "make check-library" checks. From the bottom:
+ * fork and device, mapping and span, buf, and then the families of calls.
+ */
+#ifndef BSLICE_LIB_INTERNAL_H
+#define BSLICE_LIB_INTERNAL_H
 
 #include <bslice.h>
 
@@ -10,7 +16,7 @@ enum {
 	/* It came from a pool, and only this buffer reaches its array. */
 	BUF_REUSABLE = 1 << 0,
 	/* The caller has its descriptor, and may change the handle's header. */
-	BUF_RAW = 1 << 1,
+	BUF_FD_BORROWED = 1 << 1,
 };
 
 /* The result of a system call, as a value or -errno. */
@@ -24,39 +30,5 @@ static inline bool buf_is_writable(const struct bslice_buf *buf)
 	return buf->type == BSLICE_TYPE_SLICE &&
 	       (buf->rights & BSLICE_RIGHT_WRITE);
 }
-
-static inline void buf_move(struct bslice_buf *dst, struct bslice_buf *src)
-{
-	bslice_buf_close(dst);
-	*dst = *src;
-	*src = (struct bslice_buf){};
-}
-
-/* device.c */
-int bslice__ioctl(int fd, unsigned long request, void *args);
-int bslice__device(void);
-int bslice__call(unsigned long request, void *args);
-int bslice__check_fd(int fd);
-
-/* fork.c */
-uint32_t bslice__forks(void);
-void bslice__lock(void);
-void bslice__unlock(void);
-
-/* buf.c */
-int bslice__assign(struct bslice_buf *dst, int fd);
-int bslice__refresh(struct bslice_buf *buf);
-int bslice__update(struct bslice_buf *buf);
-int bslice__handle(struct bslice_buf *buf);
-int bslice__derive(struct bslice_buf *src, struct bslice_reslice_args *args);
-
-/* slice.c */
-int bslice__begin_write(struct bslice_buf *buf);
-
-/* map.c */
-bool bslice__can_map(const struct bslice_buf *buf);
-int bslice__remap(struct bslice_buf *buf, int prot);
-struct bslice_span bslice__own_span(const struct bslice_buf *buf,
-				    struct bslice_span span);
 
 #endif

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "internal.h"
+#include "buf.h"
+#include "fork.h"
 
 struct idle {
 	struct bslice_buf buf;
@@ -14,7 +15,7 @@ struct bslice_pool {
 	size_t cap;
 	unsigned int idle_ms;
 
-	/* Under bslice__lock(), which is dropped to make or close a slice. */
+	/* Under bslice__lock_pools(), which is dropped to make or close a slice. */
 	struct idle *stack;
 	size_t count;
 	size_t room;
@@ -50,7 +51,7 @@ void bslice_pool_free(struct bslice_pool *pool)
 
 static bool alive_across_fork(const struct bslice_buf *buf)
 {
-	return buf->priv.forks != bslice__forks();
+	return buf->priv.forks != bslice__fork_count();
 }
 
 /* Slices from before a fork lie below all others, as the oldest do. */
@@ -71,11 +72,11 @@ static void lock_trimmed(struct bslice_pool *pool)
 {
 	struct bslice_buf stale;
 
-	bslice__lock();
+	bslice__lock_pools();
 	while (pop_stale(pool, &stale)) {
-		bslice__unlock();
+		bslice__unlock_pools();
 		bslice_buf_close(&stale);
-		bslice__lock();
+		bslice__lock_pools();
 	}
 }
 
@@ -85,21 +86,21 @@ size_t bslice_pool_trim(struct bslice_pool *pool)
 
 	lock_trimmed(pool);
 	count = pool->count;
-	bslice__unlock();
+	bslice__unlock_pools();
 	return count;
 }
 
 int bslice_pool_get(struct bslice_pool *pool, struct bslice_buf *dst)
 {
 	/* Read first: a fork in another thread may copy the new handle. */
-	uint32_t forks = bslice__forks();
+	uint32_t forks = bslice__fork_count();
 	struct bslice_buf buf = {};
 	int err;
 
 	lock_trimmed(pool);
 	if (pool->count)
 		buf = pool->stack[--pool->count].buf;
-	bslice__unlock();
+	bslice__unlock_pools();
 
 	if (!buf.type) {
 		err = bslice_buf_make(&buf, 0, pool->cap);
@@ -136,6 +137,6 @@ void bslice_pool_put(struct bslice_pool *pool, struct bslice_buf *buf)
 		pool->stack[pool->count++] = (struct idle){ *buf, now_ms() };
 		*buf = (struct bslice_buf){};
 	}
-	bslice__unlock();
+	bslice__unlock_pools();
 	bslice_buf_close(buf);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Text by the rune: indexing, slicing, and fixed-width forms. */
-#include "internal.h"
+#include "buf.h"
+#include "device.h"
 
 #define OMITTED_BOUNDS (BSLICE_RUNE_SLICE_NO_START | BSLICE_RUNE_SLICE_NO_STOP)
 
@@ -10,7 +11,7 @@ int bslice_span_rune_at(struct bslice_span src, int64_t index,
 	struct bslice_rune_at_args args = { .size = sizeof(args),
 					    .src = src,
 					    .index = index };
-	int err = bslice__call(BSLICE_IOC_RUNE_AT, &args);
+	int err = bslice__device_ioctl(BSLICE_IOC_RUNE_AT, &args);
 
 	if (!err)
 		*rune = (struct bslice_rune){ .offset = args.offset,
@@ -34,15 +35,16 @@ int bslice_string_rune_slice(struct bslice_buf *dst, struct bslice_span src,
 
 	if (flags & ~OMITTED_BOUNDS)
 		return -EOPNOTSUPP;
-	return bslice__assign(dst, bslice__call(BSLICE_IOC_RUNE_SLICE, &args));
+	return bslice__assign_fd(
+		dst, bslice__device_ioctl(BSLICE_IOC_RUNE_SLICE, &args));
 }
 
-/* Makes a call whose @args hold @found, and passes that on if it is asked for. */
-static int call_checked(unsigned long request, void *args,
-			const struct bslice_misfit *found,
-			struct bslice_misfit *misfit)
+/* @found is the misfit field of @args. On EILSEQ it is copied to @misfit. */
+static int ioctl_with_misfit(unsigned long request, void *args,
+			     const struct bslice_misfit *found,
+			     struct bslice_misfit *misfit)
 {
-	int ret = bslice__call(request, args);
+	int ret = bslice__device_ioctl(request, args);
 
 	if (ret == -EILSEQ && misfit)
 		*misfit = *found;
@@ -58,8 +60,9 @@ int bslice_string_encode(struct bslice_buf *dst, struct bslice_span src,
 					   .width = width,
 					   .max_rune = max_rune };
 
-	return bslice__assign(dst, call_checked(BSLICE_IOC_ENCODE, &args,
-						&args.misfit, misfit));
+	return bslice__assign_fd(dst,
+				 ioctl_with_misfit(BSLICE_IOC_ENCODE, &args,
+						   &args.misfit, misfit));
 }
 
 ssize_t bslice_span_decode(struct bslice_span dst, struct bslice_span src,
@@ -75,7 +78,7 @@ ssize_t bslice_span_decode(struct bslice_span dst, struct bslice_span src,
 
 	if (!width)
 		return -EINVAL;
-	err = call_checked(BSLICE_IOC_DECODE, &args, &args.misfit, misfit);
+	err = ioctl_with_misfit(BSLICE_IOC_DECODE, &args, &args.misfit, misfit);
 	return err ? err : (ssize_t)args.runes;
 }
 
@@ -91,7 +94,8 @@ ssize_t bslice_span_copy_runes(struct bslice_span dst, unsigned int dst_width,
 					       .max_rune = max_rune };
 	int err;
 
-	err = call_checked(BSLICE_IOC_COPY_RUNES, &args, &args.misfit, misfit);
+	err = ioctl_with_misfit(BSLICE_IOC_COPY_RUNES, &args, &args.misfit,
+				misfit);
 	return err ? err : (ssize_t)args.runes;
 }
 
@@ -137,9 +141,9 @@ static int decode_string(struct bslice_buf *slice, struct bslice_span text,
 }
 
 /*
- * The size must be known before the runes are stored, so the text has to hold
- * still. Making a string of it costs nothing if it is one, and otherwise is the
- * copy that the module would make anyway.
+ * The size must be known before the runes are stored, so the text must not
+ * change in between. Making a string of it costs nothing if it is one, and
+ * otherwise is the copy that the module would make anyway.
  */
 int bslice_buf_decode(struct bslice_buf *dst, struct bslice_span src,
 		      unsigned int width, uint32_t max_rune,

@@ -3,26 +3,29 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "buf.h"
+#include "device.h"
+#include "mapping.h"
 
-static int convert(struct bslice_buf *dst, struct bslice_span src,
-		   unsigned int flags)
+static int make_string(struct bslice_buf *dst, struct bslice_span src,
+		       unsigned int flags)
 {
 	struct bslice_string_args args = { .size = sizeof(args),
 					   .flags = flags,
 					   .src = src };
 
-	return bslice__assign(dst, bslice__call(BSLICE_IOC_STRING, &args));
+	return bslice__assign_fd(dst, bslice__device_ioctl(BSLICE_IOC_STRING,
+							   &args));
 }
 
 int bslice_string_from(struct bslice_buf *dst, struct bslice_span src)
 {
-	return convert(dst, src, 0);
+	return make_string(dst, src, 0);
 }
 
 int bslice_string_clone(struct bslice_buf *dst, struct bslice_span src)
 {
-	return convert(dst, src, BSLICE_STRING_CLONE);
+	return make_string(dst, src, BSLICE_STRING_CLONE);
 }
 
 int bslice_string_freeze(struct bslice_buf *dst, struct bslice_buf *src,
@@ -34,15 +37,15 @@ int bslice_string_freeze(struct bslice_buf *dst, struct bslice_buf *src,
 
 	if (flags & ~BSLICE_FREEZE_OR_COPY)
 		return -EOPNOTSUPP;
-	err = bslice__begin_write(src);
+	err = bslice__prepare_write(src);
 	/* Our own writable mapping would make the array busy. */
 	if (!err)
 		err = bslice__remap(src, PROT_READ);
 	if (err)
 		return err;
 
-	/* Either it freezes, or something that no pool knows of may hold it. */
-	src->priv.state &= ~BUF_REUSABLE;
+	/* Even if this fails or copies: then something else holds the array. */
+	bslice__mark_shared(src);
 	fd = bslice__ioctl(src->priv.fd, BSLICE_IOC_FREEZE, &args);
 	if (fd >= 0 && !args.copied) {
 		src->rights &= ~BSLICE_RIGHT_WRITE;
@@ -51,7 +54,7 @@ int bslice_string_freeze(struct bslice_buf *dst, struct bslice_buf *src,
 			close(fd);
 		return -ENOMEM;
 	}
-	err = bslice__assign(dst, fd);
+	err = bslice__assign_fd(dst, fd);
 	return err ? err : (int)args.copied;
 }
 
@@ -62,20 +65,22 @@ int bslice_string_concat(struct bslice_buf *dst,
 					   .parts = (uintptr_t)parts,
 					   .count = count };
 
-	return bslice__assign(dst, bslice__call(BSLICE_IOC_CONCAT, &args));
+	return bslice__assign_fd(dst, bslice__device_ioctl(BSLICE_IOC_CONCAT,
+							   &args));
 }
 
 int bslice_string_repair(struct bslice_buf *dst, struct bslice_span src)
 {
 	struct bslice_repair_args args = { .size = sizeof(args), .src = src };
 
-	return bslice__assign(dst, bslice__call(BSLICE_IOC_REPAIR, &args));
+	return bslice__assign_fd(dst, bslice__device_ioctl(BSLICE_IOC_REPAIR,
+							   &args));
 }
 
 int bslice_span_facts(struct bslice_span src, struct bslice_facts *facts)
 {
 	struct bslice_scan_args args = { .size = sizeof(args), .src = src };
-	int err = bslice__call(BSLICE_IOC_SCAN, &args);
+	int err = bslice__device_ioctl(BSLICE_IOC_SCAN, &args);
 
 	if (!err)
 		*facts = args.facts;
@@ -87,7 +92,7 @@ int bslice_span_compare(struct bslice_span a, struct bslice_span b, int *order)
 	struct bslice_compare_args args = { .size = sizeof(args),
 					    .a = a,
 					    .b = b };
-	int err = bslice__call(BSLICE_IOC_COMPARE, &args);
+	int err = bslice__device_ioctl(BSLICE_IOC_COMPARE, &args);
 
 	if (!err)
 		*order = (int)args.order;
@@ -97,7 +102,7 @@ int bslice_span_compare(struct bslice_span a, struct bslice_span b, int *order)
 int bslice_span_hash(struct bslice_span src, uint64_t *hash)
 {
 	struct bslice_hash_args args = { .size = sizeof(args), .src = src };
-	int err = bslice__call(BSLICE_IOC_HASH, &args);
+	int err = bslice__device_ioctl(BSLICE_IOC_HASH, &args);
 
 	if (!err)
 		*hash = args.hash;
@@ -108,7 +113,8 @@ int bslice_table_make(struct bslice_buf *dst)
 {
 	struct bslice_make_table_args args = { .size = sizeof(args) };
 
-	return bslice__assign(dst, bslice__call(BSLICE_IOC_MAKE_TABLE, &args));
+	return bslice__assign_fd(
+		dst, bslice__device_ioctl(BSLICE_IOC_MAKE_TABLE, &args));
 }
 
 int bslice_table_intern(struct bslice_buf *dst, const struct bslice_buf *table,
@@ -128,7 +134,7 @@ int bslice_table_intern(struct bslice_buf *dst, const struct bslice_buf *table,
 		return -EBADFD;
 	ret = bslice__ioctl(table->priv.fd, BSLICE_IOC_INTERN, &args);
 	if (dst)
-		ret = bslice__assign(dst, ret);
+		ret = bslice__assign_fd(dst, ret);
 	if (!ret && id)
 		*id = args.id;
 	return ret;

@@ -22,7 +22,7 @@ extern "C" {
  * @type: An enum bslice_type, or 0 for a nil slice that has no handle yet.
  * @rights: The handle's mask of enum bslice_right. With no handle it is 0, and
  *	the buffer may do anything.
- * @priv: The library's own.
+ * @priv: Private to the library.
  *
  * Read the fields freely, and change them only through the library.
  */
@@ -49,7 +49,7 @@ struct bslice_buf {
 
 /**
  * bslice_buf_close() - release a buffer, and leave it nil
- * @buf: The buffer. Its views end; other holders are not affected.
+ * @buf: The buffer. Its views become invalid; other holders are not affected.
  */
 void bslice_buf_close(struct bslice_buf *buf);
 
@@ -73,7 +73,7 @@ int bslice_buf_map(struct bslice_buf *buf);
 
 /**
  * bslice_buf_unmap() - drop a buffer's mapping, and keep its handle
- * @buf: The buffer. Its views end.
+ * @buf: The buffer. Its views become invalid.
  */
 void bslice_buf_unmap(struct bslice_buf *buf);
 
@@ -148,16 +148,16 @@ int bslice_buf_fd(struct bslice_buf *buf);
  * bslice_buf_sync() - make a slice and its raw descriptor agree
  * @buf: The buffer.
  *
- * Publishes len if this process has changed it, and then takes up what was done
- * through the descriptor. If that grew the slice past its cap, its views end,
- * here or in the next library call on it.
+ * Publishes len if this process has changed it, and then reads back any change
+ * made through the descriptor. If that grew the slice past its cap, its views
+ * become invalid, here or in the next library call on it.
  *
  * Return: 0.
  */
 int bslice_buf_sync(struct bslice_buf *buf);
 
 /**
- * bslice_buf_ioctl() - publish len, and make a call of bslice(4)
+ * bslice_buf_ioctl() - publish len, and issue an ioctl of bslice(4)
  * @buf: The buffer. Any call but a query counts as bslice_buf_fd().
  * @request: A BSLICE_IOC_ constant.
  * @args: Its struct.
@@ -222,7 +222,7 @@ static inline struct bslice_span bslice_span_mem(const void *ptr, size_t len)
 /**
  * bslice_span_view() - name the len bytes of a view
  * @view: The view. For a whole string use bslice_span_buf(), so that the call
- *	can use what the string knows of itself.
+ *	can use the string's stored facts, hash and index.
  *
  * Return: The span.
  */

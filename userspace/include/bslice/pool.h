@@ -45,7 +45,7 @@ int bslice_pool_get(struct bslice_pool *pool, struct bslice_buf *dst);
 /**
  * bslice_pool_put() - give a buffer to a pool, and leave it nil
  * @pool: The pool.
- * @buf: Any buffer. Its views end.
+ * @buf: Any buffer. Its views become invalid.
  *
  * The buffer is kept only if it came from a pool and nothing else can reach it.
  * One that was shared, sent, resliced, frozen, asked for its raw descriptor or

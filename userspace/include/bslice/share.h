@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Clear of the rights' bits, so that a flag given as a right is refused. */
+/* These bits differ from the rights', so a flag passed as a right is refused. */
 #define BSLICE_SHARE_NO_SCAN (1U << 17)
 #define BSLICE_SHARE_KEEP_CAP (1U << 18)
 
@@ -32,7 +32,7 @@ int bslice_buf_share(struct bslice_buf *buf, unsigned int rights,
 		     unsigned int flags);
 
 /**
- * bslice_buf_from_fd() - take in a descriptor from a process that may be hostile
+ * bslice_buf_from_fd() - accept a descriptor from a process that may be hostile
  * @dst: Receives a private handle on the same window, with the same rights.
  * @fd: The descriptor, which stays the caller's.
  * @type: The enum bslice_type expected, or 0 for any.

@@ -52,8 +52,8 @@ static inline int bslice_buf_set_len(struct bslice_buf *buf, size_t len)
 
 /**
  * bslice_buf_reserve() - make room to append
- * @buf: A slice, which grows if and as an append of @room bytes would grow it,
- *	and is mapped.
+ * @buf: A slice, which is mapped, and grows as it would for an append of @room
+ *	bytes.
  * @room: The bytes that must fit between len and cap.
  *
  * Return: 0.
@@ -65,8 +65,8 @@ int bslice_buf_reserve(struct bslice_buf *buf, size_t room);
  * @buf: A slice.
  * @src: Memory, or part of a slice or string. It may be part of @buf.
  *
- * Past its cap the slice grows, which ends its views; nothing is copied if no
- * other handle or process holds its array. A failure leaves the slice and its
+ * Past its cap the slice grows, which invalidates its views. Nothing is copied if
+ * no other handle or process holds its array. A failure leaves the slice and its
  * views as they were, except that one for lack of address space, ENOMEM, may
  * leave it unmapped.
  *

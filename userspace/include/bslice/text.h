@@ -115,7 +115,7 @@ int bslice_buf_decode(struct bslice_buf *dst, struct bslice_span src,
 		      struct bslice_misfit *misfit);
 
 /**
- * bslice_span_decode() - decode text into room that the caller has
+ * bslice_span_decode() - decode text into existing memory or a slice
  * @dst: Memory, or part of a slice, whose len stays.
  * @src: The text.
  * @width: The bytes in a rune: 1, 2 or 4.
@@ -212,7 +212,7 @@ int bslice_table_intern(struct bslice_buf *dst, const struct bslice_buf *table,
 #define BSLICE_TMP_MAX 32
 
 /**
- * struct bslice_tmp - room on the caller's stack for a short conversion
+ * struct bslice_tmp - storage on the caller's stack for a short conversion
  * @buf: Holds a result that is too long for @bytes.
  * @bytes: Holds one of up to BSLICE_TMP_MAX bytes, which is 32.
  *
@@ -248,7 +248,7 @@ int bslice_tmp_bytes(struct bslice_tmp *tmp, struct bslice_view src,
 
 /**
  * bslice_tmp_close() - release what a long conversion left
- * @tmp: The room. Its view ends.
+ * @tmp: The storage. Its view becomes invalid.
  */
 static inline void bslice_tmp_close(struct bslice_tmp *tmp)
 {

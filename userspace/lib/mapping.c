@@ -8,10 +8,11 @@
 #include <unistd.h>
 
 #include "internal.h"
+#include "mapping.h"
 
 #define RESERVE_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
-/* Where a mapped buffer with cap 0 points, since memcpy() may not get NULL. */
+/* A mapped buffer with cap 0 points here: memcpy() must not be given NULL. */
 static const uint8_t no_bytes[1];
 
 size_t bslice_page_round(size_t size)
@@ -40,10 +41,10 @@ bool bslice__can_map(const struct bslice_buf *buf)
 }
 
 /*
- * Address space for a window, placed so that its huge pages can be mapped as
- * such: the kernel sees to that only where it chooses the address itself.
+ * Reserves address space for the window, aligned so that its huge pages can be
+ * mapped by PMDs. The kernel aligns a mapping only if it picks the address.
  */
-static uint8_t *reserve(const struct bslice_buf *buf)
+static uint8_t *reserve_addresses(const struct bslice_buf *buf)
 {
 	size_t page = getpagesize(), size = map_size(buf), skip;
 	size_t huge = page * (page / sizeof(uint64_t));
@@ -83,7 +84,7 @@ static int read_edge(const struct bslice_buf *buf, uint8_t *base, size_t start,
 static int map_without_edges(struct bslice_buf *buf)
 {
 	size_t start = buf->priv.map_start, end = buf->priv.map_end;
-	uint8_t *base = reserve(buf);
+	uint8_t *base = reserve_addresses(buf);
 	int err = 0;
 
 	if (base == MAP_FAILED)
@@ -105,7 +106,7 @@ static int map_without_edges(struct bslice_buf *buf)
 	return err;
 }
 
-/* PROT_NONE holds the addresses and lets go of the array. */
+/* With PROT_NONE, keeps the addresses reserved but no longer maps the array. */
 static int map_at(struct bslice_buf *buf, uint8_t *base, int prot)
 {
 	int flags = prot == PROT_NONE ? RESERVE_FLAGS : MAP_SHARED;
@@ -121,7 +122,8 @@ static int map_at(struct bslice_buf *buf, uint8_t *base, int prot)
 
 /*
  * Replaces a slice's mapping, if it has one, at the same address. mprotect(2)
- * would not do: the module counts a mapping by how it was made.
+ * is not enough: the module counts a mapping as a writer if it was created with
+ * PROT_WRITE, whatever its protection is now.
  */
 int bslice__remap(struct bslice_buf *buf, int prot)
 {
@@ -135,29 +137,20 @@ int bslice__remap(struct bslice_buf *buf, int prot)
 	return err;
 }
 
-int bslice_buf_map(struct bslice_buf *buf)
+/* Maps an unmapped slice or string whose header is up to date. */
+int bslice__map(struct bslice_buf *buf)
 {
-	int err;
+	int prot = PROT_READ | (buf_is_writable(buf) ? PROT_WRITE : 0);
 
-	if (buf->ptr)
-		return 0;
-	if (buf->type == BSLICE_TYPE_TABLE)
-		return -EBADFD;
-	if (buf->priv.state & BUF_RAW) {
-		err = bslice__update(buf);
-		if (err)
-			return err;
-	}
 	if (!buf->cap) {
 		buf->ptr = (uint8_t *)no_bytes;
 		return 0;
 	}
 	if (bslice__can_map(buf))
-		return map_at(buf, NULL,
-			      PROT_READ |
-				      (buf_is_writable(buf) ? PROT_WRITE : 0));
-	return buf->type == BSLICE_TYPE_STRING ? map_without_edges(buf) :
-						 -ENXIO;
+		return map_at(buf, NULL, prot);
+	if (buf->type == BSLICE_TYPE_STRING)
+		return map_without_edges(buf);
+	return -ENXIO;
 }
 
 void bslice_buf_unmap(struct bslice_buf *buf)
@@ -166,19 +159,4 @@ void bslice_buf_unmap(struct bslice_buf *buf)
 		munmap(map_base(buf), map_size(buf));
 	buf->ptr = NULL;
 	buf->priv.limit = 0;
-}
-
-/*
- * Memory in the buffer's own mapping, as a range of its handle: then the module
- * knows of the overlap, and the span outlasts the mapping. Other spans pass.
- */
-struct bslice_span bslice__own_span(const struct bslice_buf *buf,
-				    struct bslice_span span)
-{
-	uint64_t at = span.offset - (uintptr_t)buf->ptr;
-
-	if (span.type != BSLICE_SPAN_MEMORY || !buf->ptr || at >= buf->cap ||
-	    span.len > buf->cap - at)
-		return span;
-	return bslice_span_range(buf, at, at + span.len);
 }

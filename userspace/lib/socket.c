@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Handing a buffer to another process. */
+/* Sending and receiving buffers over Unix sockets. */
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "internal.h"
-
-#define SHARE_FLAGS \
-	(BSLICE_INHERIT | BSLICE_SHARE_NO_SCAN | BSLICE_SHARE_KEEP_CAP)
 
 /* New in Linux 6.5. */
 #ifndef SCM_PIDFD
@@ -23,27 +20,6 @@ struct message {
 	 */
 	_Alignas(struct cmsghdr) char control[2048];
 };
-
-int bslice_buf_share(struct bslice_buf *buf, unsigned int rights,
-		     unsigned int flags)
-{
-	struct bslice_reslice_args args = { .flags = flags & BSLICE_INHERIT,
-					    .rights = rights };
-	struct bslice_query_args info;
-	int err;
-
-	if (flags & ~SHARE_FLAGS)
-		return -EOPNOTSUPP;
-	if (buf->type == BSLICE_TYPE_STRING && !(flags & BSLICE_SHARE_NO_SCAN))
-		err = bslice_buf_query(buf, 0, &info);
-	else
-		err = bslice_buf_sync(buf);
-	if (err)
-		return err;
-	args.hi = buf->len;
-	args.max = flags & BSLICE_SHARE_KEEP_CAP ? buf->cap : buf->len;
-	return bslice__derive(buf, &args);
-}
 
 static void message_init(struct message *msg, size_t control_len)
 {

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef BSLICE_LIB_SPAN_H
+#define BSLICE_LIB_SPAN_H
+
+#include <bslice.h>
+
+struct bslice_span bslice__span_of_own_memory(const struct bslice_buf *buf,
+					      struct bslice_span span);
+int bslice__resolve_len(struct bslice_span *span);
+
+#endif
