@@ -9,7 +9,7 @@
 #include <assert.h>
 #include <stddef.h>
 
-/* Padding is a hole through which the kernel's stack could show. */
+/* Implicit padding could leak kernel stack bytes. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wpadded"
 #include <linux/bslice.h>

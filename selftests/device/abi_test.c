@@ -192,7 +192,7 @@ TEST_F(abi, inaccessible_struct)
 	}
 }
 
-/* The copy-out comes last, so this shows that a call can be taken back. */
+/* The reply is written last, so this checks that a call can be undone. */
 TEST_F(abi, read_only_struct)
 {
 	char *page = self->read_only;
@@ -226,7 +226,7 @@ TEST_F(abi, types_of_this_handle)
 		int unless_slice = s->traits & ON_SLICE ? -EBADFD : 0;
 		int unless_table = s->traits & ON_TABLE ? -EBADFD : 0;
 
-		/* Its bounds suit no table; bounds_of_slices has that case. */
+		/* On a table its bounds give ERANGE: see bounds_of_slices. */
 		if (s->cmd != BSLICE_IOC_RESLICE)
 			EXPECT_CALL(unless_slice, s, call.fd = TABLE_FD);
 		EXPECT_CALL(unless_table, s, call.fd = SLICE_FD);

@@ -25,7 +25,7 @@ static size_t fill_record(char *buf, struct prng *prng, int writer, int number)
 	return record.len;
 }
 
-/* Each writer has its own way: from memory, by write(2), and from a string. */
+/* Writer 0 appends from memory, 1 uses write(2), and 2 appends a string. */
 static int append_record(int slice, int writer, const char *buf, size_t len)
 {
 	int string;
@@ -85,7 +85,7 @@ static void read_records(struct __test_metadata *_metadata,
 	munmap(map, len);
 }
 
-/* The reader's mappings come and go, so growth is now by copy, now in place. */
+/* Growth copies while the reader has a mapping, and is in place otherwise. */
 TEST_F(bslice, appends_never_interleave_under_mmap)
 {
 	int slice = bs_open(), running = WRITERS, status;

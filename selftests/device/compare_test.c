@@ -12,7 +12,7 @@ static void make_forms(struct bslice_span *forms, const char *data, size_t len)
 {
 	int shifted = bs_make(dev, PAGE - 3, PAGE + len);
 
-	bs_append(shifted, span_mem(data, len));
+	MUST(bs_append(shifted, span_mem(data, len)));
 	forms[0] = span_mem(data, len);
 	forms[1] = span_fd(string_of(data, len));
 	forms[2] = span_fd(adopted_of(data, len));
@@ -24,7 +24,8 @@ static __s64 order(struct bslice_span a, struct bslice_span b)
 {
 	__s64 result;
 
-	return bs_compare(dev, a, b, &result) ?: result;
+	MUST(bs_compare(dev, a, b, &result));
+	return result;
 }
 
 static __u64 hash(struct __test_metadata *_metadata, struct bslice_span src)

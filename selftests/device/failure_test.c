@@ -69,7 +69,7 @@ enum long_call {
 	LONG_CALLS,
 };
 
-/* What the victim shares with its killer. */
+/* The handles that the killed child shares with the test. */
 struct scene {
 	int slice, table, source;
 };
@@ -110,12 +110,13 @@ static int64_t touched(int memfd)
 {
 	struct stat st;
 
-	return fstat(memfd, &st) ?: st.st_blocks * 512;
+	MUST(fstat(memfd, &st));
+	return st.st_blocks * 512;
 }
 
 /*
- * The call works on a sparse memfd, whose size in blocks shows that it has
- * begun, and then whether the kill stopped it before the end.
+ * The call's buffer is a sparse memfd. Its allocated blocks show when the call
+ * has begun, and afterwards whether the kill stopped it before the end.
  */
 static bool killed_midway(enum long_call call, const struct scene *scene)
 {
@@ -134,7 +135,7 @@ static bool killed_midway(enum long_call call, const struct scene *scene)
 					touched(memfd) < LONG);
 }
 
-/* A killer that is not scheduled in time loses the race, and tries again. */
+/* The call may finish before the kill arrives, so each gets several tries. */
 TEST_F(bslice, long_calls_can_be_killed)
 {
 	struct scene scene = { .source = bs_make(dev, LONG, LONG) };
@@ -189,13 +190,15 @@ TEST_F(bslice, a_killed_scan_leaves_the_facts_to_the_next)
 {
 	int slice = bs_make(dev, LONG, LONG), whole = bs_freeze(slice), string;
 	struct bslice_query_args info;
-	int tries = 0;
+	int tries = 0, err;
 
 	do {
 		ASSERT_GT(TRIES, tries++);
 		string = bs_reslice(whole, 1, LONG, LONG);
 		kill_scanner(string);
-	} while (!bs_query(string, BSLICE_QUERY_NOWAIT, &info));
+		err = bs_query(string, BSLICE_QUERY_NOWAIT, &info);
+	} while (!err);
+	EXPECT_EQ(-EAGAIN, err);
 	EXPECT_EQ(LONG - 1, bs_facts(string).runes);
 }
 

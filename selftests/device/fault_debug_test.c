@@ -48,15 +48,17 @@ static struct bslice_span source(void)
 /* The slice is full, and alone on its array: it grows in place. */
 static void fill(struct call *call)
 {
-	bs_set_len(SLICE_FD, sample_cap());
-	lseek(SLICE_FD, 0, SEEK_END);
+	MUST(bs_set_len(SLICE_FD, sample_cap()));
+	MUST(lseek(SLICE_FD, 0, SEEK_END));
 }
 
-/* A mapping makes growth copy, and a freeze too. */
+/* With a writable mapping, both growth and a freeze have to copy. */
 static void fill_and_map(struct call *call)
 {
 	fill(call);
 	mapping = map_shared(SLICE_FD, 0, sample_len, PROT_RW);
+	if (!mapping)
+		abort();
 }
 
 static void make_nil(struct call *call)
@@ -68,8 +70,9 @@ static void make_nil(struct call *call)
 static void fill_table(struct call *call)
 {
 	for (__u32 i = 0; i < 64; i++)
-		bs_intern(TABLE_FD, span_mem(&i, sizeof(i)),
-			  BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_NO_FD, NULL);
+		MUST(bs_intern(TABLE_FD, span_mem(&i, sizeof(i)),
+			       BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_NO_FD,
+			       NULL));
 }
 
 static void intern_mortal(struct call *call)
@@ -131,7 +134,7 @@ TEST_F(sweep, other_paths_of_ioctls)
 	sweep_all(_metadata, actions, ARRAY_SIZE(actions));
 }
 
-/* A transfer may stop short, so this says -EFAULT of one that did. */
+/* Turns a short transfer into -EFAULT, and a complete one into 0. */
 static int whole(int64_t moved)
 {
 	if (moved < 0)
@@ -190,8 +193,9 @@ static int map_and_fault(int prot, int flags, int advice)
 
 	if (map == MAP_FAILED)
 		return -errno;
-	ret = (int)sys(madvise(map, sample_len, MADV_DONTNEED)) ?:
-		      (int)sys(madvise(map, sample_len, advice));
+	ret = (int)sys(madvise(map, sample_len, MADV_DONTNEED));
+	if (!ret)
+		ret = (int)sys(madvise(map, sample_len, advice));
 	if (!ret)
 		memcpy(output, map, sample_len);
 	while (munmap(map, sample_len))

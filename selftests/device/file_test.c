@@ -177,14 +177,15 @@ TEST_F(bslice, a_spliced_string_outlives_its_handle)
 			  string_of(text, 100) };
 	int ends[2], copies[2];
 
-	ASSERT_EQ(0, pipe(ends) ?: pipe(copies));
+	ASSERT_EQ(0, pipe(ends));
+	ASSERT_EQ(0, pipe(copies));
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
 		int64_t left = size_of(strings[i]) - 3;
 		loff_t at = 3;
 
 		EXPECT_EQ(left, splice(strings[i], &at, ends[1], NULL, len, 0));
 		close(strings[i]);
-		/* This would land on the pages, if they had been freed. */
+		/* If the pages had been freed, this would reuse them. */
 		close(slice_of(repeated("#", len), len));
 		EXPECT_EQ(left, tee(ends[0], copies[1], len, 0));
 		EXPECT_EQ(left, read(ends[0], seen, len));
@@ -215,7 +216,7 @@ TEST_F(bslice, sendfile_is_exact_to_the_byte)
 
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		int window = bs_window(sources[i], lo, hi, hi, 0);
-		int file = memfd_create("sink", 0), back = bs_make(dev, 0, 0);
+		int file = memfd_create("copy", 0), back = bs_make(dev, 0, 0);
 
 		EXPECT_EQ(len, sendfile(file, window, NULL, size));
 		EXPECT_EQ(len, lseek(window, 0, SEEK_CUR));

@@ -12,18 +12,32 @@
 
 struct race {
 	int slice;
-	/* Returns 0 while the slice can be written. */
+	/* Uses the slice once, and returns 0 or -errno. */
 	int (*rival)(struct race *race);
 	char *text, *view;
-	atomic_uint turns;
+	atomic_uint turns; /* the rival's calls that succeeded */
+	atomic_int error; /* the one that failed, and stopped it */
 	atomic_bool over, breached;
 };
 
+static bool is_frozen(const struct race *race)
+{
+	return !(bs_info(race->slice).rights & BSLICE_RIGHT_WRITE);
+}
+
+/* Turns a call's count into 0, or into -EIO if it falls short of @want. */
+static int whole(int64_t count, size_t want)
+{
+	if (count < 0)
+		return (int)count;
+	return count == (int64_t)want ? 0 : -EIO;
+}
+
 /* The caller has a way to write, so no freeze can have succeeded yet. */
-static void expect_thawed(struct race *race)
+static void expect_not_frozen(struct race *race)
 {
 	sched_yield();
-	if (!(bs_info(race->slice).rights & BSLICE_RIGHT_WRITE))
+	if (is_frozen(race))
 		race->breached = true;
 }
 
@@ -35,24 +49,27 @@ static struct bslice_span next_text(struct race *race)
 
 static int rival_write(struct race *race)
 {
-	return pwrite(race->slice, race->text + race->turns % 3, LEN, 0) < 0;
+	const char *text = race->text + race->turns % 3;
+
+	return whole(sys(pwrite(race->slice, text, LEN, 0)), LEN);
 }
 
 static int rival_append(struct race *race)
 {
-	bs_set_len(race->slice, LEN / 2);
+	MUST(bs_set_len(race->slice, LEN / 2));
 	return bs_append(race->slice, next_text(race));
 }
 
 static int rival_copy(struct race *race)
 {
-	return bs_copy(race->slice, 0, LEN, next_text(race)) < 0;
+	return whole(bs_copy(race->slice, 0, LEN, next_text(race)), LEN);
 }
 
 static int rival_copy_runes(struct race *race)
 {
-	return bs_copy_runes(dev, span_fd(race->slice), 2, next_text(race), 1) <
-	       0;
+	struct bslice_span dst = span_fd(race->slice);
+
+	return whole(bs_copy_runes(dev, dst, 2, next_text(race), 1), LEN / 2);
 }
 
 static int rival_reslice(struct race *race)
@@ -61,8 +78,8 @@ static int rival_reslice(struct race *race)
 
 	if (alias < 0)
 		return alias;
-	expect_thawed(race);
-	bs_copy(alias, 0, LEN, next_text(race));
+	expect_not_frozen(race);
+	MUST(bs_copy(alias, 0, LEN, next_text(race)));
 	return close(alias);
 }
 
@@ -72,7 +89,7 @@ static int rival_map(struct race *race)
 
 	if (!map)
 		return -errno;
-	expect_thawed(race);
+	expect_not_frozen(race);
 	memset(map, (int)race->turns, LEN);
 	return munmap(map, LEN);
 }
@@ -92,7 +109,7 @@ static int rival_fork(struct race *race)
 		_exit(0);
 	}
 	munmap(map, LEN);
-	return reap(child);
+	return reap(child) ? -ECHILD : 0;
 }
 
 /* The pin outlives the writable mapping that it was taken through. */
@@ -103,15 +120,15 @@ static int rival_pin(struct race *race)
 
 	if (!map)
 		return -errno;
-	pinned = pin(map + race->turns % (LEN / PAGE) * PAGE);
+	pinned = MUST(pin(map + race->turns % (LEN / PAGE) * PAGE));
 	munmap(map, LEN);
-	expect_thawed(race);
+	expect_not_frozen(race);
 	return close(pinned);
 }
 
 static int rival_fault(struct race *race)
 {
-	madvise(race->view, LEN, MADV_DONTNEED);
+	MUST(madvise(race->view, LEN, MADV_DONTNEED));
 	if (memcmp(race->view, race->text, LEN))
 		race->breached = true;
 	return 0;
@@ -121,12 +138,20 @@ static void *run_rival(void *arg)
 {
 	struct race *race = arg;
 
-	while (!race->over && !race->rival(race)) {
+	while (!race->over) {
+		int err = race->rival(race);
+
+		if (err) {
+			/* Nothing but the freeze may stop a rival. */
+			if (!is_frozen(race))
+				race->breached = true;
+			race->error = err;
+			break;
+		}
 		race->turns++;
 		if (race->rival != rival_fault)
 			sched_yield();
 	}
-	race->turns++;
 	return NULL;
 }
 
@@ -160,7 +185,7 @@ FIXTURE_TEARDOWN_PARENT(freeze_against)
 	expect_counters(_metadata, self->before);
 }
 
-/* A rival that is never idle is told to stop, so that the round ends. */
+/* Retries while the slice is busy. After a few turns, stops the rival. */
 static int freeze_when_idle(struct race *race)
 {
 	int string;
@@ -183,8 +208,9 @@ static void run_round(struct __test_metadata *_metadata, struct race *race,
 	int string;
 
 	ASSERT_EQ(0, pthread_create(&thread, NULL, run_rival, race));
-	while (!race->turns)
+	while (!race->turns && !race->error)
 		sched_yield();
+	ASSERT_EQ(0, race->error);
 	string = freeze_when_idle(race);
 	ASSERT_LE(0, string);
 	len = pread(string, snapshot, 2 * LEN, 0);
@@ -193,6 +219,8 @@ static void run_round(struct __test_metadata *_metadata, struct race *race,
 	ASSERT_EQ(0, pthread_join(thread, NULL));
 
 	ASSERT_FALSE(race->breached);
+	if (race->error && race->error != -EBADF)
+		ASSERT_EQ(-EACCES, race->error);
 	ASSERT_TRUE(holds(string, snapshot, len));
 	ASSERT_EQ(0, bs_scan(dev, span_mem(snapshot, len), &truth));
 	expect_facts(_metadata, truth, facts);

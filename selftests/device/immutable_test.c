@@ -134,7 +134,7 @@ TEST_F(string, survives_any_advice)
 	EXPECT_TRUE(intact(self));
 }
 
-/* A pipe appends to its last buffer if it takes that page for its own. */
+/* A pipe that thinks it owns its last page appends later writes to it. */
 TEST_F(string, a_pipe_does_not_write_to_its_spliced_page)
 {
 	char seen[4] = {};
@@ -171,7 +171,7 @@ static void scribble(char *map, size_t len)
 		repeat_into(map + i % 3, units[i % ARRAY_SIZE(units)], len - 2);
 }
 
-/* The scan of a private copy stands in for Go, which it is tested against. */
+/* Trusts the scan of a private copy, which text_oracle_test checks against Go. */
 static void expect_true_facts(struct __test_metadata *_metadata, int string)
 {
 	struct bslice_facts claimed = bs_facts(string), real;

@@ -15,8 +15,12 @@ static int64_t look_up(int table, struct bslice_span src)
 {
 	__u32 flags = BSLICE_INTERN_LOOKUP | BSLICE_INTERN_NO_FD;
 	__u64 id;
+	int err;
 
-	return bs_intern(table, src, flags, &id) ?: (int64_t)id;
+	err = bs_intern(table, src, flags, &id);
+	if (err)
+		return err;
+	return (int64_t)id;
 }
 
 TEST_F(bslice, equal_bytes_are_one_string)
@@ -165,8 +169,8 @@ TEST_F(bslice, immortals_are_cheap_and_need_no_descriptor)
 }
 
 /*
- * Each racer shows the identity that it holds while it holds it, so two that
- * differ at one moment are two strings for the same bytes.
+ * Each racer publishes its string's ID in @held for as long as it has the handle.
+ * Two different IDs there at once would be two strings for the same bytes.
  */
 static int race_to_intern(int table, _Atomic __u64 *held, int me, int racers)
 {

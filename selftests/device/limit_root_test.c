@@ -61,7 +61,7 @@ static int write_number(const char *path, int64_t number)
 	return write_text(path, text);
 }
 
-/* Leaves @room more bytes to the one user who holds anything. */
+/* Sets user_limit to @room above what is in use, all of which is root's. */
 static int leave_user(int64_t room)
 {
 	return write_number(USER_LIMIT, counter("bytes") + room);
@@ -69,10 +69,14 @@ static int leave_user(int64_t room)
 
 static int confine(const FIXTURE_VARIANT(limit) * variant, int64_t room)
 {
+	int err;
+
 	if (variant->error == -EDQUOT)
 		return leave_user(room);
-	return write_number(CGROUP "memory.max", room) ?:
-		       write_text(CGROUP "cgroup.procs", "0");
+	err = write_number(CGROUP "memory.max", room);
+	if (err)
+		return err;
+	return write_text(CGROUP "cgroup.procs", "0");
 }
 
 static int64_t charged(const FIXTURE_VARIANT(limit) * variant)

@@ -154,7 +154,7 @@ static long futex(const char *word, int op, int value)
 	return syscall(SYS_futex, word, op, value, NULL, NULL, 0);
 }
 
-/* The waiter has another window, so another offset at another address. */
+/* The waiter maps the word through another window, at another offset. */
 TEST_F(mapping, holds_a_shared_futex)
 {
 	int window = bs_window(self->fd, PAGE, 4 * PAGE, 4 * PAGE, 0), value;
@@ -190,7 +190,7 @@ TEST_F(mapping, can_be_debugged)
 	EXPECT_EQ(-SIGKILL, kill_and_reap(child));
 }
 
-/* Sends a read-only handle, and once told to, does its worst and dies. */
+/* Sends a read-only handle and, on a signal byte, tries to take its memory away. */
 static void betray(int sock, int fd, size_t size, int prot)
 {
 	char *map = map_shared(fd, 0, size, prot), go;

@@ -7,10 +7,10 @@
 
 #ifdef __aarch64__
 #define BEST_SIMD "neon\n"
-#define FOREIGN_SIMD "avx2"
+#define UNAVAILABLE_SIMD "avx2"
 #else
 #define BEST_SIMD (__builtin_cpu_supports("avx2") ? "avx2\n" : "portable\n")
-#define FOREIGN_SIMD "neon"
+#define UNAVAILABLE_SIMD "neon"
 #endif
 
 static int load(const char *parameters)
@@ -35,6 +35,15 @@ static int unload(void)
 		ret = try_unload();
 	}
 	return ret;
+}
+
+static int reload(const char *parameters)
+{
+	int err = unload();
+
+	if (err)
+		return err;
+	return load(parameters);
 }
 
 static const char *parameter(const char *path)
@@ -96,10 +105,10 @@ TEST_F(module, simd_is_chosen_at_load)
 	char best[32];
 
 	sprintf(best, "simd=%s", BEST_SIMD);
-	ASSERT_EQ(0, unload() ?: load("simd=portable"));
+	ASSERT_EQ(0, reload("simd=portable"));
 	EXPECT_STREQ("portable\n", simd());
 	EXPECT_GT(0, write_text(BS_PARAMETERS "simd", "auto"));
-	ASSERT_EQ(0, unload() ?: load(best));
+	ASSERT_EQ(0, reload(best));
 	EXPECT_STREQ(BEST_SIMD, simd());
 }
 
@@ -107,7 +116,7 @@ TEST_F(module, bad_values_refuse_to_load)
 {
 	ASSERT_EQ(0, unload());
 	EXPECT_EQ(-EINVAL, load("simd=mmx"));
-	EXPECT_GT(0, load("simd=" FOREIGN_SIMD));
+	EXPECT_GT(0, load("simd=" UNAVAILABLE_SIMD));
 	EXPECT_EQ(-EINVAL, load("user_limit=plenty"));
 	EXPECT_EQ(-ENOENT, bs_open());
 }
@@ -116,7 +125,7 @@ TEST_F(module, user_limit_takes_suffixes)
 {
 	static const char *const bad[] = { "-1", "M", "1MX", "\n" };
 
-	ASSERT_EQ(0, unload() ?: load("user_limit=5G"));
+	ASSERT_EQ(0, reload("user_limit=5G"));
 	EXPECT_EQ(5LL << 30, user_limit());
 	EXPECT_EQ(0, write_text(BS_PARAMETERS "user_limit", "64K\n"));
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
@@ -133,7 +142,8 @@ TEST_F(module, each_load_has_its_own_hash_key)
 		dev = bs_open();
 		EXPECT_EQ(0, bs_hash(dev, span_str("key"), &hashes[i]));
 		close(dev);
-		ASSERT_EQ(0, i ? 0 : unload() ?: load(""));
+		if (i == 0)
+			ASSERT_EQ(0, reload(""));
 	}
 	EXPECT_NE(hashes[0], hashes[1]);
 }

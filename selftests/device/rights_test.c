@@ -48,7 +48,7 @@ TEST_F(bslice, a_read_only_mapping_stays_so)
 	EXPECT_EQ(-EIO, force_write(map, 'x'));
 }
 
-/* Its descriptor is on another filesystem than the rest, which may allow it. */
+/* Unlike other handles it is on devtmpfs, which may not be mounted noexec. */
 TEST_F(bslice, the_device_cannot_be_mapped_to_run)
 {
 	EXPECT_EQ(4, write(dev, "code", 4));

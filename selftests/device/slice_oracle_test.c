@@ -150,6 +150,8 @@ TEST_F(bslice, sequences_match_go)
 
 	ASSERT_EQ(next(&go), PAGE);
 	steps = next(&go);
+	ASSERT_LT(0, steps);
+	ASSERT_TRUE(replay_more(&go));
 	while (replay_more(&go)) {
 		for (int i = 0; i < VARIABLES; i++)
 			variables[i] = i < SLICES ? bs_open() : string_from("");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Calls whose memory is held up in userfaultfd, for as long as a test likes. */
+/* Calls that block in a page fault, which the test holds up with userfaultfd. */
 #include "samples.h"
 
 #include <linux/userfaultfd.h>
@@ -105,7 +105,7 @@ static int run_append(void *unused)
 	return !!bs_append(SLICE_FD, span_mem(stalling, sample_len));
 }
 
-/* Uses every lock of the objects that the stalled call may have. */
+/* Takes every lock that the stalled call might be holding. */
 static void expect_others_go_on(struct __test_metadata *_metadata)
 {
 	size_t len = bs_info(SLICE_FD).len;

@@ -8,7 +8,7 @@
 
 #define TEXT_MAX (128 * KIB)
 
-/* The text in hand, and the answers about it. */
+/* The current text, and the oracle's answers for it. */
 struct subject {
 	struct blob text;
 	struct bslice_span span;
@@ -17,12 +17,12 @@ struct subject {
 
 typedef void check_fn(struct __test_metadata *_metadata, struct subject *s);
 
-/* Neighbours that would complete a cut rune, if a call strayed into them. */
+/* Surrounds @text with bytes that change the result if a call reads them. */
 static void write_fenced(int slice, size_t at, struct blob text)
 {
-	bs_copy(slice, at - 1, 1, span_str("\xf0"));
-	bs_copy(slice, at, text.len, span_mem(text.data, text.len));
-	bs_copy(slice, at + text.len, 3, span_str("\x80\x80\x80"));
+	MUST(bs_copy(slice, at - 1, 1, span_str("\xf0")));
+	MUST(bs_copy(slice, at, text.len, span_mem(text.data, text.len)));
+	MUST(bs_copy(slice, at + text.len, 3, span_str("\x80\x80\x80")));
 }
 
 static struct bslice_span in_memory(struct blob text)
@@ -47,7 +47,8 @@ static struct bslice_span in_slice(struct blob text)
 	size_t at = HUGE_PAGE - text.len / 2;
 	static int slice;
 
-	slice = slice ?: bs_make(dev, 0, HUGE_PAGE + TEXT_MAX);
+	if (!slice)
+		slice = MUST(bs_make(dev, 0, HUGE_PAGE + TEXT_MAX));
 	write_fenced(slice, at, text);
 	return span_part(dup(slice), at, text.len);
 }

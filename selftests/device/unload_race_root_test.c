@@ -33,7 +33,7 @@ static int keep_opening(struct tally *tally)
 
 		if (fd >= 0 && use_and_close(fd))
 			return 1;
-		/* The node goes, and its driver before it. */
+		/* An unload removes the driver, and then the node. */
 		if (fd < 0 && fd != -ENOENT && fd != -ENODEV && fd != -ENXIO)
 			return -fd;
 		tally->opens += fd >= 0;

@@ -48,7 +48,7 @@ FIXTURE_TEARDOWN_PARENT(window)
 	expect_counters(_metadata, self->before);
 }
 
-/* Goes by the page tables, and so would see a huge page that overhangs. */
+/* Unlike a look at the VMAs, this notices a PMD that maps past the VMA's end. */
 static bool readable(const char *at)
 {
 	return write(dev, at, 1) == 1;
@@ -64,7 +64,8 @@ static bool shows_just_the_window(const FIXTURE_DATA(window) * self,
 				  const char *map)
 {
 	return map != MAP_FAILED && !memcmp(map, self->text, self->len) &&
-	       !readable(map - 1) && !readable(map + self->len);
+	       readable(map) && !readable(map - 1) &&
+	       !readable(map + self->len);
 }
 
 TEST_F(window, calls_stop_at_its_end)

@@ -41,21 +41,24 @@ static int made(struct bslice_span src)
 {
 	int fd = bs_make(dev, src.len, src.len);
 
-	return bs_set_len(fd, 0) ?: fd;
+	MUST(bs_set_len(fd, 0));
+	return fd;
 }
 
 static int grown(struct bslice_span src)
 {
 	int fd = slice_from("x");
 
-	return bs_reserve(fd, src.len) ?: fd;
+	MUST(bs_reserve(fd, src.len));
+	return fd;
 }
 
 static int appended(struct bslice_span src)
 {
 	int fd = bs_open();
 
-	return bs_append(fd, src) ?: fd;
+	MUST(bs_append(fd, src));
+	return fd;
 }
 
 static int copied(struct bslice_span src)

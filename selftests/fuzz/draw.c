@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Random arguments: mostly small and valid, and fond of boundaries. */
+/* Random arguments: mostly small and valid, and often at a boundary. */
 #include <bslice/rune.h>
 #include <stdlib.h>
 
@@ -76,7 +76,7 @@ uint64_t draw_bound(size_t limit)
 	return below(limit + 1);
 }
 
-/* A repertoire is an enum bslice_kind; past those come values not of runes. */
+/* @repertoire is an enum bslice_kind, or higher for invalid code points. */
 uint32_t draw_rune(unsigned int repertoire)
 {
 	static const uint32_t ranges[][2] = {
@@ -172,7 +172,7 @@ struct operand window_operand(struct handle *handle, uint64_t offset,
 	return operand;
 }
 
-/* Large objects are mostly used a piece at a time, to keep the run quick. */
+/* Large objects are mostly used a small part at a time, to keep the run quick. */
 struct operand draw_window(struct handle *handle)
 {
 	uint64_t offset, len;

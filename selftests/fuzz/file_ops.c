@@ -63,7 +63,7 @@ static void expect_write(const struct handle *handle, size_t at, size_t len)
 {
 	bool refused = !(handle->rights & BSLICE_RIGHT_WRITE);
 
-	/* The VFS answers an empty write, and knows nothing of a freeze. */
+	/* An empty write succeeds in the VFS, even on a frozen slice. */
 	may_fail(refused, EBADF);
 	if (!len)
 		return;

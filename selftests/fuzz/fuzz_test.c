@@ -85,6 +85,8 @@ TEST_F_TIMEOUT(bslice, agrees_with_the_model, TIME_LIMIT)
 	uint64_t seed = setting("BSLICE_FUZZ_SEED", 1);
 	int status;
 
+	ASSERT_LT(0, jobs);
+	ASSERT_LE(jobs, count);
 	TH_LOG("%" PRIu64 " operations, %" PRIu64 " jobs, seed %" PRIu64, count,
 	       jobs, seed);
 	for (uint64_t job = 0; job < jobs; job++)

@@ -123,7 +123,7 @@ static void op_protect(void)
 	verify_mapping(mapping);
 }
 
-/* The core may refuse advice, but none may change a byte or split a folio. */
+/* The kernel may refuse advice, but none may change a byte or split a folio. */
 static void op_advise(void)
 {
 	static const int advice[] = { MADV_DONTNEED,   MADV_COLD,

@@ -31,7 +31,7 @@ struct string {
 	size_t len;
 	uint64_t id;
 	struct bslice_facts facts;
-	bool scanned; /* the module is bound to know the facts */
+	bool scanned; /* the module must have cached the facts */
 	enum bslice_state state;
 	struct table *table;
 	struct string *next; /* in the table */

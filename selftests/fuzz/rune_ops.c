@@ -4,7 +4,7 @@
 
 #include "fuzz.h"
 
-/* A text taken apart. @offsets has one more entry, for the end. */
+/* A decoded text. @offsets has one more entry, for the end. */
 struct runes {
 	uint32_t *values;
 	uint32_t *offsets;
@@ -182,7 +182,7 @@ static void check_misfit(int result, const struct bslice_misfit *seen,
 	CHECK(seen->rune, wanted->rune);
 }
 
-/* Mostly has room for @len bytes. */
+/* A destination that usually has room for @len bytes. */
 static struct operand draw_destination(size_t len)
 {
 	struct handle *slice = draw_typed(BSLICE_TYPE_SLICE);
@@ -197,7 +197,7 @@ static struct operand draw_destination(size_t len)
 	return memory_operand((uint8_t *)scratch(len + 1) + one_in(4), len);
 }
 
-/* Checks that @dst holds @runes, or after a misfit learns what it holds. */
+/* Checks that @dst holds @runes. If one did not fit, rereads @dst instead. */
 static void check_stored(int result, const struct operand *dst,
 			 const struct runes *runes, uint32_t width)
 {

@@ -112,7 +112,7 @@ static void op_set_len(void)
 		slice->len = args.len;
 }
 
-/* Notes why @slice could not come to hold @needed bytes. */
+/* Records the errors to expect if @slice has to hold @needed bytes. */
 void expect_room(const struct handle *slice, uint64_t needed)
 {
 	must_fail(needed > slice->cap && !(slice->rights & BSLICE_RIGHT_GROW),

@@ -13,7 +13,7 @@ static struct string *string_of(const struct operand *src)
 	return src->handle ? src->handle->string : NULL;
 }
 
-/* Keeps a copy of a text that was made from @src, or from no one span. */
+/* Models a new string that copies @text. @src is its source, if it has just one. */
 void keep_copy(int fd, const struct operand *src, const uint8_t *text,
 	       size_t len)
 {

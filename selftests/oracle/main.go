@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 // Oracle prints what Go makes of seeded random slices and texts, for the
-// selftests to replay on the device. The output is a run of little-endian
+// selftests to replay on the device. The output is a sequence of little-endian
 // 64-bit numbers and of blobs, each a length and that many bytes.
 package main
 

@@ -30,7 +30,7 @@ func oneOf(choices ...func() string) func() string {
 	return func() string { return choices[random.Intn(len(choices))]() }
 }
 
-// fill gives exactly n bytes, and pads with ASCII so as to cut no piece.
+// fill gives exactly n bytes, and pads with ASCII so as to cut no rune.
 func fill(n int, piece func() string) string {
 	var b strings.Builder
 	for p := piece(); b.Len()+len(p) <= n; p = piece() {

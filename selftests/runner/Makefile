@@ -23,6 +23,9 @@ test-build:
 	@$(MAKE) -s $(JOBS) test-inputs $(addprefix selftests-,$(variants))
 
 test: test-build ## native tests, then kselftests on 6.1 and 6.12; TESTS=, KERNEL=
+	$(foreach name,$(filter-out $(HOST_TESTS),$(TESTS)), \
+		$(if $(filter $(name)%,$(TEST_PROGRAMS) $(TEST_SCRIPTS)),, \
+			$(error No test's name starts with $(name))))
 	@$(RUNNER) $(RUNNER_FLAGS) $(HOST_TESTS:%=--make test-%) \
 		$(foreach k,$(KERNEL),--guest '$(k) $(call passes,$(k))') \
 		$(TEST_PROGRAMS) $(TEST_SCRIPTS)

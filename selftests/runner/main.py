@@ -45,7 +45,8 @@ def save(content: str, name: str) -> None:
     path.write_bytes(base64.b64decode(content))
 
 
-def run_guest(guest: str, args: argparse.Namespace) -> Tally:
+def run_guest(guest: str, args: argparse.Namespace, started: set[str]) -> Tally:
+    """Adds the name of each test that it starts to `started`."""
     kernel, passes = guest.split(maxsplit=1)
     tally, name, start = Tally(), kernel, time.monotonic()
     lines: list[str] = []
@@ -58,6 +59,7 @@ def run_guest(guest: str, args: argparse.Namespace) -> Tally:
         match line.rstrip("\n").split(" ", 3):
             case ["#>", "begin", *words]:
                 name, start = " ".join([kernel, *words]), time.monotonic()
+                started.add(words[-1])
             case ["#>", "end", status]:
                 tally.add(report(name, lines, int(status), start))
                 name, lines = kernel, []
@@ -84,12 +86,15 @@ def main() -> int:
         parser.error("no test has such a name")
 
     total = Tally()
+    started: set[str] = set()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         jobs = [pool.submit(run_make, target) for target in args.make]
         if args.tests:
-            jobs += [pool.submit(run_guest, guest, args) for guest in args.guest]
+            jobs += [pool.submit(run_guest, guest, args, started) for guest in args.guest]
     for job in jobs:
         total.add(job.result())
+    if args.tests and started.isdisjoint(args.tests):
+        total.failed.append("no test ran: these passes include none of those chosen")
 
     print(*total.failed, *total.skipped, total, sep="\n")
     return 1 if total.failed or total.skipped else 0

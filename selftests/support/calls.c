@@ -2,6 +2,19 @@
 
 #include "calls.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
+int64_t must_succeed(int64_t ret, const char *call, const char *file, int line)
+{
+	if (ret < 0) {
+		fprintf(stderr, "# %s:%d: %s returned %jd\n", file, line, call,
+			(intmax_t)ret);
+		abort();
+	}
+	return ret;
+}
+
 int bs_ioctl(int fd, unsigned long cmd, void *args)
 {
 	return (int)sys(ioctl(fd, cmd, args));
@@ -41,8 +54,12 @@ int bs_open(void)
 int64_t bs_version(int fd)
 {
 	struct bslice_version_args args = {};
+	int err;
 
-	return bs_call(fd, VERSION, &args) ?: (int64_t)args.abi;
+	err = bs_call(fd, VERSION, &args);
+	if (err)
+		return err;
+	return (int64_t)args.abi;
 }
 
 int bs_query(int fd, __u32 flags, struct bslice_query_args *out)
@@ -55,8 +72,7 @@ struct bslice_query_args bs_info(int fd)
 {
 	struct bslice_query_args info;
 
-	if (bs_query(fd, BSLICE_QUERY_NO_FACTS, &info))
-		memset(&info, 0xff, sizeof(info));
+	MUST(bs_query(fd, BSLICE_QUERY_NO_FACTS, &info));
 	return info;
 }
 
@@ -64,8 +80,7 @@ struct bslice_facts bs_facts(int fd)
 {
 	struct bslice_query_args info;
 
-	if (bs_query(fd, 0, &info))
-		memset(&info, 0xff, sizeof(info));
+	MUST(bs_query(fd, 0, &info));
 	return info.facts;
 }
 
@@ -121,9 +136,13 @@ int bs_reserve(int fd, __u64 room)
 int64_t bs_copy(int fd, __u64 offset, __u64 len, struct bslice_span src)
 {
 	struct bslice_copy_args args = { .offset = offset, .len = len };
+	int err;
 
 	args.src = src;
-	return bs_call(fd, COPY, &args) ?: (int64_t)args.copied;
+	err = bs_call(fd, COPY, &args);
+	if (err)
+		return err;
+	return (int64_t)args.copied;
 }
 
 int bs_scan(int fd, struct bslice_span src, struct bslice_facts *facts)
@@ -220,9 +239,13 @@ int64_t bs_decode(int fd, struct bslice_span dst, struct bslice_span src,
 		  __u32 width)
 {
 	struct bslice_decode_args args = { .dst = dst, .src = src };
+	int err;
 
 	args.width = width;
-	return bs_call(fd, DECODE, &args) ?: (int64_t)args.runes;
+	err = bs_call(fd, DECODE, &args);
+	if (err)
+		return err;
+	return (int64_t)args.runes;
 }
 
 int bs_encode(int fd, struct bslice_span src, __u32 width)
@@ -241,8 +264,12 @@ int64_t bs_copy_runes(int fd, struct bslice_span dst, __u32 dst_width,
 		.dst_width = dst_width,
 		.src_width = src_width,
 	};
+	int err;
 
-	return bs_call(fd, COPY_RUNES, &args) ?: (int64_t)args.runes;
+	err = bs_call(fd, COPY_RUNES, &args);
+	if (err)
+		return err;
+	return (int64_t)args.runes;
 }
 
 int bs_compare(int fd, struct bslice_span a, struct bslice_span b, __s64 *order)

@@ -24,6 +24,13 @@ static inline int64_t sys(int64_t ret)
 	return ret == -1 ? -errno : ret;
 }
 
+/*
+ * Returns the result of @call, or aborts if it is negative. For the steps that
+ * set a test up, where a failure would leave nothing to test.
+ */
+#define MUST(call) must_succeed(call, #call, __FILE__, __LINE__)
+int64_t must_succeed(int64_t ret, const char *call, const char *file, int line);
+
 int bs_ioctl(int fd, unsigned long cmd, void *args);
 int bs_sized(int fd, unsigned long cmd, void *args, __u32 size);
 
@@ -39,10 +46,10 @@ int bs_open(void);
 int64_t bs_version(int fd);
 int bs_query(int fd, __u32 flags, struct bslice_query_args *out);
 
-/* A query that never scans. If it fails, every bit of the result is set. */
+/* A query that never scans. Aborts if it fails, as two failures would match. */
 struct bslice_query_args bs_info(int fd);
 
-/* A string's facts. If the query fails, every bit of the result is set. */
+/* A string's facts. Aborts if the query fails. */
 struct bslice_facts bs_facts(int fd);
 
 int bs_make(int fd, __u64 len, __u64 cap);

@@ -31,7 +31,7 @@ int read_text(const char *path, char *buf, size_t size)
 		len += got;
 	close(fd);
 	buf[len] = '\0';
-	return (int)(got ?: (int64_t)len);
+	return got < 0 ? (int)got : (int)len;
 }
 
 int write_text(const char *path, const char *text)

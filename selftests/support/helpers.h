@@ -35,7 +35,7 @@ int64_t read_number(const char *path);
 
 #define counter(name) read_number(BS_COUNTERS name)
 
-/* The counters that come back down; "scanned" only rises. */
+/* The counters of live objects. "scanned" is left out, since it only rises. */
 struct counters {
 	int64_t arrays, handles, strings, bytes;
 };

@@ -52,8 +52,14 @@ bool filled(const char *buf, char byte, size_t len)
 int slice_with_cap(const void *data, size_t len, size_t cap)
 {
 	int fd = bs_make(dev, 0, cap);
+	int err;
 
-	return bs_append(fd, span_mem(data, len)) ?: fd;
+	if (fd < 0)
+		return fd;
+	err = bs_append(fd, span_mem(data, len));
+	if (err)
+		return replacing(fd, err);
+	return fd;
 }
 
 int slice_of(const void *data, size_t len)
@@ -108,14 +114,14 @@ bool holds(int fd, const void *data, size_t len)
 
 bool same_string(int fd, int other)
 {
-	return fd >= 0 && bs_info(fd).id == bs_info(other).id;
+	return bs_info(fd).id == bs_info(other).id;
 }
 
 bool same_array(int fd, int other)
 {
 	__u64 id = bs_info(fd).array_id;
 
-	return fd >= 0 && id && id == bs_info(other).array_id;
+	return id && id == bs_info(other).array_id;
 }
 
 pid_t fork_idle(void)

@@ -17,7 +17,7 @@
 /* Zeroed, page-aligned memory that lasts as long as the test. */
 char *scratch(size_t len);
 
-/* An address @offset past a huge page's start, with nothing to read near it. */
+/* An address @offset past a huge page boundary, amid PROT_NONE memory. */
 char *clearing(size_t size, size_t offset);
 
 /* Fills @len bytes with @unit over and over. */
@@ -35,7 +35,7 @@ int slice_from(const char *text);
 int string_of(const void *data, size_t len);
 int string_from(const char *text);
 
-/* Closes @fd, which @result was made from. */
+/* Closes @fd and returns @result, as in replacing(fd, bs_freeze(fd)). */
 int replacing(int fd, int result);
 
 int frozen_of(const void *data, size_t len);
@@ -69,7 +69,7 @@ const char *proc_path(const char *dir, int fd);
 /* The file behind a mapping. The result lasts until the next call. */
 const char *map_file(const char *map, size_t len);
 
-/* Only root gets as far as the module through map_files. */
+/* Whether /proc refuses to reopen both. Only root may open map_files at all. */
 bool cannot_reopen(int fd, const char *map, size_t len);
 
 /* Stops a child as a debugger does. */

@@ -5,7 +5,7 @@
 #define DEBUGFS "/sys/kernel/debug/"
 #define FAULTS_MAX 2000
 
-/* All that a successful call may have changed, but for identities. */
+/* Everything that a successful call may have changed, except for IDs. */
 struct outcome {
 	struct bslice_query_args result, slice, table;
 	__u64 result_bytes, slice_bytes, output;
@@ -25,7 +25,10 @@ static void arm(unsigned int nth)
 		abort();
 }
 
-/* Whether the fault has come. If not, it may come to these calls instead. */
+/*
+ * Returns whether the fault was injected. If it is still pending, it may hit the
+ * pread() or pwrite() here, which does no harm.
+ */
 static bool disarm(void)
 {
 	char text[16];
@@ -41,14 +44,15 @@ static __u64 digest(struct bslice_span span)
 {
 	__u64 hash;
 
-	return bs_hash(dev, span, &hash) ? 0 : hash;
+	MUST(bs_hash(dev, span, &hash));
+	return hash;
 }
 
 static struct bslice_query_args anonymous_info(int fd)
 {
 	struct bslice_query_args info;
 
-	bs_query(fd, 0, &info);
+	MUST(bs_query(fd, 0, &info));
 	info.id = !!info.id;
 	info.array_id = !!info.array_id;
 	return info;
@@ -65,10 +69,11 @@ static struct outcome outcome_of(const struct call *call, int result)
 	outcome.slice_bytes = digest(span_part(SLICE_FD, 0, outcome.slice.cap));
 	if (result) {
 		outcome.result = anonymous_info(result);
-		outcome.result_bytes = digest(span_fd(result));
+		if (outcome.result.type != BSLICE_TYPE_TABLE)
+			outcome.result_bytes = digest(span_fd(result));
 		close(result);
 	}
-	/* The others hold an identity, or an address in @call. */
+	/* These three structs hold an ID or an address, which differs each time. */
 	if (call->sample && call->sample->cmd != BSLICE_IOC_QUERY &&
 	    call->sample->cmd != BSLICE_IOC_INTERN &&
 	    call->sample->cmd != BSLICE_IOC_CONCAT)
@@ -106,7 +111,7 @@ static void stage(const struct action *action, struct call *call)
 		action->prepare(call);
 }
 
-/* Returns whether the call got as far as its @nth chance to fail. */
+/* Returns whether the call reached its @nth allocation or user copy. */
 static bool try_fault(struct __test_metadata *_metadata,
 		      const struct action *action, unsigned int nth,
 		      const struct outcome *want)
@@ -146,7 +151,7 @@ static bool try_fault(struct __test_metadata *_metadata,
 	return came;
 }
 
-/* Returns the number of faults that it took. */
+/* Returns the number of faults injected. */
 static unsigned int sweep(struct __test_metadata *_metadata,
 			  const struct action *action)
 {
@@ -162,6 +167,8 @@ static unsigned int sweep(struct __test_metadata *_metadata,
 	want = outcome_of(&call, ret);
 	while (try_fault(_metadata, action, faults + 1, &want))
 		ASSERT_GT(FAULTS_MAX, ++faults);
+	EXPECT_LT(0, faults)
+	TH_LOG("%s met no fault", action->name);
 	return faults;
 }
 
@@ -173,7 +180,7 @@ void sweep_all(struct __test_metadata *_metadata, const struct action *actions,
 	for (size_t i = 0; i < count; i++)
 		faults += sweep(_metadata, &actions[i]);
 	TH_LOG("%u faults", faults);
-	EXPECT_LE(count, faults);
+	EXPECT_LT(0, count);
 }
 
 void sweep_begin(struct __test_metadata *_metadata,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Fails the first allocation or user copy of a call, then the second, and so on
- * until none is left. The call may succeed all the same, with the result that
- * it has without a fault. Or it fails and changes nothing, so that trying again
- * gives that result.
+ * until none is left; there must be at least one. Each time, the call must either
+ * give its usual result, or fail without changing anything, so that a retry
+ * gives the usual result.
  */
 #ifndef SELFTESTS_SWEEP_H
 #define SELFTESTS_SWEEP_H
