@@ -20,7 +20,7 @@ SELFTEST_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iuapi -Iselftests/supp
 	-isystem $(dir $(HARNESS)) $(LIBBSLICE_CPPFLAGS)
 
 objects_in = $(patsubst %.c,$(O)/%.o,$(wildcard $(addsuffix /*.c,$(1:/=))))
-SELFTEST_OBJECTS := $(call objects_in,$(TEST_FOLDERS) selftests/support)
+SELFTEST_OBJECTS := $(call objects_in,$(TEST_FOLDERS) selftests/support selftests/compat)
 
 # The harness's half minute for each test is too little for a busy emulator. Its
 # globals become static so that several files of a program can include it.
@@ -60,7 +60,7 @@ selftests: $(TEST_PROGRAMS:%=$(O)/selftests/%)
 	@:
 
 selftests-m32:
-	+$(MAKE) O=$(O)/m32 CC='$(M32_CC)' selftests \
+	+$(MAKE) O=$(O)/m32 CC='$(M32_CC)' selftests $(O)/m32/bin/bslice \
 		TEST_PROGRAMS='$(filter-out %_scale_test %_debug_test,$(TEST_PROGRAMS))'
 
 selftests-asan:
@@ -72,3 +72,4 @@ selftests-arm64:
 	ln -sfT ../oracle $(O)/arm64/oracle
 
 include selftests/runner/Makefile
+include selftests/compat/Makefile

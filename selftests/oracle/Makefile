@@ -10,7 +10,7 @@ ORACLE_SEED ?= 1
 ORACLE := $(O)/oracle
 GO_ORACLES := $(addprefix $(ORACLE)/,$(addsuffix .bin, \
 	slices texts facts ranges runes cuts encodings))
-ORACLES := $(GO_ORACLES) $(ORACLE)/rune_slices.bin
+ORACLES := $(GO_ORACLES) $(ORACLE)/rune_slices.bin $(ORACLE)/slices-16k.bin
 
 $(ORACLE)/oracle: $(wildcard selftests/oracle/*.go)
 	@mkdir -p $(@D)
@@ -18,6 +18,9 @@ $(ORACLE)/oracle: $(wildcard selftests/oracle/*.go)
 
 $(GO_ORACLES): $(ORACLE)/%.bin: $(ORACLE)/oracle
 	$< -seed $(ORACLE_SEED) $* > $@.tmp && mv $@.tmp $@
+
+$(ORACLE)/slices-16k.bin: $(ORACLE)/oracle
+	$< -seed $(ORACLE_SEED) -page 16384 slices > $@.tmp && mv $@.tmp $@
 
 $(ORACLE)/rune_slices.bin: selftests/oracle/rune_slices.py $(ORACLE)/texts.bin
 	$(PYTHON) $< $(ORACLE_SEED) < $(ORACLE)/texts.bin > $@.tmp && mv $@.tmp $@

@@ -55,6 +55,7 @@ func randomBytes(n int) []byte {
 
 func main() {
 	seed := flag.Int64("seed", 1, "the seed of the random cases")
+	flag.IntVar(&pageSize, "page", 4096, "the page size, for the slices topic")
 	flag.Parse()
 	random = rand.New(rand.NewSource(*seed))
 	topic := map[string]func(){

@@ -23,8 +23,10 @@ const (
 	opCount
 )
 
+// Capacities are rounded to the page size of the kernel under test.
+var pageSize int
+
 const (
-	pageSize  = 4096
 	sequences = 40
 	steps     = 40
 	nSlices   = 4

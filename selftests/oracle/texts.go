@@ -67,7 +67,7 @@ func randomTexts() (texts []text) {
 func straddlers() (texts []text) {
 	pieces := []string{"\u20ac", "\xf0\x9f\x98", "\u00e9", "\U0001f600", "\xed\xa0\x80"}
 	for _, boundary := range []int{16, 32, 64, 128, 1024, 4096, 65536} {
-		if boundary > pageSize {
+		if boundary > 4096 {
 			pieces = pieces[:2] // Long texts are slow in an emulator.
 		}
 		for _, piece := range pieces {

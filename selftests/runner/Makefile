@@ -6,6 +6,9 @@ PASSES.6.12 := root portable user asan
 PASSES.debug := root debug portable
 PASSES.newest := root portable m32
 PASSES.arm64 := root portable
+PASSES.arm64-16k := root
+PASSES.rt := root
+PASSES.kcsan := root
 
 KERNEL ?= 6.1 6.12
 HOST_TESTS ?= $(if $(TESTS),$(filter native,$(TESTS)),native)
@@ -13,13 +16,15 @@ HOST_TESTS ?= $(if $(TESTS),$(filter native,$(TESTS)),native)
 RUNNER = MAKEFLAGS= O=$(O) python3 -B selftests/runner/main.py
 
 passes = $(or $(PASSES),$(PASSES.$(1)),$(error No kernel is called $(1)))
-variants = $(filter m32 asan arm64,$(KERNEL) $(foreach k,$(KERNEL),$(call passes,$(k))))
+arm64 = $(if $(filter arm64%,$(KERNEL)),arm64)
+variants = $(arm64) $(filter m32 asan,$(foreach k,$(KERNEL),$(call passes,$(k))))
 
-.PHONY: userspace-tests test test-inputs test-build test-debug test-all test-scale test-install soak coverage demo
+.PHONY: userspace-tests test test-inputs test-build test-debug test-races test-native-s390x
+.PHONY: test-all test-scale test-install soak coverage demo
 test-inputs: userspace userspace-tests selftests $(ORACLES)
 
 test-build:
-	@selftests/vm/setup vm test $(filter arm64,$(KERNEL))
+	@selftests/vm/setup vm test $(arm64)
 	@$(MAKE) -s $(JOBS) test-inputs $(addprefix selftests-,$(variants))
 
 test: test-build ## native tests, then kselftests on 6.1 and 6.12; TESTS=, KERNEL=
@@ -33,8 +38,20 @@ test: test-build ## native tests, then kselftests on 6.1 and 6.12; TESTS=, KERNE
 test-debug: ## the kselftests and fault sweeps under KASAN, lockdep and kmemleak
 	@$(MAKE) test KERNEL=debug HOST_TESTS=
 
-test-all: ## test and test-debug, with the newest and arm64 kernels too
-	@$(MAKE) test KERNEL='debug 6.1 6.12 arm64 newest' HOST_TESTS='native native-arm64'
+RACE_TESTS = $(foreach name,$(basename $(notdir $(TEST_SOURCES))), \
+	$(if $(findstring race,$(name))$(findstring channel,$(name)),$(name))) intern fuzz
+
+test-races: ## the tests of races and channels under KCSAN
+	@$(MAKE) test KERNEL=kcsan HOST_TESTS= TESTS='$(or $(TESTS),$(filter-out trace_%,$(RACE_TESTS)))'
+
+test-native-s390x: ## test the text routines big-endian, under qemu-s390x
+	@selftests/vm/setup test s390x
+	+$(MAKE) O=$(O)/native/s390x CC=s390x-linux-gnu-gcc AR=s390x-linux-gnu-ar \
+		LDFLAGS=-static NATIVE_EMULATOR=qemu-s390x run-native
+
+test-all: ## test and test-debug, on more kernels and architectures
+	@$(MAKE) test KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
+		HOST_TESTS='native native-arm64 native-s390x'
 
 test-scale: ## huge arrays and many handles, in a guest of 7 GiB
 	@$(MAKE) test KERNEL=6.12 HOST_TESTS= PASSES=scale RUNNER_FLAGS=--memory=7G

@@ -12,11 +12,11 @@ kvm_works() {
 }
 
 # Sets qemu, console and accel. Five-level paging and pointer authentication are
-# slow to emulate, so the CPUs lack them.
+# slow to emulate, so the CPUs lack them. The Cortex-A76 can use 16 KiB pages.
 choose_machine() {
 	accel=tcg console=ttyS0
-	if [[ $kernel == arm64 ]]; then
-		qemu=(qemu-system-aarch64 -machine virt -cpu cortex-a72)
+	if [[ $kernel == arm64* ]]; then
+		qemu=(qemu-system-aarch64 -machine virt -cpu cortex-a76)
 		console=ttyAMA0
 	elif [[ ! $icount ]] && kvm_works; then
 		qemu=(qemu-system-x86_64 -cpu host)
