@@ -2,25 +2,24 @@
 
 obj-m := bslice.o
 
-bslice-y := $(addprefix kmod/, main.o account.o append.o array.o call.o \
-	compare.o convert.o file.o freeze.o fs.o handle.o mmap.o query.o \
-	range.o repair.o runes.o scan.o simd.o slice.o string.o table.o \
-	text.o width.o)
-bslice-y += $(addprefix kmod/utf8/, fixed.o portable.o scan.o walk.o)
-bslice-$(CONFIG_X86_64) += kmod/utf8/avx2.o
-bslice-$(CONFIG_ARM64) += kmod/utf8/neon.o
+# The layers, from the top. Each uses only those below it.
+bslice-y := $(addprefix kmod/, main.o fops.o)
+bslice-y += $(addprefix kmod/ioctl/, call.o dispatch.o handle.o inspect.o rune.o \
+	slice.o string.o table.o transcode.o)
+bslice-y += $(addprefix kmod/file/, fdinfo.o inode.o mmap.o open.o read_write.o)
+bslice-y += $(addprefix kmod/object/, append.o freeze.o handle.o slice.o \
+	string_handle.o table.o)
+bslice-y += $(addprefix kmod/text/, adopt.o builder.o compare.o cursor.o index.o \
+	operand.o repair.o rune_slice.o scan.o string.o transcode.o walk.o)
+bslice-y += $(addprefix kmod/memory/, account.o array.o fault.o pins.o range.o)
+include $(src)/kmod/simd/Kbuild.include
+bslice-y += kmod/trace.o
 
-ccflags-y := -I$(src)/uapi
-# define_trace.h includes trace.h again, by this path.
-CFLAGS_kmod/main.o := -I$(src)/kmod
-
-# Only these objects may use vector registers: kmod/simd.c lends them. Their
-# intrinsics come from the compiler's headers, which Kbuild hides.
-intrinsics = -ffreestanding -isystem $(shell $(CC) -print-file-name=include)
-CFLAGS_kmod/utf8/avx2.o = $(intrinsics) -mavx2 -mpopcnt -D_MM_MALLOC_H_INCLUDED
-CFLAGS_kmod/utf8/neon.o = $(intrinsics)
-CFLAGS_REMOVE_kmod/utf8/neon.o := -mgeneral-regs-only
+ccflags-y := -I$(src)/uapi -I$(src)/kmod
 
 ifdef BSLICE_GCOV
 GCOV_PROFILE := y
 endif
+
+# Only a kernel with KCOV acts on this.
+KCOV_INSTRUMENT := y

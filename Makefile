@@ -24,7 +24,7 @@ all: userspace module ## bslice.ko for KDIR, the library and the CLI
 KERNEL_RELEASE := $(shell cut -s -d'"' -f2 \
 	$(wildcard $(KDIR)/include/generated/utsrelease.h) </dev/null)
 MODULE_DIR = $(O)/kmod/$(KERNEL_RELEASE)$(if $(BSLICE_GCOV),-gcov)
-MODULE_SOURCES := $(wildcard Kbuild uapi/*/*.h kmod/*.[ch] kmod/*/*.[ch])
+MODULE_SOURCES := $(wildcard Kbuild uapi/*/*.h kmod/*.[ch] kmod/*/*.[ch] kmod/*/*.include)
 KBUILD = $(MAKE) -C $(KDIR) M=$(abspath $(MODULE_DIR))
 
 $(MODULE_DIR)/bslice.ko: $(MODULE_SOURCES) $(wildcard $(KDIR)/Module.symvers)

@@ -5,20 +5,17 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 
-#include "account.h"
-#include "compare.h"
-#include "fs.h"
-#include "handle.h"
-#include "simd.h"
-#include "string.h"
-
-#define CREATE_TRACE_POINTS
-#include "trace.h"
+#include "file/inode.h"
+#include "fops.h"
+#include "memory/account.h"
+#include "simd/simd.h"
+#include "text/compare.h"
+#include "text/string.h"
 
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "bslice",
-	.fops = &bslice_fops,
+	.fops = &bslice_slice_fops,
 	.groups = bslice_counter_groups,
 };
 
@@ -28,7 +25,10 @@ static int __init bslice_init(void)
 
 	bslice_account_init();
 	bslice_hash_init();
-	err = bslice_simd_init() ?: bslice_strings_init();
+	err = bslice_simd_init();
+	if (err)
+		return err;
+	err = bslice_strings_init();
 	if (err)
 		return err;
 	err = bslice_fs_init();

@@ -6,66 +6,63 @@
 #define BSLICE_TRACE_H
 
 #include <linux/tracepoint.h>
-
-#include "array.h"
-#include "string.h"
+#include <linux/uidgid.h>
 
 /* clang-format off */
 DECLARE_EVENT_CLASS(bslice_array,
-		    TP_PROTO(const struct bslice_array *array),
-		    TP_ARGS(array),
+		    TP_PROTO(u64 id, u64 size, kuid_t user),
+		    TP_ARGS(id, size, user),
 		    TP_STRUCT__entry(__field(u64, id)
 				     __field(u64, size)
 				     __field(uid_t, uid)),
-		    TP_fast_assign(__entry->id = array->id;
-				   __entry->size = array->size;
-				   __entry->uid = __kuid_val(array->user);),
+		    TP_fast_assign(__entry->id = id;
+				   __entry->size = size;
+				   __entry->uid = __kuid_val(user);),
 		    TP_printk("array=%llu size=%llu uid=%u",
 			      __entry->id, __entry->size, __entry->uid));
 
 DEFINE_EVENT(bslice_array, bslice_create,
-	     TP_PROTO(const struct bslice_array *array), TP_ARGS(array));
+	     TP_PROTO(u64 id, u64 size, kuid_t user), TP_ARGS(id, size, user));
 
 DEFINE_EVENT(bslice_array, bslice_free,
-	     TP_PROTO(const struct bslice_array *array), TP_ARGS(array));
+	     TP_PROTO(u64 id, u64 size, kuid_t user), TP_ARGS(id, size, user));
 
 TRACE_EVENT(bslice_grow,
-	    TP_PROTO(const struct bslice_array *array, u64 old_cap, bool moved),
-	    TP_ARGS(array, old_cap, moved),
+	    TP_PROTO(u64 id, u64 old_cap, u64 cap, bool moved),
+	    TP_ARGS(id, old_cap, cap, moved),
 	    TP_STRUCT__entry(__field(u64, id)
 			     __field(u64, old_cap)
 			     __field(u64, cap)
 			     __field(bool, moved)),
-	    TP_fast_assign(__entry->id = array->id;
+	    TP_fast_assign(__entry->id = id;
 			   __entry->old_cap = old_cap;
-			   __entry->cap = array->size;
+			   __entry->cap = cap;
 			   __entry->moved = moved;),
 	    TP_printk("array=%llu old_cap=%llu cap=%llu moved=%d", __entry->id,
 		      __entry->old_cap, __entry->cap, __entry->moved));
 
 TRACE_EVENT(bslice_convert,
-	    TP_PROTO(const struct bslice_string *string,
-		     const struct bs_utf8_facts *facts),
-	    TP_ARGS(string, facts),
+	    TP_PROTO(u64 id, u64 len, u64 runes, bool valid),
+	    TP_ARGS(id, len, runes, valid),
 	    TP_STRUCT__entry(__field(u64, id)
 			     __field(u64, len)
 			     __field(u64, runes)
 			     __field(bool, valid)),
-	    TP_fast_assign(__entry->id = string->id;
-			   __entry->len = string->len;
-			   __entry->runes = facts->runes;
-			   __entry->valid = facts->first_invalid == BS_UTF8_VALID;),
+	    TP_fast_assign(__entry->id = id;
+			   __entry->len = len;
+			   __entry->runes = runes;
+			   __entry->valid = valid;),
 	    TP_printk("string=%llu len=%llu runes=%llu valid=%d", __entry->id,
 		      __entry->len, __entry->runes, __entry->valid));
 
 TRACE_EVENT(bslice_freeze,
-	    TP_PROTO(const struct bslice_string *string, bool copied),
-	    TP_ARGS(string, copied),
+	    TP_PROTO(u64 id, u64 len, bool copied),
+	    TP_ARGS(id, len, copied),
 	    TP_STRUCT__entry(__field(u64, id)
 			     __field(u64, len)
 			     __field(bool, copied)),
-	    TP_fast_assign(__entry->id = string->id;
-			   __entry->len = string->len;
+	    TP_fast_assign(__entry->id = id;
+			   __entry->len = len;
 			   __entry->copied = copied;),
 	    TP_printk("string=%llu len=%llu copied=%d", __entry->id,
 		      __entry->len, __entry->copied));

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_FILE_MMAP_H
+#define BSLICE_FILE_MMAP_H
+
+#include <linux/fs.h>
+
+int bslice_slice_mmap(struct file *file, struct vm_area_struct *vma);
+int bslice_string_mmap(struct file *file, struct vm_area_struct *vma);
+
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+unsigned long bslice_get_unmapped_area(struct file *file, unsigned long addr,
+				       unsigned long len, unsigned long pgoff,
+				       unsigned long flags);
+#else
+#define bslice_get_unmapped_area NULL
+#endif
+
+#endif

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading, writing, seeking and splicing slices and strings. */
+#include <linux/fs.h>
+#include <linux/pfn.h>
+#include <linux/pipe_fs_i.h>
+#include <linux/splice.h>
+
+#include "compat.h"
+#include "file/read_write.h"
+#include "memory/array.h"
+#include "object/append.h"
+#include "yield.h"
+
+ssize_t bslice_read_iter(struct kiocb *iocb, struct iov_iter *to)
+{
+	struct bslice_operand src;
+	u64 pos = iocb->ki_pos;
+	ssize_t done;
+	int err;
+
+	err = bslice_contents_get(iocb->ki_filp->private_data, &src);
+	if (err)
+		return err;
+	while (pos < src.range.len && iov_iter_count(to) && !err) {
+		size_t len, copied;
+		u8 *chunk;
+
+		len = bslice_range_chunk(&src.range, pos, iov_iter_count(to),
+					 &chunk);
+		copied = copy_to_iter(chunk, len, to);
+		pos += copied;
+		err = copied < len ? -EFAULT : bslice_yield();
+	}
+	bslice_operand_put(&src);
+	done = pos - iocb->ki_pos;
+	iocb->ki_pos = pos;
+	return done ? done : err;
+}
+
+ssize_t bslice_write_iter(struct kiocb *iocb, struct iov_iter *from)
+{
+	u64 pos = iocb->ki_flags & IOCB_APPEND ? BSLICE_END : iocb->ki_pos;
+	/* A copy, so that a failed write consumes nothing. */
+	struct iov_iter iter = *from;
+	struct bslice_operand src =
+		bslice_range_operand(bslice_iter_range(&iter));
+	size_t len = src.range.len;
+	int err;
+
+	if (!len)
+		return 0;
+	err = bslice_slice_write(iocb->ki_filp->private_data, &pos, &src);
+	bslice_operand_put(&src);
+	/* A frozen slice answers like one that was never open for writing. */
+	if (err)
+		return err == -EACCES ? -EBADF : err;
+	iov_iter_advance(from, len);
+	iocb->ki_pos = pos;
+	return len;
+}
+
+loff_t bslice_llseek(struct file *file, loff_t offset, int whence)
+{
+	struct bslice_header header;
+	int err = bslice_header_get(file->private_data, false, &header);
+
+	if (err)
+		return err;
+	bslice_array_put(header.array, false);
+	return generic_file_llseek_size(file, offset, whence, BSLICE_LEN_MAX,
+					header.len);
+}
+
+/* The pages of a string cannot change, so the pipe gets them by reference. */
+ssize_t bslice_string_splice_read(struct file *file, loff_t *pos,
+				  struct pipe_inode_info *pipe, size_t len,
+				  unsigned int flags)
+{
+	const struct bslice_handle *handle = file->private_data;
+	const struct bslice_header *header = &handle->header;
+	ssize_t done = 0;
+
+	if (!header->array)
+		return copy_splice_read(file, pos, pipe, len, flags);
+
+	while (done < len && *pos < header->len) {
+		u64 at = header->offset + *pos;
+		struct pipe_buffer buf = {
+			.ops = &nosteal_pipe_buf_ops,
+			.page = bslice_array_page(header->array, PFN_DOWN(at)),
+			.offset = offset_in_page(at),
+			.len = min3((u64)len - done, header->len - *pos,
+				    (u64)PAGE_SIZE - offset_in_page(at)),
+		};
+		ssize_t added;
+
+		get_page(buf.page);
+		added = add_to_pipe(pipe, &buf);
+		if (added < 0)
+			return done ? done : added;
+		done += added;
+		*pos += added;
+	}
+	return done;
+}

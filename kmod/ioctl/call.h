@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_IOCTL_CALL_H
+#define BSLICE_IOCTL_CALL_H
+
+#include "object/handle.h"
+#include "text/cursor.h"
+
+/* One ioctl. By the time its handler runs, size, flags and type are checked. */
+struct bslice_call {
+	struct file *file;
+	struct bslice_handle *handle;
+	/* The kernel's copy of the call's struct. */
+	void *args;
+	void __user *user_args;
+	/* The bytes of the struct that both the caller and the module have. */
+	size_t size;
+	u32 flags;
+	/* The new handle's file, which is installed only if the call succeeds. */
+	struct file *result;
+	int result_fd;
+};
+
+int bslice_call_reply(struct bslice_call *call);
+int bslice_call_return(struct bslice_call *call, struct bslice_handle *handle);
+int bslice_call_return_string(struct bslice_call *call,
+			      struct bslice_string *string, u32 rights);
+
+int bslice_span_get(const struct bslice_span *span, bool writer,
+		    struct bslice_operand *operand);
+int bslice_span_cursor(const struct bslice_span *span,
+		       struct bslice_text_cursor *cursor);
+
+#endif

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The table of ioctls, and the checks and copying that all of them share. */
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* A hole in a struct of the ABI fails the build. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+#include <linux/bslice.h>
+#pragma GCC diagnostic pop
+
+#include <linux/file.h>
+#include <linux/nospec.h>
+#include <linux/uaccess.h>
+
+#include "ioctl/call.h"
+#include "ioctl/dispatch.h"
+#include "ioctl/handlers.h"
+
+/* Room for the struct of any call. */
+union any_args {
+	struct {
+		u32 size;
+		u32 flags;
+	};
+	u64 words[16];
+};
+
+struct ioctl_op {
+	int (*handler)(struct bslice_call *call);
+	/* The size of the struct today, and when it was first released. */
+	u32 size;
+	u32 min_size;
+	u32 flags;
+	/* A bit for each type that this handle may have. */
+	u32 types;
+};
+
+#define ANY U32_MAX
+#define SLICE BIT(BSLICE_TYPE_SLICE)
+#define TABLE BIT(BSLICE_TYPE_TABLE)
+
+/* @last is the last field of the struct as first released. It must never change. */
+/* clang-format off */
+#define OP(cmd, name, last, this_types, known_flags)				\
+	[_IOC_NR(BSLICE_IOC_##cmd)] = {						\
+		.handler = bslice_ioctl_##name,					\
+		.size = sizeof(struct bslice_##name##_args) +			\
+			BUILD_BUG_ON_ZERO(sizeof(struct bslice_##name##_args) >	\
+					  sizeof(union any_args)),		\
+		.min_size = offsetofend(struct bslice_##name##_args, last),	\
+		.flags = (known_flags),						\
+		.types = (this_types),						\
+	}
+
+static const struct ioctl_op ops[] = {
+	OP(VERSION, version, abi, ANY, 0),
+	OP(QUERY, query, facts, ANY, BSLICE_QUERY_NO_FACTS | BSLICE_QUERY_NOWAIT),
+	OP(MAKE, make, cap, ANY, BSLICE_INHERIT),
+	OP(RESLICE, reslice, reserved, ANY, BSLICE_INHERIT | BSLICE_RESLICE_SAME_RIGHTS),
+	OP(SET_LEN, set_len, len, SLICE, 0),
+	OP(APPEND, append, src, SLICE, 0),
+	OP(RESERVE, reserve, room, SLICE, 0),
+	OP(COPY, copy, copied, SLICE, 0),
+	OP(SCAN, scan, facts, ANY, 0),
+	OP(STRING, string, src, ANY, BSLICE_INHERIT | BSLICE_STRING_CLONE),
+	OP(BYTES, bytes, src, ANY, BSLICE_INHERIT),
+	OP(FREEZE, freeze, copied, SLICE, BSLICE_INHERIT | BSLICE_FREEZE_OR_COPY),
+	OP(ADOPT, adopt, reserved, ANY, BSLICE_INHERIT),
+	OP(CONCAT, concat, count, ANY, BSLICE_INHERIT),
+	OP(REPAIR, repair, src, ANY, BSLICE_INHERIT),
+	OP(RUNE_AT, rune_at, width, ANY, 0),
+	OP(RUNE_SLICE, rune_slice, step, ANY,
+	   BSLICE_INHERIT | BSLICE_RUNE_SLICE_NO_START | BSLICE_RUNE_SLICE_NO_STOP),
+	OP(DECODE, decode, misfit, ANY, 0),
+	OP(ENCODE, encode, misfit, ANY, BSLICE_INHERIT),
+	OP(COPY_RUNES, copy_runes, misfit, ANY, 0),
+	OP(COMPARE, compare, order, ANY, 0),
+	OP(HASH, hash, hash, ANY, 0),
+	OP(MAKE_TABLE, make_table, flags, ANY, BSLICE_INHERIT),
+	OP(INTERN, intern, id, TABLE,
+	   BSLICE_INHERIT | BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_LOOKUP | BSLICE_INTERN_NO_FD),
+};
+/* clang-format on */
+
+/* Fields that an older caller lacks are zeroed here, and left out of the reply. */
+static int copy_args(const struct ioctl_op *op, struct bslice_call *call)
+{
+	u32 size;
+
+	if (get_user(size, (u32 __user *)call->user_args))
+		return -EFAULT;
+	if (size < op->min_size)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+	call->size = min(size, op->size);
+	return copy_struct_from_user(call->args, op->size, call->user_args,
+				     size);
+}
+
+static int finish_call(struct bslice_call *call, int ret)
+{
+	if (!call->result)
+		return ret;
+	if (ret) {
+		put_unused_fd(call->result_fd);
+		fput(call->result);
+		return ret;
+	}
+	fd_install(call->result_fd, call->result);
+	return call->result_fd;
+}
+
+long bslice_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	unsigned int nr = cmd - _IO(BSLICE_IOCTL_MAGIC, 0);
+	union any_args args;
+	struct bslice_call call = {
+		.file = file,
+		.handle = file->private_data,
+		.args = &args,
+		.user_args = (void __user *)arg,
+	};
+	const struct ioctl_op *op;
+	int err;
+
+	if (nr >= ARRAY_SIZE(ops))
+		return -ENOTTY;
+	op = &ops[array_index_nospec(nr, ARRAY_SIZE(ops))];
+	err = copy_args(op, &call);
+	if (err)
+		return err;
+	if (args.flags & ~op->flags)
+		return -EOPNOTSUPP;
+	if (!(op->types & BIT(call.handle->ops->type)))
+		return -EBADFD;
+	call.flags = args.flags;
+	return finish_call(&call, op->handler(&call));
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes that may move len, and growth. Each happens whole or not at all. */
+#include <linux/cred.h>
+#include <linux/uaccess.h>
+
+#include "memory/pins.h"
+#include "object/append.h"
+#include "trace.h"
+
+/* A change to a locked slice, which nobody sees until it is committed. */
+struct change {
+	struct bslice_header header;
+	enum {
+		FITS,
+		EXTENDED,
+		MOVED
+	} how;
+	struct bslice_extension extension;
+};
+
+/* The rule of Go 1.8. */
+static u64 grown_cap(const struct bslice_header *header, u64 needed)
+{
+	u64 cap = header->cap;
+
+	if (needed > 2 * cap)
+		cap = needed;
+	else if (header->len < 1024)
+		cap *= 2;
+	while (cap < needed)
+		cap += cap / 4;
+	return min_t(u64, PAGE_ALIGN(cap), BSLICE_LEN_MAX);
+}
+
+/*
+ * Whether nobody could tell an extension from a move. Every other reference
+ * starts from a handle, and ours is locked, so a yes stays true.
+ */
+static bool can_extend(const struct bslice_header *header)
+{
+	struct bslice_array *array = header->array;
+
+	return array && header->cap == array->size &&
+	       refcount_read(&array->ref) == 1 &&
+	       uid_eq(array->user, current_uid()) &&
+	       !bslice_array_pinned(array);
+}
+
+static struct bslice_range window_of(const struct bslice_header *header)
+{
+	return bslice_array_range(header->array, header->offset, header->cap);
+}
+
+static int extend_array(struct change *change, u64 cap)
+{
+	struct bslice_header *header = &change->header;
+	u64 old_end = PAGE_ALIGN(header->cap);
+	struct bslice_range all;
+	int err;
+
+	err = bslice_array_extend(header->array, cap, &change->extension);
+	if (err)
+		return err;
+	change->how = EXTENDED;
+	header->cap = cap;
+	all = window_of(header);
+	/* A move would leave the spare bytes and the padding behind. */
+	return bslice_range_zero(&all, header->len, old_end - header->len);
+}
+
+static int move_to_new_array(struct change *change, u64 cap)
+{
+	struct bslice_header *header = &change->header;
+	struct bslice_array *array = bslice_array_alloc(cap);
+	struct bslice_range from = window_of(header), to;
+
+	if (IS_ERR(array))
+		return PTR_ERR(array);
+	change->how = MOVED;
+	header->array = array;
+	header->offset = 0;
+	header->cap = cap;
+	to = window_of(header);
+	return bslice_range_copy(&to, 0, &from, header->len);
+}
+
+/* Makes room for @len bytes at @pos. end_change() must follow, whatever the result. */
+static int begin_change(struct bslice_handle *handle, struct change *change,
+			u64 pos, u64 len)
+{
+	struct bslice_header *header = &change->header;
+	u64 cap;
+
+	lockdep_assert_held(&handle->lock);
+	*change = (struct change){ .header = handle->header, .how = FITS };
+	if (!(header->rights & BSLICE_RIGHT_WRITE))
+		return -EACCES;
+	if (pos > BSLICE_LEN_MAX || len > BSLICE_LEN_MAX - pos)
+		return -EFBIG;
+	if (pos + len <= header->cap)
+		return 0;
+	if (!(header->rights & BSLICE_RIGHT_GROW))
+		return -ENOSPC;
+	cap = grown_cap(header, pos + len);
+	return can_extend(header) ? extend_array(change, cap) :
+				    move_to_new_array(change, cap);
+}
+
+static int end_change(struct bslice_handle *handle, struct change *change,
+		      int err)
+{
+	struct bslice_array *array = change->header.array;
+
+	if (!err && change->how != FITS)
+		trace_bslice_grow(array->id, handle->header.cap, array->size,
+				  change->how == MOVED);
+	if (!err)
+		bslice_handle_set(handle, &change->header);
+	if (change->how == EXTENDED && err)
+		bslice_array_undo_extension(array, &change->extension);
+	else if (change->how == EXTENDED)
+		bslice_array_commit_extension(array, &change->extension);
+	else if (change->how == MOVED)
+		bslice_array_put(array, false);
+	return err;
+}
+
+/* Fails with -EFAULT, and does not wait, if a page of user memory is absent. */
+static int store_bytes(struct bslice_header *header, u64 pos,
+		       const struct bslice_range *src)
+{
+	struct bslice_range dst = window_of(header);
+	int err = 0;
+
+	if (pos > header->len)
+		err = bslice_range_zero(&dst, header->len, pos - header->len);
+	pagefault_disable();
+	if (!err)
+		err = bslice_range_copy(&dst, pos, src, src->len);
+	pagefault_enable();
+	header->len = max(header->len, pos + src->len);
+	return err;
+}
+
+static int try_write(struct bslice_handle *handle, u64 *pos,
+		     const struct bslice_range *src)
+{
+	struct change change;
+	u64 at;
+	int err;
+
+	err = mutex_lock_killable(&handle->lock);
+	if (err)
+		return err;
+	at = *pos == BSLICE_END ? handle->header.len : *pos;
+	err = begin_change(handle, &change, at, src->len);
+	if (!err)
+		err = store_bytes(&change.header, at, src);
+	err = end_change(handle, &change, err);
+	mutex_unlock(&handle->lock);
+	if (!err)
+		*pos = at + src->len;
+	return err;
+}
+
+/*
+ * Writes all of @src at *@pos, or at len if that is BSLICE_END, and sets *@pos
+ * to where it ends. @src may be replaced by a copy.
+ */
+int bslice_slice_write(struct bslice_handle *handle, u64 *pos,
+		       struct bslice_operand *src)
+{
+	int err = try_write(handle, pos, &src->range);
+
+	if (err != -EFAULT)
+		return err;
+	err = bslice_range_fault_in(&src->range);
+	if (err)
+		return err;
+	err = try_write(handle, pos, &src->range);
+	if (err != -EFAULT)
+		return err;
+	/* The source will not stay in memory all at once, so retrying might never end. */
+	err = bslice_operand_snapshot(src);
+	if (err)
+		return err;
+	return try_write(handle, pos, &src->range);
+}
+
+int bslice_slice_reserve(struct bslice_handle *handle, u64 room)
+{
+	struct change change;
+	int err;
+
+	err = mutex_lock_killable(&handle->lock);
+	if (err)
+		return err;
+	err = begin_change(handle, &change, handle->header.len, room);
+	err = end_change(handle, &change, err);
+	mutex_unlock(&handle->lock);
+	return err;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_OBJECT_APPEND_H
+#define BSLICE_OBJECT_APPEND_H
+
+#include "object/handle.h"
+
+int bslice_slice_write(struct bslice_handle *handle, u64 *pos,
+		       struct bslice_operand *src);
+int bslice_slice_reserve(struct bslice_handle *handle, u64 room);
+
+#endif

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_OBJECT_FREEZE_H
+#define BSLICE_OBJECT_FREEZE_H
+
+#include "object/handle.h"
+
+int bslice_slice_freeze(struct bslice_handle *handle,
+			struct bslice_handle *result);
+
+#endif

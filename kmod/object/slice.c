@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Slice handles: making them, and setting their len. */
+#include "fops.h"
+#include "memory/array.h"
+#include "object/slice.h"
+
+static struct bslice_handle *slice_derive(struct bslice_handle *handle,
+					  const struct bslice_header *header)
+{
+	return bslice_slice_handle(header);
+}
+
+static const struct bslice_handle_ops slice_ops = {
+	.type = BSLICE_TYPE_SLICE,
+	.name = "slice",
+	.fops = &bslice_slice_fops,
+	.write_rights = BSLICE_RIGHT_WRITE,
+	.derive = slice_derive,
+	.get_bytes = bslice_window_get,
+};
+
+/* The handle takes its own reference to the array. */
+struct bslice_handle *bslice_slice_handle(const struct bslice_header *header)
+{
+	struct bslice_handle *handle = bslice_handle_alloc(&slice_ops,
+							   header->rights);
+
+	/* A nil slice holds no array, and so keeps none from being freed or frozen. */
+	if (!IS_ERR(handle) && header->cap)
+		bslice_handle_set(handle, header);
+	return handle;
+}
+
+struct bslice_handle *bslice_slice_make(u64 len, u64 cap)
+{
+	struct bslice_header header = { .len = len,
+					.cap = cap,
+					.rights = BSLICE_RIGHTS_ALL };
+	struct bslice_handle *handle;
+
+	if (len > cap)
+		return ERR_PTR(-ERANGE);
+	header.array = cap ? bslice_array_alloc(cap) : NULL;
+	if (IS_ERR(header.array))
+		return ERR_CAST(header.array);
+	handle = bslice_slice_handle(&header);
+	bslice_array_put(header.array, false);
+	return handle;
+}
+
+struct bslice_handle *bslice_slice_clone(const struct bslice_range *src)
+{
+	struct bslice_header header = {
+		.len = src->len,
+		.cap = PAGE_ALIGN(src->len),
+		.rights = BSLICE_RIGHTS_ALL,
+	};
+	struct bslice_handle *handle;
+	struct bslice_range dst;
+	int err;
+
+	header.array = header.cap ? bslice_array_alloc_unfilled(header.cap) :
+				    NULL;
+	if (IS_ERR(header.array))
+		return ERR_CAST(header.array);
+	dst = bslice_array_range(header.array, 0, header.cap);
+	err = bslice_range_copy(&dst, 0, src, header.len);
+	if (!err)
+		err = bslice_range_zero(&dst, header.len,
+					header.cap - header.len);
+	handle = err ? ERR_PTR(err) : bslice_slice_handle(&header);
+	bslice_array_put(header.array, false);
+	return handle;
+}
+
+int bslice_slice_set_len(struct bslice_handle *handle, u64 len)
+{
+	struct bslice_header header;
+	int err;
+
+	err = mutex_lock_killable(&handle->lock);
+	if (err)
+		return err;
+	header = handle->header;
+	header.len = len;
+	if (len <= header.cap)
+		bslice_handle_set(handle, &header);
+	else
+		err = -ERANGE;
+	mutex_unlock(&handle->lock);
+	return err;
+}

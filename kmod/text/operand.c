@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The bytes that a call works on, with the references that keep them. */
+#include "memory/array.h"
+#include "text/operand.h"
+#include "text/scan.h"
+
+void bslice_operand_put(struct bslice_operand *operand)
+{
+	bslice_array_put(operand->range.array, operand->writer);
+	bslice_string_put(operand->string);
+}
+
+/* Replaces bytes that could change by a private copy. */
+int bslice_operand_snapshot(struct bslice_operand *operand)
+{
+	u64 len = operand->range.len;
+	struct bslice_operand copy;
+	struct bslice_array *array;
+	int err;
+
+	if (operand->string || !len)
+		return 0;
+	array = bslice_array_alloc_unfilled(len);
+	if (IS_ERR(array))
+		return PTR_ERR(array);
+	copy = bslice_range_operand(bslice_array_range(array, 0, len));
+	err = bslice_range_copy(&copy.range, 0, &operand->range, len);
+	if (!err)
+		swap(*operand, copy);
+	bslice_operand_put(&copy);
+	return err;
+}
+
+int bslice_operand_facts(const struct bslice_operand *operand,
+			 struct bs_utf8_facts *facts)
+{
+	if (bslice_whole_string(operand))
+		return bslice_string_facts(operand->string, facts);
+	return bslice_scan(&operand->range, facts);
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Stepping by runes through text in kernel memory that does not change. */
+#include "text/walk.h"
+#include "yield.h"
+
+/*
+ * Points *@chunk at the rune that starts at @pos, and returns the length of the
+ * whole runes that follow it there: at least one, in at most @max bytes, which
+ * must be enough for any rune. A rune that straddles two folios goes in @spare.
+ */
+size_t bslice_walk_chunk(const struct bslice_range *text, u64 pos, size_t max,
+			 u8 spare[BSLICE_UTF_MAX], u8 **chunk)
+{
+	size_t len = bslice_range_chunk(text, pos, max, chunk);
+	u32 rune;
+
+	len = bs_utf8_whole(*chunk, len);
+	if (len)
+		return len;
+
+	len = min_t(u64, BSLICE_UTF_MAX, text->len - pos);
+	bslice_range_read(text, pos, spare, len);
+	*chunk = spare;
+	return bslice_rune_decode(spare, len, &rune);
+}
+
+/* Moves *@pos forward by @runes, which the text has. */
+int bslice_walk_skip(const struct bslice_range *text, bool valid, u64 *pos,
+		     u64 runes)
+{
+	u8 *chunk, spare[BSLICE_UTF_MAX];
+	int err = 0;
+
+	while (runes && !err) {
+		size_t len = bslice_walk_chunk(text, *pos, BS_UTF8_CHUNK, spare,
+					       &chunk);
+
+		*pos += bs_utf8_skip(chunk, len, &runes, valid);
+		err = bslice_yield();
+	}
+	return err;
+}
