@@ -2,6 +2,8 @@
 /* The library's own descriptor, sandboxes, and what errors say. */
 #include "lib_fixture.h"
 
+#include <sys/resource.h>
+
 TEST_F(lib, the_library_keeps_one_handle_until_fini)
 {
 	DEFINE_BUF(buf);
@@ -91,6 +93,76 @@ TEST_F(lib, a_sandbox_needs_only_the_handle_that_it_was_given)
 	bslice_fini();
 	EXPECT_EQ(0, in_child(_metadata, work_in_a_sandbox, &fd));
 	close(fd);
+}
+
+static void meet_no_ioctl(struct __test_metadata *_metadata, void *fds)
+{
+	filter_calls(SYS_ioctl, SECCOMP_RET_TRAP, SECCOMP_RET_ALLOW);
+	for (int *fd = fds; *fd >= 0; fd++) {
+		struct bslice_span span = { BSLICE_SPAN_FD, *fd, 0,
+					    BSLICE_END };
+		struct bslice_scanner scanner = {};
+		struct bslice_sender *sender;
+
+		EXPECT_EQ(-EBADFD, bslice_init(*fd));
+		EXPECT_EQ(-EBADFD, bslice_fd_set_name(*fd, "name"));
+		EXPECT_EQ(-EBADFD, bslice_scanner_feed(&scanner, span));
+		EXPECT_EQ(-EBADFD, bslice_sender_from_fd(&sender, *fd));
+	}
+}
+
+TEST_F(lib, no_ioctl_goes_to_a_descriptor_that_is_not_ours)
+{
+	int fds[] = { open("/dev/null", O_RDONLY), sealed_memfd("a", 1, 0),
+		      socket(AF_UNIX, SOCK_STREAM, 0), -1 };
+
+	ASSERT_LE(0, fds[0]);
+	EXPECT_EQ(0, in_child(_metadata, meet_no_ioctl, fds));
+}
+
+TEST_F(lib, an_error_from_another_file_is_not_blamed_on_bslice)
+{
+	struct rlimit limit = { 1, 1 };
+	int sealed = sealed_memfd("", 0, F_SEAL_WRITE);
+	int file = sealed_memfd("", 0, 0);
+	DEFINE_BUF(buf);
+
+	ASSERT_EQ(0, set_bytes(&buf, "some bytes"));
+	EXPECT_EQ(-EPERM, bslice_buf_sendfile(&buf, sealed, NULL));
+	EXPECT_STREQ(strerror(EPERM), bslice_strerror(-EPERM));
+	signal(SIGXFSZ, SIG_IGN);
+	ASSERT_EQ(0, setrlimit(RLIMIT_FSIZE, &limit));
+	EXPECT_EQ(-EFBIG, bslice_buf_sendfile(&buf, file, NULL));
+	EXPECT_STREQ(strerror(EFBIG), bslice_strerror(-EFBIG));
+
+	/* With no failure to go by, the words cover both sources. */
+	EXPECT_TRUE(says(-ENOSPC, "on the device"));
+	EXPECT_TRUE(says(-ENOSPC, "may not grow"));
+	ASSERT_EQ(0, bslice_buf_window(&buf, &buf, 0, 1, BSLICE_RIGHT_WRITE));
+	EXPECT_EQ(-ENOSPC, bslice_buf_append(&buf, "a", 1));
+	EXPECT_FALSE(says(-ENOSPC, "on the device"));
+	EXPECT_EQ(-EACCES, bslice_buf_share(&buf, BSLICE_RIGHT_GROW, 0));
+	EXPECT_TRUE(says(-EACCES, "the handle lacks the right"));
+}
+
+static void meet_a_policy(struct __test_metadata *_metadata, void *code)
+{
+	int memfd = sealed_memfd("a", 1, STRONG_SEALS), err = -*(int *)code;
+	const char *words = err == -EPERM ? strerror(EPERM) : "SELinux";
+	DEFINE_BUF(buf);
+
+	EXPECT_EQ(0, bslice_init(-1));
+	filter_calls(SYS_ioctl, SECCOMP_RET_ERRNO | -err, SECCOMP_RET_ALLOW);
+	EXPECT_EQ(err, bslice_buf_make(&buf, 1, 1));
+	EXPECT_TRUE(says(err, words));
+	EXPECT_EQ(err, bslice_string_adopt(&buf, memfd));
+	EXPECT_TRUE(says(err, words));
+}
+
+TEST_F(lib, a_security_policy_is_not_taken_for_a_missing_right_or_seal)
+{
+	EXPECT_EQ(0, in_child(_metadata, meet_a_policy, &(int){ EPERM }));
+	EXPECT_EQ(0, in_child(_metadata, meet_a_policy, &(int){ EACCES }));
 }
 
 TEST_HARNESS_MAIN

@@ -2,6 +2,10 @@
 
 #include "lib_helpers.h"
 
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
 bool is_nil(const struct bslice_buf *buf)
 {
 	return !buf->type && !buf->ptr && !buf->len && !buf->cap &&
@@ -34,8 +38,7 @@ struct bslice_query_args info_of(struct bslice_buf *buf)
 {
 	struct bslice_query_args info;
 
-	if (bslice_buf_query(buf, BSLICE_QUERY_NO_FACTS, &info))
-		memset(&info, 0xff, sizeof(info));
+	MUST(bslice_buf_query(buf, BSLICE_QUERY_NO_FACTS, &info));
 	return info;
 }
 
@@ -95,4 +98,55 @@ int in_child(struct __test_metadata *_metadata, child_fn *fn, void *arg)
 		syscall(SYS_exit_group, !__test_passed(_metadata));
 	}
 	return reap(child);
+}
+
+bool says(int err, const char *words)
+{
+	return strstr(bslice_strerror(err), words);
+}
+
+int open_fds(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 256; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
+}
+
+void limit_fds(int spare)
+{
+	struct rlimit limit;
+	int end = 0;
+
+	MUST(getrlimit(RLIMIT_NOFILE, &limit));
+	limit.rlim_cur = limit.rlim_max;
+	if (spare >= 0) {
+		while (fcntl(end, F_GETFD) >= 0 || spare--)
+			end++;
+		limit.rlim_cur = end;
+	}
+	MUST(setrlimit(RLIMIT_NOFILE, &limit));
+}
+
+int poll_events(int fd, int timeout_ms)
+{
+	struct pollfd entry = { .fd = fd, .events = POLLIN | POLLOUT };
+
+	MUST(poll(&entry, 1, timeout_ms));
+	return entry.revents;
+}
+
+static void do_nothing(int signal)
+{
+}
+
+void keep_interrupting(bool on)
+{
+	struct sigaction action = { .sa_handler = do_nothing };
+	struct timeval period = { .tv_usec = on ? 20000 : 0 };
+
+	MUST(sigaction(SIGALRM, &action, NULL));
+	MUST(setitimer(ITIMER_REAL, &(struct itimerval){ period, period },
+		       NULL));
 }

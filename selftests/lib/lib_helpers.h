@@ -28,7 +28,7 @@ bool buf_is(struct bslice_buf *buf, const void *data, size_t len);
 int set_bytes(struct bslice_buf *dst, const char *text);
 int set_string(struct bslice_buf *dst, const char *text);
 
-/* A query that never scans. If it fails, every bit of the result is set. */
+/* A query that never scans. It aborts if it fails. */
 struct bslice_query_args info_of(struct bslice_buf *buf);
 
 /* Stores a byte over itself by way of the kernel, which raises no signal. */
@@ -44,6 +44,21 @@ void forbid_system_calls(void);
 
 /* For a child of in_child(): a sandbox in which open(2) fails with @err. */
 void forbid_open(int err);
+
+/* Whether bslice_strerror() has these words for @err. */
+bool says(int err, const char *words);
+
+/* The number of descriptors that are open, among the lowest 256. */
+int open_fds(void);
+
+/* Leaves room for just @spare more descriptors, or for many if it is -1. */
+void limit_fds(int spare);
+
+/* The events that @fd reports within @timeout_ms. */
+int poll_events(int fd, int timeout_ms);
+
+/* Until it is called with false, SIGALRM interrupts a wait every 20 ms. */
+void keep_interrupting(bool on);
 
 typedef void child_fn(struct __test_metadata *_metadata, void *arg);
 

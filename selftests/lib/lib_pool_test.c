@@ -277,4 +277,124 @@ TEST_F(lib, threads_never_get_the_same_slice_and_may_fork)
 	EXPECT_GE(THREADS, bslice_pool_trim(pool));
 }
 
+TEST_F(lib, a_child_of_a_raw_fork_shares_no_slice_with_its_parent)
+{
+	DEFINE_POOL(pool, NEVER);
+	DEFINE_BUF(idle);
+	DEFINE_BUF(held);
+	__u64 array;
+	pid_t child;
+
+	ASSERT_EQ(0, bslice_pool_get(pool, &idle));
+	ASSERT_EQ(0, bslice_pool_get(pool, &held));
+	ASSERT_EQ(0, set_bytes(&held, "parent"));
+	array = info_of(&held).array_id;
+	bslice_pool_put(pool, &idle);
+
+	child = _Fork();
+	if (!child) {
+		MUST(bslice_pool_get(pool, &idle));
+		MUST(set_bytes(&idle, "child"));
+		/* This must not move the handle that the parent has too. */
+		MUST(bslice_buf_reserve(&held, 2 * PAGE));
+		bslice_pool_put(pool, &held);
+		_exit(bslice_pool_trim(pool));
+	}
+	EXPECT_EQ(0, reap(child));
+	ASSERT_EQ(0, bslice_pool_get(pool, &idle));
+	EXPECT_EQ(0, idle.ptr[0]);
+	EXPECT_EQ(array, info_of(&held).array_id);
+	EXPECT_TRUE(holds_text(bslice_buf_fd(&held), "parent"));
+}
+
+/* Gets a slice that says "hi", and that was full of 'S' in an earlier use. */
+static void get_used(struct bslice_pool *pool, struct bslice_buf *buf)
+{
+	MUST(bslice_pool_get(pool, buf));
+	memset(buf->ptr, 'S', buf->cap);
+	bslice_pool_put(pool, buf);
+	MUST(bslice_pool_get(pool, buf));
+	MUST(bslice_buf_append(buf, "hi", 2));
+	if (buf->ptr[2] != 'S')
+		abort();
+}
+
+/* Closes @fd, and says whether its page shows "hi" and zeroes. */
+static bool shows_only_hi(int fd)
+{
+	char *page = map_shared(fd, 0, PAGE, PROT_READ);
+	bool clean = page && !memcmp(page, "hi", 2) &&
+		     filled(page + 2, 0, PAGE - 2);
+
+	munmap(page, PAGE);
+	close(fd);
+	return clean;
+}
+
+TEST_F(lib, no_other_handle_shows_what_a_pooled_slice_held_before)
+{
+	const unsigned int edges = BSLICE_RIGHT_EDGES;
+	DEFINE_POOL(pool, NEVER);
+	DEFINE_BUF(buf);
+	DEFINE_BUF(other);
+
+	get_used(pool, &buf);
+	EXPECT_EQ(0, close(bslice_buf_share(&buf, 0, 0)));
+	EXPECT_TRUE(shows_only_hi(bslice_buf_share(&buf, edges, 0)));
+	get_used(pool, &buf);
+	EXPECT_TRUE(shows_only_hi(
+		bslice_buf_share(&buf, 0, BSLICE_SHARE_KEEP_CAP)));
+	get_used(pool, &buf);
+	EXPECT_TRUE(shows_only_hi(dup(bslice_buf_fd(&buf))));
+	get_used(pool, &buf);
+	ASSERT_EQ(0, bslice_buf_slice(&other, &buf, 0, 1));
+	EXPECT_TRUE(shows_only_hi(bslice_buf_share(&other, edges, 0)));
+	get_used(pool, &buf);
+	ASSERT_EQ(0, bslice_string_freeze(&other, &buf, 0));
+	EXPECT_TRUE(shows_only_hi(bslice_buf_share(&other, edges, 0)));
+}
+
+TEST_F(lib, hiding_old_contents_spares_what_was_stored_since)
+{
+	DEFINE_POOL(pool, NEVER);
+	DEFINE_BUF(buf);
+	DEFINE_BUF(other);
+
+	get_used(pool, &buf);
+	ASSERT_EQ(0, bslice_buf_slice(&other, &buf, 0, 2));
+	ASSERT_EQ(0, bslice_buf_append(&other, "gh", 2));
+	ASSERT_LE(0, bslice_buf_fd(&buf));
+	EXPECT_TRUE(buf_says(&other, "high"));
+
+	get_used(pool, &buf);
+	memcpy(buf.ptr + 2, "nt", 2);
+	ASSERT_EQ(0, bslice_buf_slice(&other, &buf, 0, 4));
+	EXPECT_TRUE(buf_says(&other, "hint"));
+}
+
+TEST_F(lib, slices_keep_their_order_when_the_ring_wraps_and_grows)
+{
+	struct bslice_buf bufs[12] = {};
+	DEFINE_POOL(pool, NEVER);
+
+	/* The fork expires these, so that the oldest is no longer at 0. */
+	for (int i = 0; i < 5; i++)
+		ASSERT_EQ(0, bslice_pool_get(pool, &bufs[i]));
+	for (int i = 0; i < 5; i++)
+		bslice_pool_put(pool, &bufs[i]);
+	EXPECT_EQ(0, in_child(_metadata, find_it_empty, pool));
+
+	for (int i = 0; i < 12; i++) {
+		ASSERT_EQ(0, bslice_pool_get(pool, &bufs[i]));
+		bufs[i].ptr[0] = 'a' + i;
+	}
+	for (int i = 0; i < 12; i++)
+		bslice_pool_put(pool, &bufs[i]);
+	for (int i = 11; i >= 0; i--) {
+		ASSERT_EQ(0, bslice_pool_get(pool, &bufs[0]));
+		EXPECT_EQ('a' + i, bufs[0].ptr[0]);
+	}
+	bslice_buf_close(&bufs[0]);
+}
+
 TEST_HARNESS_MAIN

@@ -2,11 +2,6 @@
 /* Sharing, sending and receiving buffers. */
 #include "lib_fixture.h"
 
-#include <sys/resource.h>
-
-/* Higher than any descriptor that these tests get. */
-#define FD_MAX 64
-
 static int tx, rx;
 
 static int connect_pair(int type)
@@ -16,15 +11,6 @@ static int connect_pair(int type)
 	tx = ends[0];
 	rx = ends[1];
 	return err;
-}
-
-static int open_fds(void)
-{
-	int count = 0;
-
-	for (int fd = 0; fd < FD_MAX; fd++)
-		count += fcntl(fd, F_GETFD) >= 0;
-	return count;
 }
 
 static int recv_any(struct bslice_buf *dst)
@@ -181,16 +167,11 @@ TEST_F(lib, a_closed_peer_is_an_error_and_no_signal)
 /* Receives with room for just @spare more descriptors. */
 static int recv_with_room(struct bslice_buf *dst, int spare)
 {
-	struct rlimit old, tight;
-	int end = 0, err;
+	int err;
 
-	for (; fcntl(end, F_GETFD) >= 0 || spare--; end++)
-		;
-	getrlimit(RLIMIT_NOFILE, &old);
-	tight = (struct rlimit){ end, old.rlim_max };
-	setrlimit(RLIMIT_NOFILE, &tight);
+	limit_fds(spare);
 	err = recv_any(dst);
-	setrlimit(RLIMIT_NOFILE, &old);
+	limit_fds(-1);
 	return err;
 }
 
@@ -260,6 +241,31 @@ TEST_F(lib, buffers_outlive_a_killed_sender)
 		EXPECT_TRUE(buf_is(&got, text, 3 * PAGE + 1));
 	}
 	EXPECT_EQ(-EPIPE, recv_any(&got));
+}
+
+TEST_F(lib, a_slice_that_cannot_be_mapped_names_ways_out_that_work)
+{
+	DEFINE_BUF(buf);
+	DEFINE_BUF(got);
+
+	ASSERT_EQ(0, connect_pair(SOCK_STREAM));
+	ASSERT_EQ(0, bslice_buf_printf(&buf, "hello"));
+	ASSERT_EQ(0, bslice_buf_send(&buf, tx, 0, 0));
+	ASSERT_EQ(0, recv_any(&got));
+	EXPECT_EQ(-ENXIO, bslice_buf_map(&got));
+	EXPECT_TRUE(says(-ENXIO, "bslice_string_from()"));
+	EXPECT_TRUE(says(-ENXIO, "BSLICE_RIGHT_EDGES"));
+	EXPECT_TRUE(says(-ENXIO, "freeze"));
+
+	EXPECT_EQ(0, bslice_string_from(&got, bslice_span_buf(&got)));
+	EXPECT_TRUE(buf_says(&got, "hello"));
+	ASSERT_EQ(0, bslice_buf_send(&buf, tx, BSLICE_RIGHT_EDGES, 0));
+	ASSERT_EQ(0, recv_any(&got));
+	EXPECT_TRUE(buf_says(&got, "hello"));
+	ASSERT_EQ(0, bslice_string_freeze(&buf, &buf, 0));
+	ASSERT_EQ(0, bslice_buf_send(&buf, tx, 0, 0));
+	ASSERT_EQ(0, recv_any(&got));
+	EXPECT_TRUE(buf_says(&got, "hello"));
 }
 
 TEST_HARNESS_MAIN

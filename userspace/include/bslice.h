@@ -9,8 +9,9 @@
 /**
  * DOC: Overview
  *
- * libbslice gives processes Go's []byte and string through /dev/bslice. Include
- * <bslice.h>, and build with "pkg-config --cflags --libs bslice".
+ * libbslice gives processes Go's []byte, string and chan string through
+ * /dev/bslice. Include <bslice.h>, and build
+ * with "pkg-config --cflags --libs bslice".
  *
  * A buffer, struct bslice_buf, owns one handle and its mapping: a slice, a
  * string or a table. A view, struct bslice_view, is a borrowed pointer, len and
@@ -55,7 +56,9 @@
  *
  * Errors:
  * * ENODEV - There is no /dev/bslice, or no module behind it.
- * * EACCES - The user may not open /dev/bslice, or a handle lacks a right.
+ * * EACCES - The user may not open /dev/bslice, a handle lacks a right, or a
+ *   security policy refused.
+ * * ENOTTY, EOPNOTSUPP - The loaded module is too old for the call.
  * * EOVERFLOW - The object is too large for a 32-bit process.
  */
 
@@ -65,6 +68,9 @@
 #include <bslice/text.h>
 #include <bslice/share.h>
 #include <bslice/pool.h>
+#include <bslice/channel.h>
+#include <bslice/recycler.h>
+#include <bslice/stream.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -114,8 +120,12 @@ int bslice_abi_version(void);
  * bslice_strerror() - say what an error means to bslice, and what to do
  * @err: The negative result of a library call.
  *
- * Return: A string that the caller must not free: the text of strerror(3)
- * where bslice gives the value no meaning of its own.
+ * The same value can come from the module, from another file or from a security
+ * policy. The library remembers which it was for each thread's last failure, so
+ * call this next, in the same thread. Otherwise the words cover every source.
+ *
+ * Return: A string that the caller must not free: the text of strerror(3) if
+ * bslice was not the cause, or gives the value no meaning of its own.
  */
 const char *bslice_strerror(int err);
 

@@ -8,11 +8,18 @@
 
 #include "buf.h"
 #include "device.h"
+#include "error.h"
 #include "fork.h"
 #include "mapping.h"
 
 void bslice_buf_close(struct bslice_buf *buf)
 {
+	struct buf_owner *owner = buf_owner(buf);
+
+	if (owner) {
+		owner->take_back(owner, buf);
+		return;
+	}
 	bslice_buf_unmap(buf);
 	if (buf->type)
 		close(buf->priv.fd);
@@ -28,6 +35,9 @@ int bslice__read_header(struct bslice_buf *buf)
 
 	if (err)
 		return err;
+	/* A channel's end, or a type from a newer module. */
+	if (info.type > BSLICE_TYPE_TABLE)
+		return -EBADFD;
 	if (info.type == BSLICE_TYPE_TABLE)
 		info.len = 0;
 	if (info.cap > PTRDIFF_MAX)
@@ -48,23 +58,45 @@ int bslice__read_header(struct bslice_buf *buf)
 	return 0;
 }
 
-/*
- * Makes @dst the owner of @fd, which is closed on failure. @fd may be the
- * -errno of the call that should have made it, and is then returned.
- */
-int bslice__assign_fd(struct bslice_buf *dst, int fd)
+/* Makes @dst the owner of @fd. On failure @fd is still the caller's. */
+int bslice__wrap_fd(struct bslice_buf *dst, int fd)
 {
 	struct bslice_buf buf = { .priv.fd = fd,
 				  .priv.forks = bslice__fork_count() };
+	int err = bslice__read_header(&buf);
+
+	if (!err)
+		buf_move(dst, &buf);
+	return err;
+}
+
+/*
+ * The same, but @fd is closed on failure. It may be the -errno of the call that
+ * should have made it, and is then returned.
+ */
+int bslice__assign_fd(struct bslice_buf *dst, int fd)
+{
 	int err;
 
 	if (fd < 0)
 		return fd;
-	err = bslice__read_header(&buf);
+	err = bslice__wrap_fd(dst, fd);
 	if (err)
 		close(fd);
-	else
-		buf_move(dst, &buf);
+	return err;
+}
+
+static int publish_len(struct bslice_buf *buf)
+{
+	struct bslice_set_len_args args = { .size = sizeof(args),
+					    .len = buf->len };
+	int err;
+
+	if (buf->len == buf->priv.published)
+		return 0;
+	err = bslice__ioctl(buf->priv.fd, BSLICE_IOC_SET_LEN, &args);
+	if (!err)
+		buf->priv.published = buf->len;
 	return err;
 }
 
@@ -87,10 +119,16 @@ static int unshare_after_fork(struct bslice_buf *buf)
 
 	if (buf->priv.forks == forks || (buf->priv.state & BUF_FD_BORROWED))
 		return 0;
+	/* Reslicing a reclaimed slice zeroes what lies past the handle's len. */
+	if (buf_owner(buf)) {
+		ret = publish_len(buf);
+		if (ret)
+			return ret;
+	}
 	fd = bslice__ioctl(buf->priv.fd, BSLICE_IOC_RESLICE, &args);
 	if (fd < 0)
 		return fd;
-	ret = (int)sys_result(dup3(fd, buf->priv.fd, O_CLOEXEC));
+	ret = (int)os_result(dup3(fd, buf->priv.fd, O_CLOEXEC));
 	close(fd);
 	if (ret < 0)
 		return ret;
@@ -98,20 +136,6 @@ static int unshare_after_fork(struct bslice_buf *buf)
 	buf->priv.published = buf->len;
 	buf->priv.state &= ~BUF_REUSABLE;
 	return 0;
-}
-
-static int publish_len(struct bslice_buf *buf)
-{
-	struct bslice_set_len_args args = { .size = sizeof(args),
-					    .len = buf->len };
-	int err;
-
-	if (buf->len == buf->priv.published)
-		return 0;
-	err = bslice__ioctl(buf->priv.fd, BSLICE_IOC_SET_LEN, &args);
-	if (!err)
-		buf->priv.published = buf->len;
-	return err;
 }
 
 /* Makes a slice's len and cap agree with its handle's. It may be unmapped. */
@@ -200,7 +224,7 @@ int bslice__prepare_write(struct bslice_buf *buf)
 		return fd;
 	if (buf->type != BSLICE_TYPE_SLICE)
 		return -EBADFD;
-	return buf_is_writable(buf) ? 0 : -EACCES;
+	return buf_is_writable(buf) ? 0 : own_error(EACCES);
 }
 
 /*
@@ -213,14 +237,35 @@ void bslice__mark_shared(struct bslice_buf *buf)
 		buf->priv.state &= ~BUF_REUSABLE;
 }
 
+/*
+ * Zeroes what an earlier user of a pooled slice left past len, before another
+ * handle can reach it. It is done once: later bytes may be another holder's.
+ */
+int bslice__clear_old_contents(struct bslice_buf *buf)
+{
+	int err;
+
+	if (!(buf->priv.state & BUF_OLD_CONTENTS))
+		return 0;
+	err = bslice_buf_map(buf);
+	if (err)
+		return err;
+	memset(buf->ptr + buf->len, 0, buf->cap - buf->len);
+	buf->priv.state &= ~BUF_OLD_CONTENTS;
+	return 0;
+}
+
 int bslice_buf_fd(struct bslice_buf *buf)
 {
-	int fd = bslice__synced_fd(buf);
+	int fd = bslice__synced_fd(buf), err;
 
-	if (fd >= 0 && buf->type == BSLICE_TYPE_SLICE) {
-		bslice__mark_shared(buf);
-		buf->priv.state |= BUF_FD_BORROWED;
-	}
+	if (fd < 0 || buf->type != BSLICE_TYPE_SLICE)
+		return fd;
+	err = bslice__clear_old_contents(buf);
+	if (err)
+		return err;
+	bslice__mark_shared(buf);
+	buf->priv.state |= BUF_FD_BORROWED;
 	return fd;
 }
 
@@ -230,4 +275,11 @@ int bslice_buf_ioctl(struct bslice_buf *buf, unsigned long request, void *args)
 					       bslice_buf_fd(buf);
 
 	return bslice__ioctl(fd, request, args);
+}
+
+int bslice_buf_set_name(struct bslice_buf *buf, const char *name)
+{
+	int fd = bslice__synced_fd(buf);
+
+	return fd < 0 ? fd : bslice_fd_set_name(fd, name);
 }

@@ -4,6 +4,23 @@
 
 #include "internal.h"
 
+/* What lent a slice to the caller, and takes it back when it is closed. */
+struct buf_owner {
+	/* Leaves @buf nil. */
+	void (*take_back)(struct buf_owner *owner, struct bslice_buf *buf);
+};
+
+static inline struct buf_owner *buf_owner(const struct bslice_buf *buf)
+{
+	return (struct buf_owner *)(uintptr_t)buf->priv.owner;
+}
+
+static inline void buf_set_owner(struct bslice_buf *buf,
+				 struct buf_owner *owner)
+{
+	buf->priv.owner = (uintptr_t)owner;
+}
+
 /* Closes @dst, gives it what @src held, and leaves @src nil. */
 static inline void buf_move(struct bslice_buf *dst, struct bslice_buf *src)
 {
@@ -13,10 +30,12 @@ static inline void buf_move(struct bslice_buf *dst, struct bslice_buf *src)
 }
 
 int bslice__read_header(struct bslice_buf *buf);
+int bslice__wrap_fd(struct bslice_buf *dst, int fd);
 int bslice__assign_fd(struct bslice_buf *dst, int fd);
 int bslice__assign_mapped(struct bslice_buf *dst, int fd);
 int bslice__synced_fd(struct bslice_buf *buf);
 int bslice__prepare_write(struct bslice_buf *buf);
+int bslice__clear_old_contents(struct bslice_buf *buf);
 void bslice__mark_shared(struct bslice_buf *buf);
 
 #endif

@@ -1,23 +1,36 @@
 // SPDX-License-Identifier: MIT
-/* The library's own descriptor, ioctls, and the meaning of their errors. */
+/* The library's own descriptor, and making ioctls. */
 #include <fcntl.h>
+#include <linux/major.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "device.h"
-#include "internal.h"
-
-#define DEVICE "/dev/bslice"
+#include "error.h"
 
 /* A nil slice that takes the calls which need no particular handle. */
 static atomic_int device = -1;
 
-/* A negative @fd is the -errno of the call that should have made it. */
-int bslice__ioctl(int fd, unsigned long request, void *args)
+/*
+ * EACCES and EPERM also come from SELinux, seccomp and their like. The module
+ * never refuses to give its version, so that call tells the two apart.
+ */
+int bslice__ioctl_error(int fd, unsigned long request)
 {
-	return fd < 0 ? fd : (int)sys_result(ioctl(fd, request, args));
+	struct bslice_version_args args = { .size = sizeof(args) };
+	int code = errno;
+
+	if (code == EPERM && request != BSLICE_IOC_ADOPT)
+		return os_error();
+	if ((code == EACCES || code == EPERM) &&
+	    ioctl(fd, BSLICE_IOC_VERSION, &args))
+		return bslice__handle_error();
+	return own_error(code);
 }
 
 /* Call this before an ioctl: the number may mean anything to another driver. */
@@ -26,29 +39,92 @@ int bslice__check_handle(int fd)
 	struct statfs fs;
 
 	if (fstatfs(fd, &fs))
-		return -errno;
+		return bslice__handle_error();
 	return fs.f_type == BSLICE_FS_MAGIC ? 0 : -EBADFD;
+}
+
+/* The minor number is dynamic. Without /sys, only the major can be checked. */
+static bool is_the_device(int fd)
+{
+	char path[48], target[128];
+	struct stat st;
+	ssize_t len;
+
+	if (fstat(fd, &st) || !S_ISCHR(st.st_mode) ||
+	    major(st.st_rdev) != MISC_MAJOR)
+		return false;
+	snprintf(path, sizeof(path), "/sys/dev/char/%d:%u", MISC_MAJOR,
+		 minor(st.st_rdev));
+	len = readlink(path, target, sizeof(target) - 1);
+	if (len < 0)
+		return true;
+	target[len] = '\0';
+	return !strcmp(basename(target), "bslice");
+}
+
+/* The same check for the caller's own descriptor, which may be the device. */
+static int check_handle_or_device(int fd)
+{
+	int err = bslice__check_handle(fd);
+
+	return err == -EBADFD && is_the_device(fd) ? 0 : err;
+}
+
+int bslice_fd_ioctl(int fd, unsigned long request, void *args)
+{
+	int err = check_handle_or_device(fd);
+
+	if (err)
+		return err;
+	return bslice__ioctl(fd, request, args);
+}
+
+/* Describes a descriptor of the caller's, with no scan. */
+int bslice__query_fd(int fd, struct bslice_query_args *info)
+{
+	*info = (struct bslice_query_args){ .size = sizeof(*info),
+					    .flags = BSLICE_QUERY_NO_FACTS };
+	return bslice_fd_ioctl(fd, BSLICE_IOC_QUERY, info);
+}
+
+int bslice_fd_set_name(int fd, const char *name)
+{
+	struct bslice_set_name_args args = { .size = sizeof(args) };
+	size_t len = strnlen(name, sizeof(args.name));
+
+	if (len > BSLICE_NAME_MAX)
+		return -ENAMETOOLONG;
+	memcpy(args.name, name, len);
+	return bslice_fd_ioctl(fd, BSLICE_IOC_SET_NAME, &args);
 }
 
 static int open_device(void)
 {
-	int fd = open(DEVICE, O_RDONLY | O_CLOEXEC);
+	int fd = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC);
 
 	if (fd >= 0)
 		return fd;
-	if (errno == ENOENT || errno == ENXIO)
-		return -ENODEV;
+	if (errno == ENOENT || errno == ENXIO || errno == ENODEV)
+		return error_because(
+			ENODEV,
+			"there is no " DEVICE_PATH
+			": load the module with 'sudo modprobe bslice', or pass the device into this container");
 	/* A container's device filter refuses with EPERM. */
-	return errno == EPERM ? -EACCES : -errno;
+	if (errno == EACCES || errno == EPERM)
+		return error_because(
+			EACCES,
+			"no permission to open " DEVICE_PATH
+			": join its group with 'sudo usermod -aG bslice $USER', and log in again; if you are in it, a security policy such as SELinux or a container's device filter refused");
+	return os_error();
 }
 
 /* Keeping a copy of @fd itself would keep its memory alive. */
 static int make_nil(int fd)
 {
 	struct bslice_make_args args = { .size = sizeof(args) };
-	int nil = bslice__ioctl(fd, BSLICE_IOC_MAKE, &args);
+	int ret = bslice_fd_ioctl(fd, BSLICE_IOC_MAKE, &args);
 
-	return nil == -ENOTTY ? -EBADFD : nil;
+	return ret == -ENOTTY ? -EBADFD : ret;
 }
 
 int bslice_init(int fd)
@@ -96,54 +172,4 @@ int bslice_abi_version(void)
 	int err = bslice__device_ioctl(BSLICE_IOC_VERSION, &args);
 
 	return err ? err : (int)args.abi;
-}
-
-const char *bslice_strerror(int err)
-{
-	switch (-err) {
-	case ENODEV:
-		return "there is no " DEVICE
-		       ": load the module with 'sudo modprobe bslice', or pass the device into this container";
-	case EACCES:
-		/* Without the device there is no handle to lack a right. */
-		if (device < 0)
-			return "no permission to open " DEVICE
-			       ": join its group with 'sudo usermod -aG bslice $USER', and log in again";
-		return "the handle lacks the right to do that";
-	case EPERM:
-		return "not permitted: a memfd needs both F_SEAL_WRITE and F_SEAL_SHRINK, or its bytes could change or vanish";
-	case ENXIO:
-		return "the slice shares a page with its neighbours and lacks the edges right: use pread and pwrite, or a page-aligned window";
-	case ENOSPC:
-		return "no room is left, and the destination may not grow";
-	case EDQUOT:
-		return "the user's bslice memory would pass /sys/module/bslice/parameters/user_limit";
-	case ENOMEM:
-		return "out of memory, in the cgroup or on the machine";
-	case EFBIG:
-		return "larger than the limit of 512 GiB";
-	case EOVERFLOW:
-		return "too large for a 32-bit process";
-	case ERANGE:
-		return "a bound or index is out of range";
-	case EBADFD:
-		return "not a bslice object of the expected type";
-	case EBUSY:
-		return "another handle, mapping or pin can still write the array";
-	case EILSEQ:
-		return "a rune does not fit the encoding";
-	case EMSGSIZE:
-		return "longer than the receiver accepts";
-	case EBADMSG:
-		return "the message did not carry exactly one descriptor";
-	case EPIPE:
-		return "the peer has closed its end";
-	case EMFILE:
-		return "no room for another descriptor: raise the limit with 'ulimit -n'";
-	case ENOTTY:
-	case EOPNOTSUPP:
-		return "a call or flag is unknown: the module may be older than the program";
-	default:
-		return strerror(-err);
-	}
 }

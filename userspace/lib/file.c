@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* Reading files into buffers, writing buffers to files, and memfds. */
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "buf.h"
 #include "device.h"
+#include "error.h"
+#include "file.h"
 
 #define ALL_SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 
@@ -23,34 +27,64 @@ static uint64_t bytes_left(int fd)
 	return st.st_size > pos ? st.st_size - pos : 0;
 }
 
-/* A full slice must not grow just to learn that the input has ended. */
-static ssize_t read_past_cap(struct bslice_buf *buf, int fd, size_t max)
+/*
+ * Waits as read(2) would, but consumes nothing. Returns 0 at the end of the
+ * input, and 1 if there is more or if only a read could tell.
+ */
+static int has_more_input(int fd)
 {
-	uint8_t probe[256];
-	ssize_t got;
-	int err;
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+	struct stat st;
+	uint8_t byte;
+	int ready;
 
-	got = sys_result(read(fd, probe, MIN(max, sizeof(probe))));
-	if (got <= 0)
-		return got;
-	err = bslice_buf_append(buf, probe, got);
-	return err ? err : got;
+	if (fstat(fd, &st))
+		return os_error();
+	if (S_ISSOCK(st.st_mode))
+		return (int)os_result(recv(fd, &byte, 1, MSG_PEEK));
+	if (S_ISREG(st.st_mode) || S_ISBLK(st.st_mode))
+		return pread(fd, &byte, 1, lseek(fd, 0, SEEK_CUR)) != 0;
+	ready = poll(&input, 1, fcntl(fd, F_GETFL) & O_NONBLOCK ? 0 : -1);
+	if (ready <= 0)
+		return ready ? os_error() : -EAGAIN;
+	return (input.revents & (POLLIN | POLLHUP)) != POLLHUP;
 }
 
+/*
+ * A full slice must not grow just to learn that the input has ended, and bytes
+ * must not be consumed before there is room for them.
+ */
 static ssize_t read_once(struct bslice_buf *buf, int fd, size_t max)
 {
-	size_t room = buf->cap - buf->len;
-	ssize_t got;
+	ssize_t ret;
 
-	if (!room)
-		return read_past_cap(buf, fd, max);
-	got = sys_result(read(fd, buf->ptr + buf->len, MIN(room, max)));
-	if (got > 0)
-		buf->len += got;
-	return got;
+	if (buf->len == buf->cap) {
+		ret = has_more_input(fd);
+		if (ret <= 0)
+			return ret;
+		ret = bslice_buf_reserve(buf, 1);
+		if (ret)
+			return ret;
+	}
+	ret = read(fd, buf->ptr + buf->len, MIN(buf->cap - buf->len, max));
+	if (ret < 0)
+		return os_error();
+	buf->len += ret;
+	return ret;
 }
 
-ssize_t bslice_buf_read(struct bslice_buf *buf, int fd, size_t max)
+ssize_t bslice_buf_read_some(struct bslice_buf *buf, int fd, size_t max)
+{
+	int err = bslice_buf_reserve(buf, 0);
+
+	if (err)
+		return err;
+	return max ? read_once(buf, fd, max) : 0;
+}
+
+/* With @short_ok, an EAGAIN after some bytes ends the read with their count. */
+ssize_t bslice__read_all(struct bslice_buf *buf, int fd, size_t max,
+			 bool short_ok)
 {
 	/* sysfs overstates sizes, so a slice that cannot grow ignores the hint. */
 	bool may_grow = !buf->type || (buf->rights & BSLICE_RIGHT_GROW);
@@ -65,13 +99,18 @@ ssize_t bslice_buf_read(struct bslice_buf *buf, int fd, size_t max)
 
 		if (got == -EINTR)
 			continue;
+		if (!got || (got == -EAGAIN && done && short_ok))
+			break;
 		if (got < 0)
 			return got;
-		if (!got)
-			break;
 		done += got;
 	}
 	return (ssize_t)done;
+}
+
+ssize_t bslice_buf_read(struct bslice_buf *buf, int fd, size_t max)
+{
+	return bslice__read_all(buf, fd, max, true);
 }
 
 int bslice_buf_sendfile(struct bslice_buf *buf, int fd, size_t *offset)
@@ -91,7 +130,7 @@ int bslice_buf_sendfile(struct bslice_buf *buf, int fd, size_t *offset)
 		if (!sent)
 			err = -EIO;
 		else if (sent < 0 && errno != EINTR)
-			err = -errno;
+			err = os_error();
 	}
 	if (offset)
 		*offset = pos;
@@ -116,11 +155,11 @@ int bslice_string_export(struct bslice_buf *buf, unsigned int flags)
 	memfd = memfd_create("bslice",
 			     MFD_ALLOW_SEALING | (flags ? 0 : MFD_CLOEXEC));
 	if (memfd < 0)
-		return -errno;
+		return os_error();
 	err = bslice_buf_sendfile(buf, memfd, NULL);
 	if (!err &&
 	    (fcntl(memfd, F_ADD_SEALS, ALL_SEALS) || lseek(memfd, 0, SEEK_SET)))
-		err = -errno;
+		err = os_error();
 	if (!err)
 		return memfd;
 	close(memfd);

@@ -3,8 +3,8 @@
  * The headers' inline functions, compiled once more as exported symbols, for
  * foreign-function interfaces that cannot use a C header.
  *
- * If struct bslice_query_args grows after a release, bslice_buf_query() needs a
- * new symbol version: it writes as many bytes as this file was built with.
+ * The query functions write as many bytes as this file was built with. If one's
+ * struct grows after a release, it needs a new symbol version.
  */
 
 /* Every header that <bslice.h> includes, before the keywords are hidden. */

@@ -4,7 +4,7 @@
  * internal: libbslice.map keeps them from being exported.
  *
  * The files depend one way, which "make check-library" checks. From the bottom:
- * fork and device, mapping and span, buf, and then the families of calls.
+ * error and fork, device, mapping and span, buf, and then the families of calls.
  */
 #ifndef BSLICE_LIB_INTERNAL_H
 #define BSLICE_LIB_INTERNAL_H
@@ -13,17 +13,13 @@
 
 /* The bits of priv.state. */
 enum {
-	/* It came from a pool, and only this buffer reaches its array. */
+	/* It came from a pool or a recycler, and only this buffer reaches its array. */
 	BUF_REUSABLE = 1 << 0,
 	/* The caller has its descriptor, and may change the handle's header. */
 	BUF_FD_BORROWED = 1 << 1,
+	/* Past len it may hold bytes from before it was last put in a pool. */
+	BUF_OLD_CONTENTS = 1 << 2,
 };
-
-/* The result of a system call, as a value or -errno. */
-static inline ssize_t sys_result(ssize_t ret)
-{
-	return ret < 0 ? -errno : ret;
-}
 
 static inline bool buf_is_writable(const struct bslice_buf *buf)
 {

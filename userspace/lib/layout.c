@@ -40,3 +40,22 @@ FIELD(bslice_buf, priv.limit, 32, 20 + PAD);
 SIZE(bslice_tmp, 144, 116 + PAD);
 FIELD(bslice_tmp, buf, 0, 0);
 FIELD(bslice_tmp, bytes, 112, 84 + PAD);
+
+SIZE(bslice_outgoing, 16, 12);
+FIELD(bslice_outgoing, rights, 8, 4);
+FIELD(bslice_outgoing, flags, 12, 8);
+
+SIZE(bslice_incoming, 24, 12);
+FIELD(bslice_incoming, max_len, 8, 4);
+FIELD(bslice_incoming, type, 16, 8);
+
+SIZE(bslice_message, 72, 64);
+FIELD(bslice_message, len, 8, 4);
+FIELD(bslice_message, tag, 16, 8);
+FIELD(bslice_message, badge, 24, 16);
+FIELD(bslice_message, facts, 32, 24);
+FIELD(bslice_message, attached, 56, 48);
+
+SIZE(bslice_scanner, 64, 64);
+FIELD(bslice_scanner, len, 0, 0);
+FIELD(bslice_scanner, pending, 8, 8);

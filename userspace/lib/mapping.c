@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "error.h"
 #include "internal.h"
 #include "mapping.h"
 
@@ -73,12 +74,12 @@ static int read_edge(const struct bslice_buf *buf, uint8_t *base, size_t start,
 	if (start == end)
 		return 0;
 	if (mprotect(base + start, end - start, PROT_READ | PROT_WRITE))
-		return -errno;
+		return bslice__handle_error();
 	got = pread(buf->priv.fd, base + from, to - from,
 		    (off_t)(from - first));
 	if (got != (ssize_t)(to - from))
-		return got < 0 ? -errno : -EIO;
-	return (int)sys_result(mprotect(base + start, end - start, PROT_READ));
+		return got < 0 ? bslice__handle_error() : -EIO;
+	return (int)os_result(mprotect(base + start, end - start, PROT_READ));
 }
 
 static int map_without_edges(struct bslice_buf *buf)
@@ -88,13 +89,13 @@ static int map_without_edges(struct bslice_buf *buf)
 	int err = 0;
 
 	if (base == MAP_FAILED)
-		return -errno;
+		return bslice__handle_error();
 	if (start == end)
 		start = end = 0;
 	else if (mmap(base + start, end - start, PROT_READ,
 		      MAP_SHARED | MAP_FIXED, buf->priv.fd,
 		      (off_t)start) == MAP_FAILED)
-		err = -errno;
+		err = bslice__handle_error();
 	if (!err)
 		err = read_edge(buf, base, 0, start);
 	if (!err)
@@ -114,7 +115,7 @@ static int map_at(struct bslice_buf *buf, uint8_t *base, int prot)
 	base = mmap(base, map_size(buf), prot, flags | (base ? MAP_FIXED : 0),
 		    prot == PROT_NONE ? -1 : buf->priv.fd, 0);
 	if (base == MAP_FAILED)
-		return -errno;
+		return bslice__handle_error();
 	buf->ptr = base + buf->priv.page_offset;
 	buf->priv.limit = prot & PROT_WRITE ? buf->cap : 0;
 	return 0;
@@ -150,7 +151,7 @@ int bslice__map(struct bslice_buf *buf)
 		return map_at(buf, NULL, prot);
 	if (buf->type == BSLICE_TYPE_STRING)
 		return map_without_edges(buf);
-	return -ENXIO;
+	return own_error(ENXIO);
 }
 
 void bslice_buf_unmap(struct bslice_buf *buf)

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* A pool is a stack of idle slices: the warmest on top, the oldest below. */
+/*
+ * A pool keeps its idle slices in a ring, in the order that they were put. A
+ * get takes the newest, which is warmest, and a trim takes the oldest.
+ */
 #include <stdlib.h>
-#include <time.h>
 
 #include "buf.h"
+#include "clock.h"
 #include "fork.h"
 
-struct idle {
+struct idle_slice {
 	struct bslice_buf buf;
 	uint64_t since_ms;
 };
@@ -15,19 +18,17 @@ struct bslice_pool {
 	size_t cap;
 	unsigned int idle_ms;
 
-	/* Under bslice__lock_pools(), which is dropped to make or close a slice. */
-	struct idle *stack;
+	/* Guards the fields below. It is dropped to make or close a slice. */
+	struct fork_mutex lock;
+	struct idle_slice *ring;
+	size_t ring_size; /* 0 or a power of two */
+	size_t oldest;
 	size_t count;
-	size_t room;
 };
 
-/* The vDSO has the coarse clock whatever the hardware, so this is no syscall. */
-static uint64_t now_ms(void)
+static struct idle_slice *nth_oldest(struct bslice_pool *pool, size_t n)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return &pool->ring[(pool->oldest + n) & (pool->ring_size - 1)];
 }
 
 int bslice_pool_new(struct bslice_pool **pool, size_t cap, unsigned int idle_ms)
@@ -36,6 +37,7 @@ int bslice_pool_new(struct bslice_pool **pool, size_t cap, unsigned int idle_ms)
 	if (!*pool)
 		return -ENOMEM;
 	**pool = (struct bslice_pool){ .cap = cap, .idle_ms = idle_ms };
+	bslice__fork_mutex_init(&(*pool)->lock);
 	return 0;
 }
 
@@ -44,8 +46,9 @@ void bslice_pool_free(struct bslice_pool *pool)
 	if (!pool)
 		return;
 	for (size_t i = 0; i < pool->count; i++)
-		bslice_buf_close(&pool->stack[i].buf);
-	free(pool->stack);
+		bslice_buf_close(&nth_oldest(pool, i)->buf);
+	bslice__fork_mutex_destroy(&pool->lock);
+	free(pool->ring);
 	free(pool);
 }
 
@@ -54,29 +57,33 @@ static bool alive_across_fork(const struct bslice_buf *buf)
 	return buf->priv.forks != bslice__fork_count();
 }
 
-/* Slices from before a fork lie below all others, as the oldest do. */
-static bool pop_stale(struct bslice_pool *pool, struct bslice_buf *buf)
+/* Slices from before a fork are older than all others, so they go first too. */
+static bool pop_expired(struct bslice_pool *pool, struct bslice_buf *buf)
 {
-	struct idle *oldest = pool->stack;
+	struct idle_slice *oldest;
 
-	if (!pool->count || (!alive_across_fork(&oldest->buf) &&
-			     now_ms() - oldest->since_ms < pool->idle_ms))
+	if (!pool->count)
+		return false;
+	oldest = nth_oldest(pool, 0);
+	if (!alive_across_fork(&oldest->buf) &&
+	    coarse_now_ms() - oldest->since_ms < pool->idle_ms)
 		return false;
 	*buf = oldest->buf;
-	memmove(oldest, oldest + 1, --pool->count * sizeof(*oldest));
+	pool->oldest++;
+	pool->count--;
 	return true;
 }
 
-/* Returns with the lock held, and no stale slice in the pool. */
+/* Returns with the lock held, and no expired slice in the pool. */
 static void lock_trimmed(struct bslice_pool *pool)
 {
-	struct bslice_buf stale;
+	struct bslice_buf expired;
 
-	bslice__lock_pools();
-	while (pop_stale(pool, &stale)) {
-		bslice__unlock_pools();
-		bslice_buf_close(&stale);
-		bslice__lock_pools();
+	pthread_mutex_lock(&pool->lock.mutex);
+	while (pop_expired(pool, &expired)) {
+		pthread_mutex_unlock(&pool->lock.mutex);
+		bslice_buf_close(&expired);
+		pthread_mutex_lock(&pool->lock.mutex);
 	}
 }
 
@@ -86,7 +93,7 @@ size_t bslice_pool_trim(struct bslice_pool *pool)
 
 	lock_trimmed(pool);
 	count = pool->count;
-	bslice__unlock_pools();
+	pthread_mutex_unlock(&pool->lock.mutex);
 	return count;
 }
 
@@ -99,8 +106,8 @@ int bslice_pool_get(struct bslice_pool *pool, struct bslice_buf *dst)
 
 	lock_trimmed(pool);
 	if (pool->count)
-		buf = pool->stack[--pool->count].buf;
-	bslice__unlock_pools();
+		buf = nth_oldest(pool, --pool->count)->buf;
+	pthread_mutex_unlock(&pool->lock.mutex);
 
 	if (!buf.type) {
 		err = bslice_buf_make(&buf, 0, pool->cap);
@@ -113,30 +120,37 @@ int bslice_pool_get(struct bslice_pool *pool, struct bslice_buf *dst)
 	return 0;
 }
 
-static bool has_room(struct bslice_pool *pool)
+static bool make_room(struct bslice_pool *pool)
 {
-	size_t room = pool->room ? 2 * pool->room : 8;
-	struct idle *stack;
+	size_t size = pool->ring_size ? 2 * pool->ring_size : 8;
+	struct idle_slice *ring;
 
-	if (pool->count < pool->room)
+	if (pool->count < pool->ring_size)
 		return true;
-	stack = reallocarray(pool->stack, room, sizeof(*stack));
-	if (!stack)
+	ring = reallocarray(NULL, size, sizeof(*ring));
+	if (!ring)
 		return false;
-	pool->stack = stack;
-	pool->room = room;
+	for (size_t i = 0; i < pool->count; i++)
+		ring[i] = *nth_oldest(pool, i);
+	free(pool->ring);
+	pool->ring = ring;
+	pool->ring_size = size;
+	pool->oldest = 0;
 	return true;
 }
 
 void bslice_pool_put(struct bslice_pool *pool, struct bslice_buf *buf)
 {
 	lock_trimmed(pool);
-	if ((buf->priv.state & BUF_REUSABLE) && !alive_across_fork(buf) &&
-	    buf->ptr && buf->cap >= pool->cap && has_room(pool)) {
+	if ((buf->priv.state & BUF_REUSABLE) && !buf_owner(buf) &&
+	    !alive_across_fork(buf) && buf->ptr && buf->cap >= pool->cap &&
+	    make_room(pool)) {
 		buf->len = 0;
-		pool->stack[pool->count++] = (struct idle){ *buf, now_ms() };
+		buf->priv.state |= BUF_OLD_CONTENTS;
+		*nth_oldest(pool, pool->count++) =
+			(struct idle_slice){ *buf, coarse_now_ms() };
 		*buf = (struct bslice_buf){};
 	}
-	bslice__unlock_pools();
+	pthread_mutex_unlock(&pool->lock.mutex);
 	bslice_buf_close(buf);
 }

@@ -2,6 +2,7 @@
 /* New handles on the same bytes, for this process or for another. */
 #include "buf.h"
 #include "device.h"
+#include "error.h"
 
 #define SHARE_FLAGS \
 	(BSLICE_INHERIT | BSLICE_SHARE_NO_SCAN | BSLICE_SHARE_KEEP_CAP)
@@ -23,11 +24,36 @@ static int reslice_fd(int fd, struct bslice_reslice_args *args)
 	return bslice__ioctl(fd, BSLICE_IOC_RESLICE, args);
 }
 
+/* Keeps a pooled slice's earlier contents from the handle that @args describe. */
+static int hide_old_contents(struct bslice_buf *src,
+			     const struct bslice_reslice_args *args)
+{
+	bool edges = args->flags & BSLICE_RESLICE_SAME_RIGHTS ||
+		     args->rights & BSLICE_RIGHT_EDGES;
+
+	if (!(src->priv.state & BUF_OLD_CONTENTS) || args->max > src->cap)
+		return 0;
+	/* The caller names bytes past len as data, so it may have stored them. */
+	if (args->hi > src->len) {
+		src->priv.state &= ~BUF_OLD_CONTENTS;
+		return 0;
+	}
+	if (edges || args->max > src->len)
+		return bslice__clear_old_contents(src);
+	return 0;
+}
+
 /* Returns another handle on the storage of @src. */
 static int reslice_buf(struct bslice_buf *src, struct bslice_reslice_args *args)
 {
-	int fd = reslice_fd(bslice__synced_fd(src), args);
+	int fd = bslice__synced_fd(src), err;
 
+	if (fd < 0)
+		return fd;
+	err = hide_old_contents(src, args);
+	if (err)
+		return err;
+	fd = reslice_fd(fd, args);
 	if (fd >= 0)
 		bslice__mark_shared(src);
 	return fd;
@@ -83,7 +109,7 @@ int bslice_buf_from_fd(struct bslice_buf *dst, int fd, unsigned int type,
 	if (type && buf.type != type)
 		err = -EBADFD;
 	else if (buf.len > max_len)
-		err = -EMSGSIZE;
+		err = own_error(EMSGSIZE);
 	if (err) {
 		bslice_buf_close(&buf);
 		return err;

@@ -7,6 +7,7 @@
 
 #include "buf.h"
 #include "device.h"
+#include "error.h"
 #include "mapping.h"
 #include "span.h"
 
@@ -23,7 +24,7 @@ static int ioctl_may_grow(struct bslice_buf *buf, uint64_t room,
 	int err;
 
 	if (grows && !(buf->rights & BSLICE_RIGHT_GROW))
-		return -ENOSPC;
+		return own_error(ENOSPC);
 	err = grows ? bslice__remap(buf, PROT_NONE) : 0;
 	if (err)
 		return err;
@@ -133,7 +134,7 @@ int bslice_buf_printf(struct bslice_buf *buf, const char *format, ...)
 		va_end(args);
 	}
 	if (len < 0)
-		return -errno;
+		return os_error();
 	err = bslice_buf_append(buf, text, len);
 	if (text != line)
 		free(text);

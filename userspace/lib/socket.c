@@ -1,65 +1,61 @@
 // SPDX-License-Identifier: MIT
-/* Sending and receiving buffers over Unix sockets. */
+/* Sending and receiving headers and descriptors over Unix sockets. */
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "internal.h"
+#include "buf.h"
+#include "error.h"
+#include "socket.h"
 
 /* New in Linux 6.5. */
 #ifndef SCM_PIDFD
 #define SCM_PIDFD 4
 #endif
 
-struct message {
-	struct msghdr header;
-	struct iovec iov;
-	char byte;
-	/*
-	 * Room for the 253 descriptors that a peer can send, and for whatever
-	 * the socket's options add, so that MSG_CTRUNC means a dropped one.
-	 */
-	_Alignas(struct cmsghdr) char control[2048];
-};
+/*
+ * Room for the 253 descriptors that a peer can send, and for whatever the
+ * socket's options add, so that MSG_CTRUNC means that a descriptor was dropped.
+ */
+#define CONTROL_SIZE 2048
 
-static void message_init(struct message *msg, size_t control_len)
+static void close_fds(const int *fds, size_t count)
 {
-	msg->byte = 0;
-	msg->iov = (struct iovec){ .iov_base = &msg->byte, .iov_len = 1 };
-	msg->header = (struct msghdr){ .msg_iov = &msg->iov,
-				       .msg_iovlen = 1,
-				       .msg_control = msg->control,
-				       .msg_controllen = control_len };
+	while (count--)
+		close(fds[count]);
 }
 
-int bslice_buf_send(struct bslice_buf *buf, int sock, unsigned int rights,
-		    unsigned int flags)
+/* A stream carries descriptors only with data, so no header means a zero byte. */
+int bslice__send_fds(int sock, const void *header, size_t header_len,
+		     const int *fds, size_t count)
 {
-	int fd = bslice_buf_share(buf, rights, flags), err;
+	_Alignas(struct cmsghdr) char
+		control[CMSG_SPACE(BSLICE_SOCKET_BUFS_MAX * sizeof(*fds))];
+	struct iovec iov = { header_len ? (void *)header : "",
+			     header_len ? header_len : 1 };
+	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
 	struct cmsghdr *cmsg;
-	struct message msg;
 
-	if (fd < 0)
-		return fd;
-	message_init(&msg, CMSG_SPACE(sizeof(fd)));
-	cmsg = memset(msg.control, 0, CMSG_SPACE(sizeof(fd)));
-	cmsg->cmsg_level = SOL_SOCKET;
-	cmsg->cmsg_type = SCM_RIGHTS;
-	cmsg->cmsg_len = CMSG_LEN(sizeof(fd));
-	memcpy(CMSG_DATA(cmsg), &fd, sizeof(fd));
-	err = sendmsg(sock, &msg.header, MSG_NOSIGNAL) < 0 ? -errno : 0;
-	close(fd);
-	return err;
+	if (count) {
+		msg.msg_control = control;
+		msg.msg_controllen = CMSG_SPACE(count * sizeof(*fds));
+		cmsg = memset(control, 0, msg.msg_controllen);
+		cmsg->cmsg_level = SOL_SOCKET;
+		cmsg->cmsg_type = SCM_RIGHTS;
+		cmsg->cmsg_len = CMSG_LEN(count * sizeof(*fds));
+		memcpy(CMSG_DATA(cmsg), fds, count * sizeof(*fds));
+	}
+	return sendmsg(sock, &msg, MSG_NOSIGNAL) < 0 ? os_error() : 0;
 }
 
-/* Keeps the first descriptor sent, closes the rest, and says how many came. */
-static size_t take_fds(struct msghdr *header, int *first)
+/* Keeps up to @room of the descriptors sent, and returns how many came. */
+static size_t take_fds(struct msghdr *msg, int *fds, size_t room)
 {
 	struct cmsghdr *cmsg;
 	size_t count = 0;
 	int fd;
 
-	for (cmsg = CMSG_FIRSTHDR(header); cmsg;
-	     cmsg = CMSG_NXTHDR(header, cmsg)) {
+	for (cmsg = CMSG_FIRSTHDR(msg); cmsg; cmsg = CMSG_NXTHDR(msg, cmsg)) {
 		bool sent = cmsg->cmsg_type == SCM_RIGHTS;
 
 		if (cmsg->cmsg_level != SOL_SOCKET ||
@@ -68,35 +64,202 @@ static size_t take_fds(struct msghdr *header, int *first)
 		for (size_t at = 0; CMSG_LEN(at + sizeof(fd)) <= cmsg->cmsg_len;
 		     at += sizeof(fd)) {
 			memcpy(&fd, CMSG_DATA(cmsg) + at, sizeof(fd));
-			if (sent && !count++)
-				*first = fd;
+			if (sent && count < room)
+				fds[count] = fd;
 			else
 				close(fd);
+			count += sent;
 		}
 	}
 	return count;
 }
 
+/*
+ * Receives up to *@len bytes and @room descriptors. Sets *@len to the length of
+ * the datagram, or to the bytes read from a stream, and returns the number of
+ * descriptors. On failure none is left open.
+ */
+static int recv_fds(int sock, void *data, size_t *len, int *fds, size_t room)
+{
+	_Alignas(struct cmsghdr) char control[CONTROL_SIZE];
+	struct iovec iov = { data, *len };
+	struct msghdr msg = { .msg_iov = &iov,
+			      .msg_iovlen = 1,
+			      .msg_control = control,
+			      .msg_controllen = sizeof(control) };
+	ssize_t got = recvmsg(sock, &msg, MSG_CMSG_CLOEXEC | MSG_TRUNC);
+	size_t count;
+
+	if (got < 0)
+		return os_error();
+	*len = got;
+	count = take_fds(&msg, fds, room);
+	if (count > room) {
+		close_fds(fds, room);
+		return error_because(
+			EBADMSG,
+			"the message carried more descriptors than the receiver accepts");
+	}
+	if (msg.msg_flags & MSG_CTRUNC) {
+		close_fds(fds, count);
+		return own_error(EMFILE);
+	}
+	return got || count ? (int)count : own_error(EPIPE);
+}
+
+static bool is_stream(int sock)
+{
+	socklen_t size = sizeof(int);
+	int type;
+
+	return !getsockopt(sock, SOL_SOCKET, SO_TYPE, &type, &size) &&
+	       type == SOCK_STREAM;
+}
+
+/*
+ * As recv_fds(), but a message with more than *@len bytes is used up and
+ * refused with EMSGSIZE. With *@len 0 it may have one byte, which is dropped.
+ *
+ * A stream has no message boundaries, except that a read stops at the end of
+ * the bytes that were sent with descriptors. A peek therefore finds that end.
+ */
+static int recv_message(int sock, void *header, size_t *len, int *fds,
+			size_t room)
+{
+	uint8_t peeked[BSLICE_SOCKET_HEADER_MAX + 1];
+	struct iovec iov = { peeked, sizeof(peeked) };
+	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
+	ssize_t waiting = recvmsg(sock, &msg, MSG_PEEK);
+	size_t max = *len ? *len : 1, got = max;
+	bool cut_short;
+	int count;
+
+	if (waiting < 0)
+		return os_error();
+	count = recv_fds(sock, *len ? header : peeked, &got, fds, room);
+	if (count < 0)
+		return count;
+
+	cut_short = count && got == max && (size_t)waiting > max &&
+		    is_stream(sock);
+	/* After the filler byte, the rest is for the caller to read. */
+	if (cut_short && !*len && !peeked[0])
+		cut_short = false;
+	if (got <= max && !cut_short) {
+		*len = MIN(*len, got);
+		return count;
+	}
+	close_fds(fds, count);
+	if (cut_short)
+		recv(sock, peeked, waiting - max, MSG_DONTWAIT);
+	return error_because(
+		EMSGSIZE,
+		*len ? "the message's header is longer than the receiver accepts" :
+		       "the message carried data as well: receive that with bslice_socket_recv()");
+}
+
+/* Returns the descriptor of a message that has just one, and no header. */
+int bslice__recv_one_fd(int sock)
+{
+	size_t len = 0;
+	int fd = -1, count = recv_message(sock, NULL, &len, &fd, 1);
+
+	if (count < 0)
+		return count;
+	if (!count)
+		return error_because(EBADMSG,
+				     "the message carried no descriptor");
+	return fd;
+}
+
+int bslice_buf_send(struct bslice_buf *buf, int sock, unsigned int rights,
+		    unsigned int flags)
+{
+	struct bslice_outgoing part = { buf, rights, flags };
+
+	return bslice_socket_send(sock, NULL, 0, &part, 1);
+}
+
 int bslice_buf_recv(struct bslice_buf *dst, int sock, unsigned int type,
 		    size_t max_len)
 {
-	struct message msg;
-	int fd = -1, err;
-	size_t count;
-	ssize_t got;
+	int fd = bslice__recv_one_fd(sock), err;
 
-	message_init(&msg, sizeof(msg.control));
-	got = recvmsg(sock, &msg.header, MSG_CMSG_CLOEXEC);
-	if (got < 0)
-		return -errno;
-	count = take_fds(&msg.header, &fd);
-	if (count < 2 && (msg.header.msg_flags & MSG_CTRUNC))
-		err = -EMFILE;
-	else if (count != 1)
-		err = got || count ? -EBADMSG : -EPIPE;
-	else
-		err = bslice_buf_from_fd(dst, fd, type, max_len);
-	if (count)
-		close(fd);
+	if (fd < 0)
+		return fd;
+	err = bslice_buf_from_fd(dst, fd, type, max_len);
+	close(fd);
 	return err;
+}
+
+static int too_big(void)
+{
+	return error_because(
+		E2BIG,
+		"a message on a socket takes at most 2048 bytes of header and 64 buffers");
+}
+
+int bslice_socket_send(int sock, const void *header, size_t header_len,
+		       const struct bslice_outgoing *parts, size_t count)
+{
+	int fds[BSLICE_SOCKET_BUFS_MAX] = {}, err;
+
+	if (header_len > BSLICE_SOCKET_HEADER_MAX ||
+	    count > BSLICE_SOCKET_BUFS_MAX)
+		return too_big();
+	for (size_t i = 0; i < count; i++) {
+		fds[i] = bslice_buf_share(parts[i].buf, parts[i].rights,
+					  parts[i].flags);
+		if (fds[i] < 0) {
+			close_fds(fds, i);
+			return fds[i];
+		}
+	}
+	err = bslice__send_fds(sock, header, header_len, fds, count);
+	close_fds(fds, count);
+	return err;
+}
+
+/* Uses up @fds, and assigns to every part or to none. */
+static int accept_parts(const struct bslice_incoming *parts, const int *fds,
+			size_t count)
+{
+	struct bslice_buf bufs[BSLICE_SOCKET_BUFS_MAX];
+	int err = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		bufs[i] = (struct bslice_buf){};
+		if (!err)
+			err = bslice_buf_from_fd(&bufs[i], fds[i],
+						 parts[i].type,
+						 parts[i].max_len);
+		close(fds[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (err)
+			bslice_buf_close(&bufs[i]);
+		else
+			buf_move(parts[i].dst, &bufs[i]);
+	}
+	return err;
+}
+
+int bslice_socket_recv(int sock, void *header, size_t *header_len,
+		       const struct bslice_incoming *parts, size_t count)
+{
+	size_t len = header_len ? *header_len : 0;
+	int fds[BSLICE_SOCKET_BUFS_MAX], got, err;
+
+	if (count > BSLICE_SOCKET_BUFS_MAX)
+		return too_big();
+	len = MIN(len, BSLICE_SOCKET_HEADER_MAX);
+	got = recv_message(sock, header, &len, fds, count);
+	if (got < 0)
+		return got;
+	err = accept_parts(parts, fds, got);
+	if (err)
+		return err;
+	if (header_len)
+		*header_len = len;
+	return got;
 }

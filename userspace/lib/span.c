@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Spans that name part of a buffer. */
-#include <sys/ioctl.h>
-
 #include "device.h"
 #include "internal.h"
 #include "span.h"
@@ -49,15 +47,14 @@ struct bslice_span bslice__span_of_own_memory(const struct bslice_buf *buf,
 /* Replaces a len of BSLICE_END by the number of bytes that it stands for. */
 int bslice__resolve_len(struct bslice_span *span)
 {
-	struct bslice_query_args info = { .size = sizeof(info),
-					  .flags = BSLICE_QUERY_NO_FACTS };
+	struct bslice_query_args info;
 	int err;
 
 	if (span->type != BSLICE_SPAN_FD || span->len != BSLICE_END)
 		return 0;
-	err = (int)sys_result(ioctl(span->fd, BSLICE_IOC_QUERY, &info));
+	err = bslice__query_fd(span->fd, &info);
 	if (err)
-		return err == -ENOTTY ? -EBADFD : err;
+		return err;
 	if (span->offset > info.len)
 		return -ERANGE;
 	span->len = info.len - span->offset;

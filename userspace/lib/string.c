@@ -28,19 +28,18 @@ int bslice_string_clone(struct bslice_buf *dst, struct bslice_span src)
 	return make_string(dst, src, BSLICE_STRING_CLONE);
 }
 
-int bslice_string_freeze(struct bslice_buf *dst, struct bslice_buf *src,
-			 unsigned int flags)
+/* A recycler's slice that is filled less than this is copied, if that is allowed. */
+#define SPARSE_FILL 16
+
+static int freeze_in_place(struct bslice_buf *dst, struct bslice_buf *src,
+			   unsigned int flags)
 {
 	struct bslice_freeze_args args = { .size = sizeof(args),
 					   .flags = flags };
 	int fd, err;
 
-	if (flags & ~BSLICE_FREEZE_OR_COPY)
-		return -EOPNOTSUPP;
-	err = bslice__prepare_write(src);
 	/* Our own writable mapping would make the array busy. */
-	if (!err)
-		err = bslice__remap(src, PROT_READ);
+	err = bslice__remap(src, PROT_READ);
 	if (err)
 		return err;
 
@@ -58,6 +57,29 @@ int bslice_string_freeze(struct bslice_buf *dst, struct bslice_buf *src,
 	return err ? err : (int)args.copied;
 }
 
+int bslice_string_freeze(struct bslice_buf *dst, struct bslice_buf *src,
+			 unsigned int flags)
+{
+	int err;
+
+	if (flags & ~BSLICE_FREEZE_OR_COPY)
+		return -EOPNOTSUPP;
+	err = bslice__prepare_write(src);
+	if (err)
+		return err;
+	if (buf_owner(src) && flags && src->len < src->cap / SPARSE_FILL) {
+		err = bslice_string_from(dst, bslice_span_buf(src));
+		return err ? err : 1;
+	}
+	/* Whoever shares a raw descriptor would share the claim. */
+	if (buf_owner(src) && !(src->priv.state & BUF_FD_BORROWED))
+		flags |= BSLICE_FREEZE_CLAIM;
+	err = bslice__clear_old_contents(src);
+	if (err)
+		return err;
+	return freeze_in_place(dst, src, flags);
+}
+
 int bslice_string_concat(struct bslice_buf *dst,
 			 const struct bslice_span *parts, size_t count)
 {
@@ -69,12 +91,25 @@ int bslice_string_concat(struct bslice_buf *dst,
 							   &args));
 }
 
-int bslice_string_repair(struct bslice_buf *dst, struct bslice_span src)
+static int repair(struct bslice_buf *dst, struct bslice_span src,
+		  unsigned int flags)
 {
-	struct bslice_repair_args args = { .size = sizeof(args), .src = src };
+	struct bslice_repair_args args = { .size = sizeof(args),
+					   .flags = flags,
+					   .src = src };
 
 	return bslice__assign_fd(dst, bslice__device_ioctl(BSLICE_IOC_REPAIR,
 							   &args));
+}
+
+int bslice_string_repair(struct bslice_buf *dst, struct bslice_span src)
+{
+	return repair(dst, src, 0);
+}
+
+int bslice_string_repair_maximal(struct bslice_buf *dst, struct bslice_span src)
+{
+	return repair(dst, src, BSLICE_REPAIR_MAXIMAL);
 }
 
 int bslice_span_facts(struct bslice_span src, struct bslice_facts *facts)

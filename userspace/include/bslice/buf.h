@@ -12,6 +12,9 @@
 extern "C" {
 #endif
 
+/* A timeout in milliseconds that never passes. */
+#define BSLICE_FOREVER (-1)
+
 /**
  * struct bslice_buf - the owner of a slice, string or table
  * @ptr: The first byte, or NULL while the buffer is not mapped. Calls that make,
@@ -43,13 +46,15 @@ struct bslice_buf {
 		uint32_t forks;
 		uint32_t state;
 		int32_t fd; /* meaningful only if type is not 0 */
-		uint64_t reserved[2];
+		uint64_t owner;
+		uint64_t reserved;
 	} priv;
 };
 
 /**
  * bslice_buf_close() - release a buffer, and leave it nil
  * @buf: The buffer. Its views become invalid; other holders are not affected.
+ *	A slice from a recycler goes back to it.
  */
 void bslice_buf_close(struct bslice_buf *buf);
 
@@ -65,9 +70,10 @@ void bslice_buf_close(struct bslice_buf *buf);
  * Return: 0.
  *
  * Errors:
- * * ENXIO - A slice lacks BSLICE_RIGHT_EDGES and is not page-aligned. Use
- *   pread(2) and pwrite(2) on bslice_buf_fd(), or have the window cut by
- *   bslice_buf_cut().
+ * * ENXIO - A slice lacks BSLICE_RIGHT_EDGES and is not page-aligned, as is usual
+ *   for one that was sent with no rights. Map a copy from bslice_string_from(),
+ *   or use pread(2) and pwrite(2) on bslice_buf_fd(). Or have the sender freeze
+ *   it, grant the right, or cut the window with bslice_buf_cut().
  */
 int bslice_buf_map(struct bslice_buf *buf);
 
@@ -165,6 +171,36 @@ int bslice_buf_sync(struct bslice_buf *buf);
  * Return: What the call returns.
  */
 int bslice_buf_ioctl(struct bslice_buf *buf, unsigned long request, void *args);
+
+/**
+ * bslice_fd_ioctl() - issue an ioctl of bslice(4) on a raw descriptor
+ * @fd: The descriptor. It is first checked to be bslice's, because the request
+ *	may mean anything to another driver.
+ * @request: A BSLICE_IOC_ constant.
+ * @args: Its struct.
+ *
+ * Return: What the call returns, or -EBADFD if @fd is not bslice's.
+ */
+int bslice_fd_ioctl(int fd, unsigned long request, void *args);
+
+/**
+ * bslice_fd_set_name() - label a raw descriptor, such as an end of a channel
+ * @fd: The descriptor.
+ * @name: As for bslice_buf_set_name().
+ *
+ * Return: 0.
+ */
+int bslice_fd_set_name(int fd, const char *name);
+
+/**
+ * bslice_buf_set_name() - label a buffer in /proc and in "bslice list"
+ * @buf: The buffer. Handles and mappings made from it afterwards get the name too.
+ * @name: Up to 31 printable ASCII characters other than space and slash, or ""
+ *	to remove the label.
+ *
+ * Return: 0, -ENAMETOOLONG, or -EINVAL for any other character.
+ */
+int bslice_buf_set_name(struct bslice_buf *buf, const char *name);
 
 /**
  * bslice_buf_query() - describe a buffer: its identity, state, facts and more

@@ -35,6 +35,12 @@ void bslice_pool_free(struct bslice_pool *pool);
  * @dst: Receives a mapped slice with len 0 and at least the pool's cap. Past
  *	len it holds whatever its last user in this process left.
  *
+ * No other handle shows those old bytes by accident: the first call that could
+ * expose them zeroes everything past len. Such calls are freezing, taking the
+ * raw descriptor, and sharing or reslicing with BSLICE_RIGHT_EDGES or with a cap
+ * that reaches past len. So set len first, after storing through the pointer. A
+ * reslice whose own len reaches past the slice's zeroes nothing.
+ *
  * Once the pool is warm, getting and putting make no system call, unless a
  * thread has to wait for another.
  *
@@ -50,6 +56,10 @@ int bslice_pool_get(struct bslice_pool *pool, struct bslice_buf *dst);
  * The buffer is kept only if it came from a pool and nothing else can reach it.
  * One that was shared, sent, resliced, frozen, asked for its raw descriptor or
  * alive across fork(2) is closed.
+ *
+ * After _Fork(3) or a raw clone(2), the child never gets a slice of its parent's
+ * from a pool. But the parent cannot tell that it forked and goes on reusing
+ * them, so such a child must not rely on the bytes of one that it inherited.
  */
 void bslice_pool_put(struct bslice_pool *pool, struct bslice_buf *buf);
 

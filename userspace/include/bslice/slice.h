@@ -131,12 +131,25 @@ bslice_buf_printf(struct bslice_buf *buf, const char *format, ...);
  * @fd: The descriptor to read.
  * @max: The most bytes to read; SIZE_MAX reads to the end.
  *
- * After a failure @buf holds what was read until then, less at most 256 bytes
- * for which it could not grow.
+ * After a failure @buf holds every byte that was read, and its len counts them.
+ * As with read(2), a datagram that is longer than the room left is cut short.
  *
- * Return: The bytes read, fewer than @max only at the end of the input.
+ * Return: The bytes read. They are fewer than @max at the end of the input, or
+ * if @fd does not block and has no more for now. Then call again: 0 means the
+ * end, and -EAGAIN that nothing has arrived.
  */
 ssize_t bslice_buf_read(struct bslice_buf *buf, int fd, size_t max);
+
+/**
+ * bslice_buf_read_some() - append what has arrived, without waiting for more
+ * @buf: A slice, which is mapped. It grows only if it is full.
+ * @fd: The descriptor to read, once. If it blocks, the call waits for one byte.
+ * @max: The most bytes to read. No more are read than fit in cap.
+ *
+ * Return: The bytes read, 0 at the end of the input, or an error of read(2), such
+ * as -EAGAIN or -EINTR.
+ */
+ssize_t bslice_buf_read_some(struct bslice_buf *buf, int fd, size_t max);
 
 /**
  * bslice_buf_copy() - copy(buf[offset:], src)

@@ -67,6 +67,17 @@ int bslice_string_concat(struct bslice_buf *dst,
 int bslice_string_repair(struct bslice_buf *dst, struct bslice_span src);
 
 /**
+ * bslice_string_repair_maximal() - repair by the rule of Unicode, WHATWG and Python
+ * @dst: Receives a valid string, as from bslice_string_repair().
+ * @src: The text. The start of a sequence that was cut short, such as E2 80,
+ *	becomes one U+FFFD, and not one for each byte as in Go.
+ *
+ * Return: 0.
+ */
+int bslice_string_repair_maximal(struct bslice_buf *dst,
+				 struct bslice_span src);
+
+/**
  * bslice_string_rune_slice() - dst = src[start:stop:step], by Python's rules
  * @dst: Receives the string. With step 1 it shares a string's storage.
  * @src: The text. A bad byte is one rune, and is kept as it is.
@@ -129,6 +140,54 @@ ssize_t bslice_span_decode(struct bslice_span dst, struct bslice_span src,
 			   struct bslice_misfit *misfit);
 
 /**
+ * bslice_string_from_utf16() - convert UTF-16 to a string
+ * @dst: Receives a valid string.
+ * @src: The 16-bit units; an odd length is EINVAL. A surrogate pair is one rune,
+ *	and a BOM is kept as U+FEFF.
+ * @flags: BSLICE_UTF16LE, BSLICE_UTF16BE, or neither for the native byte order.
+ *	With BSLICE_ENCODE_STRICT a lone surrogate is EILSEQ, and not U+FFFD.
+ * @misfit: NULL, or receives that surrogate and its index in units.
+ *
+ * Return: 0.
+ */
+int bslice_string_from_utf16(struct bslice_buf *dst, struct bslice_span src,
+			     unsigned int flags, struct bslice_misfit *misfit);
+
+/**
+ * bslice_buf_to_utf16() - convert text to UTF-16, in a slice
+ * @dst: Receives the units, with no BOM. A writable slice is reused, as by
+ *	bslice_buf_decode().
+ * @src: The text. A bad byte becomes U+FFFD.
+ * @flags: BSLICE_UTF16LE, BSLICE_UTF16BE, or 0 for the native byte order.
+ *
+ * Return: 0.
+ */
+int bslice_buf_to_utf16(struct bslice_buf *dst, struct bslice_span src,
+			unsigned int flags);
+
+/**
+ * bslice_span_to_utf16() - convert text to UTF-16, in existing memory or a slice
+ * @dst: Memory, or part of a slice, whose len stays. Twice the length of @src is
+ *	always enough.
+ * @src: The text.
+ * @flags: As for bslice_buf_to_utf16().
+ *
+ * Return: The number of 16-bit units, or -ENOSPC if they do not fit.
+ */
+ssize_t bslice_span_to_utf16(struct bslice_span dst, struct bslice_span src,
+			     unsigned int flags);
+
+/**
+ * bslice_span_utf16_len() - the length of text as JavaScript and Java count it
+ * @src: The text.
+ * @units: Receives the number of 16-bit units: two for a rune past U+FFFF, and one
+ *	for any other rune or bad byte.
+ *
+ * Return: 0.
+ */
+int bslice_span_utf16_len(struct bslice_span src, uint64_t *units);
+
+/**
  * bslice_span_copy_runes() - copy, widen or narrow fixed-width runes
  * @dst: Memory, or part of a slice, whose len stays.
  * @dst_width: The bytes in a rune of @dst: 1, 2 or 4.
@@ -155,7 +214,7 @@ int bslice_span_facts(struct bslice_span src, struct bslice_facts *facts);
 
 /**
  * bslice_span_rune_at() - src[index], in runes
- * @src: The text. In a whole string the lookup takes near constant time.
+ * @src: The text. In a string, or part of one, the time is near constant.
  * @index: The position; a negative one counts from the end.
  * @rune: Receives the rune.
  *
@@ -163,6 +222,19 @@ int bslice_span_facts(struct bslice_span src, struct bslice_facts *facts);
  */
 int bslice_span_rune_at(struct bslice_span src, int64_t index,
 			struct bslice_rune *rune);
+
+/**
+ * bslice_span_rune_index() - turn a byte offset into a position in runes
+ * @src: The text. In a string this costs what bslice_span_rune_at() does.
+ * @offset: A position in bytes, which may be the end of the text.
+ * @index: Receives the position of the rune that holds that byte. At the end of
+ *	the text it is the number of runes.
+ * @start: NULL, or receives the offset where that rune starts.
+ *
+ * Return: 0, or -ERANGE if @offset is past the end.
+ */
+int bslice_span_rune_index(struct bslice_span src, uint64_t offset,
+			   uint64_t *index, uint64_t *start);
 
 /**
  * bslice_span_compare() - order two texts bytewise, with no conversion

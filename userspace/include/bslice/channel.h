@@ -1,0 +1,341 @@
+/* SPDX-License-Identifier: MIT */
+/* Channels: Go's chan string, from many processes to one. */
+#ifndef BSLICE_CHANNEL_H
+#define BSLICE_CHANNEL_H
+
+#include <bslice/buf.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * DOC: Channels
+ *
+ * A channel has one receiver, struct bslice_receiver, and any number of senders,
+ * struct bslice_sender. The kernel copies each message into a ring that only the
+ * receiver maps, and scans it there. A large message goes as an attached string
+ * instead. Either way the receiver gets a pointer to bytes that no sender can
+ * change, their facts, the sender's tag, and the badge of the sending end.
+ *
+ * Any number of threads may use one sender at once. A receiver is for one thread
+ * at a time. After fork(2) both processes may use a sender, but only one the
+ * receiver. Each should free the ends that it does not use: end of file comes
+ * when every sender is closed, and EPIPE when the receiver is.
+ *
+ * A @timeout_ms is the longest that a call may wait, in milliseconds. With
+ * BSLICE_FOREVER, or any negative value, there is no limit.
+ *
+ * Errors:
+ * * EAGAIN - The call would have to wait, and @timeout_ms is 0 or the descriptor
+ *   has O_NONBLOCK.
+ * * ETIMEDOUT - @timeout_ms has passed.
+ * * EINTR - A signal ended the wait. Nothing was sent or received.
+ * * EPIPE - For a sender, the receiver is closed. For the receiver, end of file:
+ *   it has had senders, all are closed, and no message is left.
+ */
+struct bslice_receiver;
+struct bslice_sender;
+
+#define BSLICE_RECEIVE_SLICES (1U << 24)
+
+/**
+ * bslice_receiver_new() - make a channel
+ * @receiver: Receives its receiving end, for bslice_receiver_free().
+ * @capacity: The size of the ring, or 0 for 1 MiB. It is rounded up to a power of
+ *	two, and is at most 1 GiB. Messages of up to about half of it are copied.
+ * @max_len: The longest message that a sender may send, or 0 for any.
+ * @flags: BSLICE_CHANNEL_VALID_ONLY refuses messages that are not valid UTF-8.
+ *	BSLICE_CHANNEL_BYTES scans nothing, and leaves the facts zero.
+ *	BSLICE_RECEIVE_SLICES delivers an attached slice as it is, although its
+ *	sender can still change it. Without that flag the receiver is given a copy,
+ *	as a string, so that no message can change.
+ *
+ * Return: 0.
+ */
+int bslice_receiver_new(struct bslice_receiver **receiver, size_t capacity,
+			size_t max_len, unsigned int flags);
+
+/**
+ * bslice_receiver_from_fd() - take over a channel's receiving end
+ * @receiver: Receives it, for bslice_receiver_free().
+ * @fd: The descriptor, which stays the caller's. Whoever else holds it can
+ *	release messages early and move the cursor, and so must be trusted.
+ * @flags: BSLICE_RECEIVE_SLICES or 0.
+ *
+ * Return: 0, or -EBADFD if @fd is no receiving end.
+ */
+int bslice_receiver_from_fd(struct bslice_receiver **receiver, int fd,
+			    unsigned int flags);
+
+/**
+ * bslice_receiver_free() - close a receiving end
+ * @receiver: The receiver, or NULL. The pointers of its messages become invalid.
+ */
+void bslice_receiver_free(struct bslice_receiver *receiver);
+
+/**
+ * bslice_receiver_fd() - borrow a receiver's descriptor, for poll(2) or epoll(7)
+ * @receiver: The receiver.
+ *
+ * It polls POLLIN while a message waits, and POLLHUP at end of file. If epoll is
+ * edge-triggered, receive with a timeout of 0 until that gives EAGAIN.
+ *
+ * Return: The descriptor, which lasts until @receiver is freed.
+ */
+int bslice_receiver_fd(const struct bslice_receiver *receiver);
+
+/**
+ * struct bslice_message - a message that was received and is not yet released
+ * @ptr: Its bytes, with no NUL after them. Only with BSLICE_RECEIVE_SLICES can it
+ *	be NULL, for a slice that bslice_buf_map() refuses.
+ * @len: Their number.
+ * @tag: Whatever the sender chose.
+ * @badge: The badge of the sending end, which a sender cannot forge.
+ * @facts: The facts of the bytes. They are all zero for a slice, and in a channel
+ *	with BSLICE_CHANNEL_BYTES.
+ * @attached: 0 if the bytes are in the ring, else BSLICE_TYPE_STRING or
+ *	BSLICE_TYPE_SLICE. Most receivers need not look.
+ * @reserved: Set to zero.
+ * @priv: Private to the library.
+ */
+struct bslice_message {
+	const uint8_t *ptr;
+	size_t len;
+	__aligned_u64 tag;
+	__aligned_u64 badge;
+	struct bslice_facts facts;
+	uint32_t attached;
+	uint32_t reserved;
+	struct {
+		__aligned_u64 end; /* its end, as a position in the ring */
+	} priv;
+};
+
+/**
+ * bslice_receiver_recv() - receive the next message
+ * @receiver: The receiver.
+ * @message: Receives it. It lasts until it is released, and several can be held
+ *	at once, but they keep their room in the ring from the senders.
+ * @timeout_ms: How long to wait for one.
+ *
+ * If a copied message is waiting, this makes no system call.
+ *
+ * An attachment needs a descriptor and a mapping. If it cannot have them, the call
+ * fails and the message stays first in the channel. @message then has all but its
+ * pointer: call again to retry, or release @message to drop it.
+ *
+ * Return: 0, or -EPIPE at end of file.
+ *
+ * Errors:
+ * * EMFILE, ENFILE, ENOMEM, EDQUOT, EOVERFLOW - There is no room for the
+ *   attachment.
+ */
+int bslice_receiver_recv(struct bslice_receiver *receiver,
+			 struct bslice_message *message, int timeout_ms);
+
+/**
+ * bslice_receiver_recv_batch() - receive the messages that are waiting
+ * @receiver: The receiver.
+ * @messages: Receives them. Releasing the last one releases all.
+ * @count: The most to receive.
+ * @timeout_ms: How long to wait for the first.
+ *
+ * Return: The number received, or the error of bslice_receiver_recv() if the
+ * first fails.
+ */
+ssize_t bslice_receiver_recv_batch(struct bslice_receiver *receiver,
+				   struct bslice_message *messages,
+				   size_t count, int timeout_ms);
+
+/**
+ * bslice_receiver_release() - finish with a message and with all before it
+ * @receiver: The receiver.
+ * @message: The message. If it is released already, nothing happens.
+ *
+ * Their pointers become invalid. This makes no system call, unless a sender is
+ * waiting for the room or a message had an attachment.
+ */
+void bslice_receiver_release(struct bslice_receiver *receiver,
+			     const struct bslice_message *message);
+
+/**
+ * bslice_receiver_keep() - get a buffer that outlasts a message
+ * @receiver: The receiver.
+ * @message: A message that it holds, and that must still be released.
+ * @dst: Receives a string. Bytes in the ring are copied, and an attachment is
+ *	not. For a slice under BSLICE_RECEIVE_SLICES it receives the slice, with
+ *	the rights that its sender gave.
+ *
+ * Return: 0, or -ENOENT if @message is not held.
+ */
+int bslice_receiver_keep(struct bslice_receiver *receiver,
+			 const struct bslice_message *message,
+			 struct bslice_buf *dst);
+
+/**
+ * bslice_receiver_span() - name the bytes of a message
+ * @receiver: The receiver.
+ * @message: A message that it holds.
+ *
+ * Return: A span that lasts until @message is released. It names an attachment
+ * by its descriptor, so that sending it on neither copies nor scans it.
+ */
+struct bslice_span bslice_receiver_span(struct bslice_receiver *receiver,
+					const struct bslice_message *message);
+
+/**
+ * bslice_sender_new() - make a sending end
+ * @sender: Receives it, for bslice_sender_free().
+ * @receiver: The channel's receiver.
+ * @badge: What its messages carry, and those of every copy of it.
+ *
+ * Return: 0.
+ */
+int bslice_sender_new(struct bslice_sender **sender,
+		      const struct bslice_receiver *receiver, uint64_t badge);
+
+/**
+ * bslice_sender_free() - close a sending end
+ * @sender: The sender, or NULL. Messages that it sent are still delivered.
+ */
+void bslice_sender_free(struct bslice_sender *sender);
+
+/**
+ * bslice_sender_fd() - borrow a sender's descriptor, for poll(2) or epoll(7)
+ * @sender: The sender.
+ *
+ * It polls POLLOUT when there is room for the last message that was refused, and
+ * POLLERR once the receiver is closed. A write(2) to it sends one message.
+ *
+ * Return: The descriptor, which lasts until @sender is freed.
+ */
+int bslice_sender_fd(const struct bslice_sender *sender);
+
+/**
+ * bslice_sender_share() - copy a sending end, as a descriptor to give away
+ * @sender: The sender.
+ * @flags: BSLICE_INHERIT leaves the descriptor open across exec.
+ *
+ * Return: A new sending end with the same badge, which the caller must close.
+ */
+int bslice_sender_share(const struct bslice_sender *sender, unsigned int flags);
+
+/**
+ * bslice_sender_from_fd() - accept a sending end from a process that may be hostile
+ * @sender: Receives a private copy of it, for bslice_sender_free().
+ * @fd: The descriptor. It stays the caller's, and counts as a sender until it is
+ *	closed.
+ *
+ * Return: 0, or -EBADFD if @fd is no sending end.
+ */
+int bslice_sender_from_fd(struct bslice_sender **sender, int fd);
+
+/**
+ * bslice_sender_to_socket() - pass a copy of a sending end over a Unix socket
+ * @sender: The sender, which stays the caller's.
+ * @sock: As for bslice_buf_send().
+ *
+ * Return: 0, or an error of sendmsg(2).
+ */
+int bslice_sender_to_socket(const struct bslice_sender *sender, int sock);
+
+/**
+ * bslice_sender_from_socket() - receive a sending end from a Unix socket
+ * @sender: Receives it, as from bslice_sender_from_fd().
+ * @sock: The socket.
+ *
+ * Return: 0, or an error as for bslice_buf_recv().
+ */
+int bslice_sender_from_socket(struct bslice_sender **sender, int sock);
+
+/**
+ * bslice_sender_send() - send a message of any length
+ * @sender: The sender.
+ * @src: The bytes. The caller may change them as soon as the call returns.
+ * @tag: Any value, such as a request id.
+ * @timeout_ms: How long to wait for room.
+ *
+ * The bytes are copied into the ring if they fit, and else into a new string that
+ * is attached. A string, or a part of one, of 256 KiB or more is attached with no
+ * copy. All of the message arrives, or none.
+ *
+ * Return: 0.
+ *
+ * Errors:
+ * * EMSGSIZE - The message is longer than the channel's max_len.
+ * * EILSEQ - The channel takes only valid UTF-8. bslice_sender_send_batch() also
+ *   says where the first bad byte is.
+ */
+int bslice_sender_send(struct bslice_sender *sender, struct bslice_span src,
+		       uint64_t tag, int timeout_ms);
+
+/**
+ * bslice_sender_send_parts() - send several spans as one message
+ * @sender: The sender.
+ * @parts: The spans.
+ * @count: Their number, at most BSLICE_SEND_MAX.
+ * @tag: As for bslice_sender_send().
+ * @timeout_ms: How long to wait for room.
+ *
+ * Return: 0, or an error as for bslice_sender_send().
+ */
+int bslice_sender_send_parts(struct bslice_sender *sender,
+			     const struct bslice_span *parts, size_t count,
+			     uint64_t tag, int timeout_ms);
+
+/**
+ * bslice_sender_send_batch() - send many messages with one system call
+ * @sender: The sender.
+ * @items: A span and a tag for each message, as bslice(4) describes them. To
+ *	attach a slice, use bslice_sender_attach(): here that is EBADFD.
+ * @count: Their number, at most BSLICE_SEND_MAX.
+ * @timeout_ms: How long to wait for room, in all.
+ * @first_invalid: NULL, or receives the offset of the bad byte behind an EILSEQ.
+ *
+ * Return: The number of messages sent. If one fails after the first, the count is
+ * short; sending the rest then gives the error, as for bslice_sender_send().
+ */
+ssize_t bslice_sender_send_batch(struct bslice_sender *sender,
+				 const struct bslice_send_item *items,
+				 size_t count, int timeout_ms,
+				 uint64_t *first_invalid);
+
+/**
+ * bslice_sender_attach() - send a buffer by reference, whatever its length
+ * @sender: The sender.
+ * @buf: A string or slice, which stays the caller's. Its len bytes are shared, as
+ *	by bslice_buf_share().
+ * @rights: A mask of enum bslice_right, which @buf must have.
+ * @tag: As for bslice_sender_send().
+ * @timeout_ms: How long to wait for room.
+ *
+ * Return: 0, or an error as for bslice_sender_send().
+ *
+ * Errors:
+ * * EBADFD - @buf is a table, or is a slice and the channel takes only valid
+ *   UTF-8.
+ */
+int bslice_sender_attach(struct bslice_sender *sender, struct bslice_buf *buf,
+			 unsigned int rights, uint64_t tag, int timeout_ms);
+
+/**
+ * bslice_channel_query() - describe either end of a channel
+ * @fd: Its descriptor.
+ * @info: Receives the capacity, limits, badge and more, as bslice(4) describes.
+ *
+ * Return: 0, or -EBADFD if @fd is no end of a channel.
+ */
+static inline int bslice_channel_query(int fd,
+				       struct bslice_channel_info_args *info)
+{
+	memset(info, 0, sizeof(*info));
+	info->size = sizeof(*info);
+	return bslice_fd_ioctl(fd, BSLICE_IOC_CHANNEL_INFO, info);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

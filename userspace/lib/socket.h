@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef BSLICE_LIB_SOCKET_H
+#define BSLICE_LIB_SOCKET_H
+
+#include <stddef.h>
+
+int bslice__send_fds(int sock, const void *header, size_t header_len,
+		     const int *fds, size_t count);
+int bslice__recv_one_fd(int sock);
+
+#endif
