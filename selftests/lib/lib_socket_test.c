@@ -107,7 +107,8 @@ TEST_F(lib, one_refused_part_refuses_the_message_and_spares_the_next)
 		before = open_fds();
 		ASSERT_EQ(0, bslice_socket_send(tx, "long", 4, sent, 2));
 		ASSERT_EQ(0, bslice_socket_send(tx, "type", 4, sent, 2));
-		ASSERT_EQ(0, bslice_socket_send(tx, "many", 4, sent, 3));
+		ASSERT_EQ(0, bslice_socket_send(tx, "many, and long", 14, sent,
+						3));
 		ASSERT_EQ(0, bslice_socket_send(tx, "header", 6, sent, 1));
 		ASSERT_EQ(0, bslice_socket_send(tx, "good", 4, sent, 1));
 

@@ -5,7 +5,8 @@
  */
 #include <bslice.h>
 
-#define BY_WORD_SIZE(if_64, if_32) (sizeof(void *) == 8 ? (if_64) : (if_32))
+#define IS_64 (sizeof(void *) == 8)
+#define BY_WORD_SIZE(if_64, if_32) (IS_64 * (if_64) + !IS_64 * (if_32))
 
 #define SIZE(type, if_64, if_32)                                          \
 	_Static_assert(sizeof(struct type) == BY_WORD_SIZE(if_64, if_32), \

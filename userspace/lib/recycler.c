@@ -278,6 +278,22 @@ static int lend(struct bslice_recycler *rec, struct slot *slot)
 	return 0;
 }
 
+/* Makes a slot that was in use idle or lent, if its slice can be reused. */
+static bool keep_slot(struct bslice_recycler *rec, struct slot *slot)
+{
+	struct bslice_buf *buf = &slot->buf;
+
+	if (rec->freed || slot->forks != rec->forks || buf->cap != slot->cap ||
+	    (buf->priv.state & BUF_FD_BORROWED))
+		return false;
+	if (!(buf->priv.state & BUF_REUSABLE))
+		return !lend(rec, slot);
+	buf->len = 0;
+	buf->priv.state |= BUF_OLD_CONTENTS;
+	add_idle(rec, slot);
+	return true;
+}
+
 /* What bslice_buf_close() does with a slice that is in use. */
 static void take_back(struct buf_owner *owner, struct bslice_buf *buf)
 {
@@ -286,19 +302,9 @@ static void take_back(struct buf_owner *owner, struct bslice_buf *buf)
 
 	buf_set_owner(buf, NULL);
 	buf_move(&slot->buf, buf);
-	buf = &slot->buf;
-
 	lock_recycler(rec);
-	if (rec->freed || slot->forks != rec->forks || buf->cap != slot->cap ||
-	    (buf->priv.state & BUF_FD_BORROWED)) {
+	if (!keep_slot(rec, slot))
 		drop_slot(rec, slot);
-	} else if (buf->priv.state & BUF_REUSABLE) {
-		buf->len = 0;
-		buf->priv.state |= BUF_OLD_CONTENTS;
-		add_idle(rec, slot);
-	} else if (lend(rec, slot)) {
-		drop_slot(rec, slot);
-	}
 	unlock_and_put(rec);
 }
 

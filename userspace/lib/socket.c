@@ -131,27 +131,26 @@ static int recv_message(int sock, void *header, size_t *len, int *fds,
 	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
 	ssize_t waiting = recvmsg(sock, &msg, MSG_PEEK);
 	size_t max = *len ? *len : 1, got = max;
-	bool cut_short;
+	bool had_fds, has_rest;
 	int count;
 
 	if (waiting < 0)
 		return os_error();
 	count = recv_fds(sock, *len ? header : peeked, &got, fds, room);
+	had_fds = count > 0 || count == -EBADMSG || count == -EMFILE;
+	/* After a zero filler byte, the rest is for the caller to read. */
+	has_rest = had_fds && got == max && (size_t)waiting > max &&
+		   (*len || peeked[0]) && is_stream(sock);
+	/* The rest must not pass for the start of the next message. */
+	if (has_rest)
+		recv(sock, peeked, waiting - max, MSG_DONTWAIT);
 	if (count < 0)
 		return count;
-
-	cut_short = count && got == max && (size_t)waiting > max &&
-		    is_stream(sock);
-	/* After the filler byte, the rest is for the caller to read. */
-	if (cut_short && !*len && !peeked[0])
-		cut_short = false;
-	if (got <= max && !cut_short) {
+	if (got <= max && !has_rest) {
 		*len = MIN(*len, got);
 		return count;
 	}
 	close_fds(fds, count);
-	if (cut_short)
-		recv(sock, peeked, waiting - max, MSG_DONTWAIT);
 	return error_because(
 		EMSGSIZE,
 		*len ? "the message's header is longer than the receiver accepts" :
@@ -248,7 +247,7 @@ int bslice_socket_recv(int sock, void *header, size_t *header_len,
 		       const struct bslice_incoming *parts, size_t count)
 {
 	size_t len = header_len ? *header_len : 0;
-	int fds[BSLICE_SOCKET_BUFS_MAX], got, err;
+	int fds[BSLICE_SOCKET_BUFS_MAX] = {}, got, err;
 
 	if (count > BSLICE_SOCKET_BUFS_MAX)
 		return too_big();

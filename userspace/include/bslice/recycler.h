@@ -52,6 +52,9 @@ void bslice_recycler_free(struct bslice_recycler *recycler);
  * @timeout_ms: How long to wait for readers if the bound is reached: 0 not to
  *	wait, or BSLICE_FOREVER. Below the bound it makes a slice and never waits.
  *
+ * What @dst held is closed only on success, so close it first if it may be the
+ * slice that the call would wait for.
+ *
  * To keep a short text from holding a large slice, bslice_string_freeze() with
  * BSLICE_FREEZE_OR_COPY copies one that fills less than a sixteenth of its cap.
  *

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Fuzzes the library's receiving calls on the host, which needs no module.
+
+LIBRARY_FUZZ_SECONDS ?= 20
+LIBRARY_FUZZ := $(O)/libfuzzer/library
+LIBRARY_FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link \
+	-fno-sanitize-recover=all
+
+.PHONY: fuzz-library
+fuzz-library: ## fuzz what the library receives from a peer, with libFuzzer
+	@selftests/vm/setup libfuzzer
+	@$(MAKE) -s $(JOBS) O=$(LIBRARY_FUZZ) CC=clang CFLAGS='$(LIBRARY_FUZZ_CFLAGS)' \
+		$(LIBRARY_FUZZ)/lib/libbslice.a
+	clang $(LIBRARY_FUZZ_CFLAGS) -fsanitize=fuzzer -Wall -D_GNU_SOURCE \
+		$(LIBBSLICE_CPPFLAGS) -Wl,--wrap=ioctl -o $(LIBRARY_FUZZ)/peer \
+		selftests/libfuzzer/peer.c $(LIBRARY_FUZZ)/lib/libbslice.a
+	$(LIBRARY_FUZZ)/peer -max_total_time=$(LIBRARY_FUZZ_SECONDS) -max_len=128 \
+		-verbosity=0 -print_final_stats=1 -artifact_prefix=$(LIBRARY_FUZZ)/
