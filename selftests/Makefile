@@ -6,7 +6,7 @@ include selftests/cli/fixtures/Makefile
 
 # Each NAME_test.c in these folders is a program. It is linked with the folder's
 # other sources, and with what it uses of selftests/support.
-TEST_FOLDERS := $(addprefix selftests/,device lib cli fuzz)
+TEST_FOLDERS := $(addprefix selftests/,device lib cli fuzz differential)
 TEST_SOURCES := $(wildcard $(TEST_FOLDERS:=/*_test.c))
 
 # TESTS="slice cli" keeps the tests whose names start so.
@@ -73,3 +73,5 @@ selftests-arm64:
 
 include selftests/runner/Makefile
 include selftests/compat/Makefile
+-include selftests/lib/Makefile
+-include $(wildcard selftests/libfuzzer/*.mk)

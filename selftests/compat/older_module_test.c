@@ -1,16 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Today's library on the released module, whose ABI is 1. A function that needs
- * more must fail, say why, and leave its arguments as they were. The release's
- * own tests cover the functions that it had.
+ * Today's library on the released module, whose ABI is 1. A new function must
+ * either work, or fail, say why, and leave its arguments as they were. The
+ * release's own tests cover the functions that it had.
+ *
+ * No channel or recycler can be made here, so neither can be passed to a function.
  */
 #include "harness.h"
 
 #include <bslice.h>
 
-TEST(the_module_is_the_released_one)
+#define EXPECT_TOO_OLD(want, call)                                      \
+	do {                                                            \
+		int err = (int)(call);                                  \
+		EXPECT_EQ(want, err);                                   \
+		EXPECT_NE(NULL, strstr(bslice_strerror(err), "older")); \
+	} while (0)
+
+static bool says(struct bslice_buf *buf, const char *text)
 {
-	EXPECT_EQ(1, bslice_abi_version());
+	struct bslice_view view;
+
+	return !bslice_buf_view(buf, &view) && view.len == strlen(text) &&
+	       !memcmp(view.ptr, text, view.len);
+}
+
+/* @kept is a slice that no failed call may change. */
+FIXTURE(older) {
+	struct counters before;
+	struct bslice_buf kept, result;
+	int ends[2];
+};
+
+FIXTURE_SETUP(older)
+{
+	self->before = counters_now();
+	ASSERT_EQ(1, bslice_abi_version());
+	ASSERT_EQ(0, bslice_buf_from(&self->kept, bslice_span_cstr("kept")));
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, self->ends));
+}
+
+FIXTURE_TEARDOWN(older)
+{
+	EXPECT_TRUE(says(&self->kept, "kept"));
+	bslice_buf_close(&self->kept);
+	bslice_buf_close(&self->result);
+	bslice_fini();
+	expect_counters(_metadata, self->before);
+}
+
+TEST_F(older, has_no_channels)
+{
+	struct bslice_receiver *receiver = NULL;
+	struct bslice_channel_info_args info;
+	struct bslice_sender *sender = NULL;
+	int fd = bslice_buf_fd(&self->kept);
+
+	EXPECT_TOO_OLD(-ENOTTY, bslice_receiver_new(&receiver, 0, 0, 0));
+	EXPECT_TOO_OLD(-ENOTTY, bslice_receiver_from_fd(&receiver, fd, 0));
+	EXPECT_TOO_OLD(-ENOTTY, bslice_sender_from_fd(&sender, fd));
+	EXPECT_TOO_OLD(-ENOTTY, bslice_channel_query(fd, &info));
+	ASSERT_EQ(0, send_fd(self->ends[0], fd));
+	EXPECT_TOO_OLD(-ENOTTY,
+		       bslice_sender_from_socket(&sender, self->ends[1]));
+	EXPECT_EQ(NULL, receiver);
+	EXPECT_EQ(NULL, sender);
+}
+
+TEST_F(older, has_no_recyclers)
+{
+	struct bslice_recycler *recycler = NULL;
+
+	EXPECT_TOO_OLD(-ENOTTY, bslice_recycler_new(&recycler, MIB));
+	EXPECT_EQ(NULL, recycler);
+}
+
+TEST_F(older, has_no_names)
+{
+	EXPECT_TOO_OLD(-ENOTTY, bslice_buf_set_name(&self->kept, "name"));
+	EXPECT_TOO_OLD(-ENOTTY,
+		       bslice_fd_set_name(bslice_buf_fd(&self->kept), "name"));
+}
+
+TEST_F(older, has_no_rune_index_or_maximal_repair)
+{
+	struct bslice_span text = bslice_span_cstr("a\xe2\x80z");
+	uint64_t index;
+
+	EXPECT_TOO_OLD(-ENOTTY, bslice_span_rune_index(text, 1, &index, NULL));
+	EXPECT_TOO_OLD(-EOPNOTSUPP,
+		       bslice_string_repair_maximal(&self->kept, text));
+}
+
+/* Ignoring the flag would give UCS-2, which is wrong for this text. */
+TEST_F(older, has_no_utf16)
+{
+	struct bslice_span text = bslice_span_cstr("\U0001f600");
+	uint16_t pair[] = { 0xd83d, 0xde00 };
+	struct bslice_span units = bslice_span_mem(pair, sizeof(pair));
+	uint64_t len;
+
+	EXPECT_TOO_OLD(-EOPNOTSUPP,
+		       bslice_string_from_utf16(&self->kept, units, 0, NULL));
+	EXPECT_TOO_OLD(-EOPNOTSUPP, bslice_buf_to_utf16(&self->kept, text, 0));
+	EXPECT_TOO_OLD(-EOPNOTSUPP, bslice_span_to_utf16(units, text, 0));
+	EXPECT_TOO_OLD(-EOPNOTSUPP, bslice_span_utf16_len(text, &len));
+}
+
+TEST_F(older, sends_a_header_with_buffers)
+{
+	struct bslice_outgoing out = { &self->kept, BSLICE_RIGHT_EDGES };
+	struct bslice_incoming in = { &self->result, SIZE_MAX };
+	char header[8] = {};
+	size_t len = sizeof(header);
+
+	ASSERT_EQ(0, bslice_socket_send(self->ends[0], "id", 2, &out, 1));
+	ASSERT_EQ(1, bslice_socket_recv(self->ends[1], header, &len, &in, 1));
+	EXPECT_STREQ("id", header);
+	EXPECT_TRUE(says(&self->result, "kept"));
+}
+
+TEST_F(older, reads_what_has_arrived)
+{
+	struct bslice_line_reader *reader;
+
+	ASSERT_EQ(4, write(self->ends[0], "some", 4));
+	EXPECT_EQ(4, bslice_buf_read_some(&self->result, self->ends[1], 99));
+	EXPECT_TRUE(says(&self->result, "some"));
+
+	ASSERT_EQ(7, write(self->ends[0], "one\ntwo", 7));
+	ASSERT_EQ(0, bslice_line_reader_new(&reader, self->ends[1], 99, NULL));
+	EXPECT_EQ(4, bslice_line_reader_next(reader, &self->result));
+	EXPECT_TRUE(says(&self->result, "one\n"));
+	bslice_line_reader_free(reader);
+}
+
+TEST_F(older, scans_in_parts)
+{
+	struct bslice_scanner scanner = {};
+	struct bslice_facts facts;
+
+	EXPECT_EQ(BSLICE_SCAN_INCOMPLETE,
+		  bslice_scanner_feed(&scanner, bslice_span_cstr("a\xc3")));
+	EXPECT_EQ(BSLICE_SCAN_VALID,
+		  bslice_scanner_feed(&scanner, bslice_span_cstr("\xa9")));
+	bslice_scanner_facts(&scanner, &facts);
+	EXPECT_EQ(2, facts.runes);
 }
 
 TEST_HARNESS_MAIN
