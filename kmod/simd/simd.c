@@ -11,6 +11,18 @@
 #include "compat.h"
 #include "simd/simd.h"
 
+static const struct bs_utf8_ops *chosen __ro_after_init;
+
+static char simd[16] = "auto";
+module_param_string(simd, simd, sizeof(simd), 0444);
+MODULE_PARM_DESC(
+	simd, "Text routines: auto (default), portable, avx2, avx512 or neon");
+
+static bool __init is_allowed(const struct bs_utf8_ops *ops)
+{
+	return !strcmp(simd, "auto") || !strcmp(simd, ops->name);
+}
+
 #if defined(CONFIG_X86_64)
 #include <asm/cpufeature.h>
 #include <asm/fpu/api.h>
@@ -18,14 +30,30 @@
 #define vector_begin(state) ((void)(state), kernel_fpu_begin())
 #define vector_end(state) ((void)(state), kernel_fpu_end())
 
-static const struct bs_utf8_ops *best_ops(void)
+static bool __init has_avx2(void)
 {
-	bool usable = boot_cpu_has(X86_FEATURE_AVX2) &&
-		      boot_cpu_has(X86_FEATURE_POPCNT) &&
-		      cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM,
-					NULL);
+	return boot_cpu_has(X86_FEATURE_AVX2) &&
+	       boot_cpu_has(X86_FEATURE_POPCNT) &&
+	       cpu_has_xfeatures(XFEATURE_MASK_SSE | XFEATURE_MASK_YMM, NULL);
+}
 
-	return usable ? &bs_utf8_avx2 : &bs_utf8_portable;
+/* VBMI2 also rules out the older CPUs that slow down for 512-bit instructions. */
+static bool __init has_avx512(void)
+{
+	return has_avx2() && boot_cpu_has(X86_FEATURE_AVX512BW) &&
+	       boot_cpu_has(X86_FEATURE_AVX512VBMI) &&
+	       boot_cpu_has(X86_FEATURE_AVX512_VBMI2) &&
+	       cpu_has_xfeatures(XFEATURE_MASK_AVX512, NULL);
+}
+
+/* The best vector routines that the CPU runs and simd= allows, or NULL. */
+static const struct bs_utf8_ops *__init vector_ops(void)
+{
+	if (is_allowed(&bs_utf8_avx512) && has_avx512())
+		return &bs_utf8_avx512;
+	if (is_allowed(&bs_utf8_avx2) && has_avx2())
+		return &bs_utf8_avx2;
+	return NULL;
 }
 #elif defined(CONFIG_ARM64) && defined(CONFIG_KERNEL_MODE_NEON)
 #include <asm/neon.h>
@@ -33,34 +61,30 @@ static const struct bs_utf8_ops *best_ops(void)
 #define vector_begin(state) bslice_neon_begin(state)
 #define vector_end(state) bslice_neon_end(state)
 
-static const struct bs_utf8_ops *best_ops(void)
+static const struct bs_utf8_ops *__init vector_ops(void)
 {
-	return cpu_have_named_feature(ASIMD) ? &bs_utf8_neon :
-					       &bs_utf8_portable;
+	if (is_allowed(&bs_utf8_neon) && cpu_have_named_feature(ASIMD))
+		return &bs_utf8_neon;
+	return NULL;
 }
 #else
 #define vector_begin(state) ((void)(state))
 #define vector_end(state) ((void)(state))
 
-static const struct bs_utf8_ops *best_ops(void)
+static const struct bs_utf8_ops *__init vector_ops(void)
 {
-	return &bs_utf8_portable;
+	return NULL;
 }
 #endif
 
-static const struct bs_utf8_ops *chosen __ro_after_init;
-
-static char simd[16] = "auto";
-module_param_string(simd, simd, sizeof(simd), 0444);
-MODULE_PARM_DESC(simd, "Text routines: auto (default), portable, avx2 or neon");
-
 int __init bslice_simd_init(void)
 {
-	chosen = strcmp(simd, bs_utf8_portable.name) ? best_ops() :
-						       &bs_utf8_portable;
-	if (strcmp(simd, "auto") && strcmp(simd, chosen->name)) {
-		pr_info("cannot use simd=%s: the best on this CPU is %s\n",
-			simd, chosen->name);
+	chosen = vector_ops();
+	if (!chosen)
+		chosen = &bs_utf8_portable;
+	if (!is_allowed(chosen)) {
+		pr_info("cannot use simd=%s on this CPU; try simd=auto\n",
+			simd);
 		return -EINVAL;
 	}
 	strscpy(simd, chosen->name, sizeof(simd));
@@ -103,13 +127,79 @@ void bslice_simd_copy(struct bs_utf8_scan *scan, u8 *dst, const u8 *src,
 	simd_end(&state, ops);
 }
 
-size_t bslice_simd_decode(void *dst, size_t *runes, unsigned int width,
+size_t bslice_simd_skip(const u8 *src, size_t len, u64 *runes, bool valid)
+{
+	struct bslice_vector_state state;
+	const struct bs_utf8_ops *ops = simd_begin(&state,
+						   min_t(u64, len, *runes));
+	size_t result = ops->skip(src, len, runes, valid);
+
+	simd_end(&state, ops);
+	return result;
+}
+
+size_t bslice_simd_count_pairs(const u8 *src, size_t len, bool valid)
+{
+	struct bslice_vector_state state;
+	const struct bs_utf8_ops *ops = simd_begin(&state, len);
+	size_t result = ops->count_pairs(src, len, valid);
+
+	simd_end(&state, ops);
+	return result;
+}
+
+size_t bslice_simd_repair(u8 *dst, const u8 *src, size_t len,
+			  enum bs_utf8_rule rule)
+{
+	struct bslice_vector_state state;
+	const struct bs_utf8_ops *ops = simd_begin(&state, len);
+	size_t result = ops->repair(dst, src, len, rule);
+
+	simd_end(&state, ops);
+	return result;
+}
+
+size_t bslice_simd_decode(void *dst, size_t *units, enum bs_utf8_form form,
 			  const u8 *src, size_t len, bool valid)
 {
 	struct bslice_vector_state state;
 	const struct bs_utf8_ops *ops = simd_begin(&state, len);
-	size_t used = ops->decode(dst, runes, width, src, len, valid);
+	size_t result = ops->decode(dst, units, form, src, len, valid);
 
 	simd_end(&state, ops);
-	return used;
+	return result;
+}
+
+size_t bslice_simd_measure(struct bs_utf8_scan *scan, const u8 *src,
+			   size_t units, enum bs_utf8_form form)
+{
+	struct bslice_vector_state state;
+	const struct bs_utf8_ops *ops = simd_begin(&state, units);
+	size_t result = ops->measure(scan, src, units, form);
+
+	simd_end(&state, ops);
+	return result;
+}
+
+size_t bslice_simd_encode(u8 *dst, size_t room, const u8 *src, size_t *units,
+			  enum bs_utf8_form form)
+{
+	struct bslice_vector_state state;
+	const struct bs_utf8_ops *ops = simd_begin(&state, min(*units, room));
+	size_t result = ops->encode(dst, room, src, units, form);
+
+	simd_end(&state, ops);
+	return result;
+}
+
+size_t bslice_simd_transcode(void *dst, unsigned int dst_width, const void *src,
+			     unsigned int src_width, size_t runes, u32 max)
+{
+	struct bslice_vector_state state;
+	const struct bs_utf8_ops *ops = simd_begin(&state, runes);
+	size_t result = ops->transcode(dst, dst_width, src, src_width, runes,
+				       max);
+
+	simd_end(&state, ops);
+	return result;
 }

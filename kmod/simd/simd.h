@@ -10,7 +10,17 @@ int bslice_simd_init(void);
 void bslice_simd_scan(struct bs_utf8_scan *scan, const u8 *src, size_t len);
 void bslice_simd_copy(struct bs_utf8_scan *scan, u8 *dst, const u8 *src,
 		      size_t len);
-size_t bslice_simd_decode(void *dst, size_t *runes, unsigned int width,
+size_t bslice_simd_skip(const u8 *src, size_t len, u64 *runes, bool valid);
+size_t bslice_simd_count_pairs(const u8 *src, size_t len, bool valid);
+size_t bslice_simd_repair(u8 *dst, const u8 *src, size_t len,
+			  enum bs_utf8_rule rule);
+size_t bslice_simd_decode(void *dst, size_t *units, enum bs_utf8_form form,
 			  const u8 *src, size_t len, bool valid);
+size_t bslice_simd_measure(struct bs_utf8_scan *scan, const u8 *src,
+			   size_t units, enum bs_utf8_form form);
+size_t bslice_simd_encode(u8 *dst, size_t room, const u8 *src, size_t *units,
+			  enum bs_utf8_form form);
+size_t bslice_simd_transcode(void *dst, unsigned int dst_width, const void *src,
+			     unsigned int src_width, size_t runes, u32 max);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "text/cursor.h"
 
-struct bslice_string *bslice_repair(struct bslice_text_cursor *cursor);
+struct bslice_string *bslice_repair(struct bslice_text_cursor *cursor,
+				    enum bs_utf8_rule rule);
 
 #endif

@@ -2,31 +2,58 @@
 #ifndef BSLICE_TEXT_TRANSCODE_H
 #define BSLICE_TEXT_TRANSCODE_H
 
-#include "text/cursor.h"
+#include "text/operand.h"
 
-/* Takes runes a batch at a time, checks them, and stores them at its own width. */
-struct bslice_rune_writer {
-	/* With no bytes in it, the runes are only checked. */
-	struct bslice_range dst;
-	unsigned int width;
+/* The bytes in a buffer that converted text passes through. It fits in L1. */
+#define BSLICE_TRANSCODE_BUFFER (4 * BSLICE_BOUNCE)
+
+/* The side of a conversion that is not UTF-8, and the runes allowed in it. */
+struct bslice_encoding {
+	enum bs_utf8_form form;
+	/* The largest rune allowed, or 0 for any that @form holds. */
 	u32 max;
-	u64 done;
+	/* Refuse what UTF-8 cannot encode, instead of replacing it. */
+	bool strict;
+	/* Filled in with EILSEQ. */
 	struct bslice_misfit *misfit;
-	/* Bounce buffers for a batch before and after conversion. */
-	u8 *in, *out;
 };
 
-int bslice_rune_writer_init(struct bslice_rune_writer *writer,
-			    const struct bslice_range *dst, unsigned int width,
-			    u32 max, struct bslice_misfit *misfit);
-void bslice_rune_writer_free(struct bslice_rune_writer *writer);
+static inline u32 bslice_encoding_max(const struct bslice_encoding *encoding)
+{
+	u32 largest =
+		bs_utf8_is_utf16(encoding->form) ?
+			BSLICE_RUNE_MAX :
+			(u32)(BIT_ULL(encoding->form * BITS_PER_BYTE) - 1);
 
-unsigned int bslice_narrowest_width(enum bs_utf8_kind kind);
-int bslice_decode(struct bslice_rune_writer *writer,
-		  struct bslice_text_cursor *cursor);
-struct bslice_string *bslice_encode(struct bslice_rune_writer *writer,
-				    struct bslice_operand *src);
-int bslice_copy_runes(struct bslice_rune_writer *writer,
-		      struct bslice_operand *src, unsigned int width);
+	return min_not_zero(encoding->max, largest);
+}
+
+static inline int bslice_encoding_refuse(const struct bslice_encoding *encoding,
+					 u64 index, u32 rune)
+{
+	*encoding->misfit = (struct bslice_misfit){ .index = index,
+						    .rune = rune };
+	return -EILSEQ;
+}
+
+/* decode.c */
+enum bs_utf8_form bslice_narrowest_form(enum bs_utf8_kind kind);
+s64 bslice_decoded_units(const struct bslice_range *text,
+			 const struct bs_utf8_facts *facts,
+			 enum bs_utf8_form form);
+int bslice_decode(const struct bslice_range *dst,
+		  const struct bslice_encoding *to,
+		  const struct bslice_range *text,
+		  const struct bs_utf8_facts *facts);
+
+/* encode.c */
+struct bslice_string *bslice_encode(struct bslice_operand *src,
+				    const struct bslice_encoding *from);
+
+/* transcode.c */
+int bslice_copy_runes(const struct bslice_range *dst,
+		      const struct bslice_encoding *to,
+		      struct bslice_operand *src, unsigned int width,
+		      u64 *copied);
 
 #endif

@@ -3,7 +3,7 @@
  * The vector routines on AVX2. Kernel callers need kernel_fpu_begin().
  *
  * Operations work on unsigned bytes unless named otherwise, and a comparison
- * gives 0xFF or 0. neon.c defines the same set.
+ * gives 0xFF or 0. neon.c defines the same set, and avx512.c those it needs.
  */
 #include "internal.h"
 
@@ -14,10 +14,19 @@
 #define vec_t __m256i
 #define VEC_BYTES 32
 
+/* The same bits as unsigned lanes of each size, for C's operators. */
+#define vec8_t __v32qu
+#define vec16_t __v16hu
+#define vec32_t __v8su
+
+/* A yes or no for each 16-bit lane. C's bitwise operators work on it. */
+#define mask16_t __m256i
+
 #define vec_add _mm256_add_epi8
 #define vec_sub _mm256_sub_epi8
 #define vec_sub_sat _mm256_subs_epu8
 #define vec_average_up _mm256_avg_epu8
+#define vec_min _mm256_min_epu8
 #define vec_max _mm256_max_epu8
 #define vec_min_signed _mm256_min_epi8
 #define vec_equal _mm256_cmpeq_epi8
@@ -29,32 +38,34 @@
 /* Reduces an index of 16 to 0. vpshufb does that by itself. */
 #define vec_wrap_index(index) (index)
 
-/* clang-format off */
-#define SPLAT(byte) (0x01010101U * (byte))
-#define SPLATS_4(n) { SPLAT(n), SPLAT((n) + 1), SPLAT((n) + 2), SPLAT((n) + 3) }
-#define SPLATS_16(n) \
-	{ SPLATS_4(n), SPLATS_4((n) + 4), SPLATS_4((n) + 8), SPLATS_4((n) + 12) }
-#define SPLATS_64(n) \
-	{ SPLATS_16(n), SPLATS_16((n) + 16), SPLATS_16((n) + 32), SPLATS_16((n) + 48) }
-/* clang-format on */
+/* Non-temporal stores, to an aligned address, and the fence that orders them. */
+#define VEC_STREAMS true
+#define vec_stream(dst, v) _mm256_stream_si256((void *)(dst), v)
+#define vec_stream_fence _mm_sfence
 
 /*
- * Repeats a byte in every lane. GCC would rebuild the constant in each basic
+ * Repeats a value in every lane. GCC would rebuild a constant in each basic
  * block with two shuffle-port operations; a broadcast from memory needs none.
  */
-static __always_inline vec_t vec_splat(uint8_t byte)
+static __always_inline vec_t vec_splat_32(uint32_t value)
 {
-	static const union {
-		uint32_t by_digit[4][4][4][4];
-		uint32_t of[256];
-	} splats = { { SPLATS_64(0), SPLATS_64(64), SPLATS_64(128),
-		       SPLATS_64(192) } };
 	vec_t v;
 
-	if (byte == 0 || byte == 0xFF)
-		return _mm256_set1_epi8((char)byte);
-	__asm__("vpbroadcastd %1, %0" : "=x"(v) : "m"(splats.of[byte]));
+	if (!__builtin_constant_p(value) || value == 0 || value == ~0U)
+		return _mm256_set1_epi32((int)value);
+	__asm__(".pushsection .rodata.cst4, \"aM\", @progbits, 4\n"
+		".balign 4\n"
+		"1: .long %c1\n"
+		".popsection\n"
+		"vpbroadcastd 1b(%%rip), %0"
+		: "=x"(v)
+		: "i"((int)value));
 	return v;
+}
+
+static __always_inline vec_t vec_splat(uint8_t byte)
+{
+	return vec_splat_32(0x01010101U * byte);
 }
 
 static __always_inline vec_t vec_load(const uint8_t *src)
@@ -118,9 +129,14 @@ static __always_inline bool vec_any_top(vec_t v)
 	return vec_top_bits(v);
 }
 
-static __always_inline bool vec_any(vec_t v)
+static __always_inline uint64_t vec_less_signed_bits(vec_t a, vec_t b)
 {
-	return !_mm256_testz_si256(v, v);
+	return vec_top_bits(vec_less_signed(a, b));
+}
+
+static __always_inline bool vec_any_of(vec_t v, vec_t bits)
+{
+	return !_mm256_testz_si256(v, bits);
 }
 
 /* Adds bytes to a sum that starts as zeros and that vec_total() reads. */
@@ -160,25 +176,82 @@ static __always_inline void vec_store_16(uint8_t *dst, vec_t v, int part)
 					     _mm256_castsi256_si128(v));
 }
 
-/* Stores a vector of bytes from @src, each extended to @width. */
-static __always_inline void vec_store_wide(uint8_t *dst, const uint8_t *src,
-					   unsigned int width)
+/* Loads enough units of @from bytes to fill a vector when extended to @to. */
+static __always_inline vec_t vec_load_wide(const uint8_t *src,
+					   unsigned int from, unsigned int to)
 {
-	unsigned int i;
+	if (from == to)
+		return vec_load(src);
+	if (from == 2)
+		return _mm256_cvtepu16_epi32(
+			_mm_loadu_si128((const void *)src));
+	if (to == 2)
+		return _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)src));
+	return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)src));
+}
 
-#pragma GCC unroll 4
-	for (i = 0; i < width; i++, dst += VEC_BYTES) {
-		const void *part = src + i * VEC_BYTES / width;
+/* Joins two vectors of units of @from bytes at half that size, in any order. */
+static __always_inline vec_t vec_pack(vec_t a, vec_t b, unsigned int from)
+{
+	return from == 2 ? _mm256_packus_epi16(a, b) :
+			   _mm256_packus_epi32(a, b);
+}
 
-		if (width == 1)
-			vec_store(dst, vec_load(part));
-		else if (width == 2)
-			vec_store(dst,
-				  _mm256_cvtepu8_epi16(_mm_loadu_si128(part)));
-		else
-			vec_store(dst,
-				  _mm256_cvtepu8_epi32(_mm_loadl_epi64(part)));
-	}
+/* The same in order. For both, the units must fit. */
+static __always_inline vec_t vec_narrow(vec_t a, vec_t b, unsigned int from)
+{
+	return _mm256_permute4x64_epi64(vec_pack(a, b, from), 0xD8);
+}
+
+/* Shifts signed lanes right, and packs them with saturation, in any order. */
+#define vec16_pack_shifted(a, b, bits)                          \
+	_mm256_packs_epi16(_mm256_srai_epi16((vec_t)(a), bits), \
+			   _mm256_srai_epi16((vec_t)(b), bits))
+
+/* Swaps the bytes of each 16-bit lane. */
+static __always_inline vec_t vec_swap_16(vec_t v)
+{
+	const long long low = 0x0607040502030001, high = 0x0E0F0C0D0A0B0809;
+
+	return vec_shuffle(v, _mm256_setr_epi64x(low, high, low, high));
+}
+
+static __always_inline mask16_t vec16_equal(vec16_t a, vec16_t b)
+{
+	return (mask16_t)(a == b);
+}
+
+/* The lanes that have none of @bits. */
+static __always_inline mask16_t vec16_lacks(vec16_t v, vec16_t bits)
+{
+	return (mask16_t)((v & bits) == 0);
+}
+
+static __always_inline vec16_t vec16_select(mask16_t mask, vec16_t yes,
+					    vec16_t no)
+{
+	return (vec16_t)vec_select(mask, (vec_t)yes, (vec_t)no);
+}
+
+/* Subtracts 1 from the lanes in @mask. */
+static __always_inline vec16_t vec16_decrement(vec16_t v, mask16_t mask)
+{
+	return v + (vec16_t)mask;
+}
+
+#define mask16_any vec_any_top
+
+/* A bit for each lane: the first 8 in bits 0 to 7, and the next in 16 to 23. */
+static __always_inline uint32_t mask16_bits(mask16_t mask)
+{
+	return vec_top_bits(_mm256_packs_epi16(mask, mask));
+}
+
+/* Loads each 16 bytes of a vector from an address of its own. */
+static __always_inline vec_t vec_load_16s(const uint8_t *first,
+					  const uint8_t *second)
+{
+	return _mm256_loadu2_m128i((const void *)second, (const void *)first);
 }
 
 /* A shuffle that orders each 8 bytes by the row that a byte of @picks names. */
@@ -195,13 +268,10 @@ static __always_inline vec_t vec_group_order(const uint64_t rows[256],
 	       _mm256_setr_epi64x(0, 8 * WORD_ONES, 0, 8 * WORD_ONES);
 }
 
-#include "vector_decode.h"
-#include "vector_scan.h"
+#include "vector_pack.h"
+#include "vector_valid.h"
 
-const struct bs_utf8_ops bs_utf8_avx2 = {
-	.name = "avx2",
-	.scan = vector_scan,
-	.copy = vector_copy,
-	.decode = vector_decode,
-};
+#include "vector_ops.h"
+
+const struct bs_utf8_ops bs_utf8_avx2 = VECTOR_OPS("avx2");
 #endif

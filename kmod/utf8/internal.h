@@ -91,7 +91,29 @@ size_t bs_utf8_scan_seam(struct bs_utf8_scan *scan, const uint8_t *chunk,
 size_t bs_utf8_scan_range(struct bs_utf8_scan *scan, const uint8_t *chunk,
 			  size_t len, size_t pos, size_t stop);
 
-size_t bs_utf8_decode_portable(void *dst, size_t *runes, unsigned int width,
-			       const uint8_t *src, size_t len, bool valid);
+/* The portable routines, which also finish what the vector ones leave. */
+size_t bs_utf8_count_pairs(const uint8_t *src, size_t len, bool valid);
+size_t bs_utf8_repair(uint8_t *dst, const uint8_t *src, size_t len,
+		      enum bs_utf8_rule rule);
+size_t bs_utf8_decode(void *dst, size_t *units, enum bs_utf8_form form,
+		      const uint8_t *src, size_t len, bool valid);
+size_t bs_utf8_measure(struct bs_utf8_scan *scan, const uint8_t *src,
+		       size_t units, enum bs_utf8_form form);
+size_t bs_utf8_encode(uint8_t *dst, size_t room, const uint8_t *src,
+		      size_t *units, enum bs_utf8_form form);
+size_t bs_utf8_transcode(void *dst, unsigned int dst_width, const void *src,
+			 unsigned int src_width, size_t runes, uint32_t max);
+
+/* How many bytes, from the bad one at @src, one U+FFFD replaces. */
+static __always_inline size_t bad_length(const uint8_t *src, size_t len,
+					 enum bs_utf8_rule rule)
+{
+	size_t n = 1;
+
+	while (rule == BS_UTF8_EACH_SUBPART && n < len && is_trail(src[n]) &&
+	       !bs_utf8_whole(src, n + 1))
+		n++;
+	return n;
+}
 
 #endif

@@ -20,6 +20,16 @@
 #define vec_t uint8x16_t
 #define VEC_BYTES 16
 
+#define vec8_t uint8x16_t
+#define vec16_t uint16x8_t
+#define vec32_t uint32x4_t
+#define mask16_t uint16x8_t
+
+/* These CPUs detect streaming stores by themselves. */
+#define VEC_STREAMS false
+#define vec_stream vst1q_u8
+#define vec_stream_fence forget_stores
+
 #define vec_splat vdupq_n_u8
 #define vec_load vld1q_u8
 #define vec_store vst1q_u8
@@ -27,11 +37,21 @@
 #define vec_sub vsubq_u8
 #define vec_sub_sat vqsubq_u8
 #define vec_average_up vrhaddq_u8
+#define vec_min vminq_u8
 #define vec_max vmaxq_u8
 #define vec_equal vceqq_u8
 #define vec_shl vshlq_n_u8
 #define vec_shr vshrq_n_u8
 #define vec_shuffle vqtbl1q_u8
+#define vec_swap_16 vrev16q_u8
+#define vec16_equal vceqq_u16
+#define vec16_select vbslq_u16
+#define vec16_decrement vaddq_u16
+
+static __always_inline vec_t vec_splat_32(uint32_t value)
+{
+	return (vec_t)vdupq_n_u32(value);
+}
 
 static __always_inline vec_t vec_min_signed(vec_t a, vec_t b)
 {
@@ -82,9 +102,14 @@ static __always_inline bool vec_any_top(vec_t v)
 	return fold_pairs(v) & WORD_HIGH;
 }
 
-static __always_inline bool vec_any(vec_t v)
+static __always_inline uint64_t vec_less_signed_bits(vec_t a, vec_t b)
 {
-	return fold_pairs(v);
+	return vec_top_bits(vec_less_signed(a, b));
+}
+
+static __always_inline bool vec_any_of(vec_t v, vec_t bits)
+{
+	return fold_pairs(v & bits);
 }
 
 static __always_inline vec_t vec_accumulate(vec_t sum, vec_t v)
@@ -118,22 +143,51 @@ static __always_inline void vec_store_16(uint8_t *dst, vec_t v, int part)
 	vec_store(dst, v);
 }
 
-static __always_inline void vec_store_wide(uint8_t *dst, const uint8_t *src,
-					   unsigned int width)
+static __always_inline vec_t vec_load_wide(const uint8_t *src,
+					   unsigned int from, unsigned int to)
 {
-	vec_t bytes = vec_load(src), zero = vec_splat(0);
-	unsigned int i;
+	uint32_t four;
 
-#pragma GCC unroll 4
-	for (i = 0; i < width; i++, dst += VEC_BYTES) {
-		vec_t part = bytes;
+	if (from == to)
+		return vec_load(src);
+	if (from == 2)
+		return (vec_t)vmovl_u16((uint16x4_t)vld1_u8(src));
+	if (to == 2)
+		return (vec_t)vmovl_u8(vld1_u8(src));
+	__builtin_memcpy(&four, src, sizeof(four));
+	return (vec_t)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four))));
+}
 
-		if (width > 1)
-			part = vec_zip_8(part, zero, i >= width / 2);
-		if (width > 2)
-			part = vec_zip_16(part, zero, i % 2);
-		vec_store(dst, part);
-	}
+static __always_inline vec_t vec_narrow(vec_t a, vec_t b, unsigned int from)
+{
+	return from == 2 ? vuzp1q_u8(a, b) :
+			   (vec_t)vuzp1q_u16((vec16_t)a, (vec16_t)b);
+}
+
+#define vec_pack vec_narrow
+#define vec16_pack_shifted(a, b, bits)                                \
+	((vec_t)vqshrn_high_n_s16(vqshrn_n_s16((int16x8_t)(a), bits), \
+				  (int16x8_t)(b), bits))
+
+static __always_inline mask16_t vec16_lacks(vec16_t v, vec16_t bits)
+{
+	return vceqzq_u16(v & bits);
+}
+
+static __always_inline bool mask16_any(mask16_t mask)
+{
+	return fold_pairs((vec_t)mask);
+}
+
+static __always_inline uint32_t mask16_bits(mask16_t mask)
+{
+	return vaddv_u8(vmovn_u16(mask) & vcreate_u8(0x8040201008040201ULL));
+}
+
+static __always_inline vec_t vec_load_16s(const uint8_t *first,
+					  const uint8_t *second)
+{
+	return vec_load(first);
 }
 
 static __always_inline vec_t vec_group_order(const uint64_t rows[256],
@@ -143,13 +197,10 @@ static __always_inline vec_t vec_group_order(const uint64_t rows[256],
 			   vcreate_u8(rows[picks >> 8 & 0xFF] | 8 * WORD_ONES));
 }
 
-#include "vector_decode.h"
-#include "vector_scan.h"
+#include "vector_pack.h"
+#include "vector_valid.h"
 
-const struct bs_utf8_ops bs_utf8_neon = {
-	.name = "neon",
-	.scan = vector_scan,
-	.copy = vector_copy,
-	.decode = vector_decode,
-};
+#include "vector_ops.h"
+
+const struct bs_utf8_ops bs_utf8_neon = VECTOR_OPS("neon");
 #endif

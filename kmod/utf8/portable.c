@@ -103,5 +103,11 @@ const struct bs_utf8_ops bs_utf8_portable = {
 	.name = "portable",
 	.scan = portable_scan,
 	.copy = portable_copy,
-	.decode = bs_utf8_decode_portable,
+	.skip = bs_utf8_skip,
+	.count_pairs = bs_utf8_count_pairs,
+	.repair = bs_utf8_repair,
+	.decode = bs_utf8_decode,
+	.measure = bs_utf8_measure,
+	.encode = bs_utf8_encode,
+	.transcode = bs_utf8_transcode,
 };

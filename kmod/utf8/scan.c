@@ -11,6 +11,9 @@
 /* More than a core's own cache holds, counting the source and the copy. */
 #define LARGE_TEXT (1024 * 1024)
 
+/* The same for the last-level cache. */
+#define HUGE_TEXT (16 * LARGE_TEXT)
+
 /* Whether more bytes could make these 1 to 3 into one well-formed sequence. */
 static bool is_cut(const uint8_t *src, size_t len)
 {
@@ -119,15 +122,9 @@ void bs_utf8_scan_init(struct bs_utf8_scan *scan, uint64_t total)
 	*scan = (struct bs_utf8_scan){
 		.first_invalid = BS_UTF8_VALID,
 		.large = total >= LARGE_TEXT,
+		.huge = total >= HUGE_TEXT,
 	};
 }
-
-static const uint32_t kind_max[] = {
-	[BS_UTF8_ASCII] = 0x7F,
-	[BS_UTF8_LATIN1] = 0xFF,
-	[BS_UTF8_UCS2] = 0xFFFF,
-	[BS_UTF8_UCS4] = BSLICE_RUNE_MAX,
-};
 
 void bs_utf8_scan_known(struct bs_utf8_scan *scan,
 			const struct bs_utf8_facts *facts, uint64_t len)
@@ -137,7 +134,7 @@ void bs_utf8_scan_known(struct bs_utf8_scan *scan,
 	reject_held(scan);
 	scan->bytes += len;
 	scan->trail += len - facts->runes;
-	scan->rune_bits |= kind_max[facts->kind];
+	scan->rune_bits |= bs_utf8_kind_max(facts->kind);
 }
 
 void bs_utf8_scan_finish(struct bs_utf8_scan *scan, struct bs_utf8_facts *facts)
@@ -145,7 +142,7 @@ void bs_utf8_scan_finish(struct bs_utf8_scan *scan, struct bs_utf8_facts *facts)
 	enum bs_utf8_kind kind = BS_UTF8_ASCII;
 
 	reject_held(scan);
-	while (kind != BS_UTF8_UCS4 && scan->rune_bits > kind_max[kind])
+	while (kind != BS_UTF8_UCS4 && scan->rune_bits > bs_utf8_kind_max(kind))
 		kind++;
 	facts->kind = kind;
 	facts->first_invalid = scan->first_invalid;

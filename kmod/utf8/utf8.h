@@ -48,9 +48,41 @@ struct bs_utf8_scan {
 	uint32_t rune_bits; /* its top set bit gives the kind */
 	uint8_t held[BSLICE_UTF_MAX]; /* an unfinished last sequence */
 	uint8_t nr_held;
-	bool large; /* too much text to be in the cache */
+	bool large; /* too much text for a core's cache: prefetch */
+	bool huge; /* too much for any cache: copy past the caches */
 };
 
+/*
+ * How runes are stored outside UTF-8, as an array of "units". The fixed-width
+ * forms have one unit for each rune, in native byte order, and equal their
+ * width. UTF-16 has a pair of surrogates for each rune past U+FFFF.
+ */
+enum bs_utf8_form {
+	BS_UTF8_WIDTH_1 = 1,
+	BS_UTF8_WIDTH_2 = 2,
+	BS_UTF8_WIDTH_4 = 4,
+	BS_UTF8_UTF16LE = 0x12,
+	BS_UTF8_UTF16BE = 0x22,
+};
+
+/* What repair replaces with one U+FFFD. */
+enum bs_utf8_rule {
+	/* Each bad byte, as in Go. */
+	BS_UTF8_EACH_BYTE,
+	/*
+	 * The longest start of a well-formed sequence, or else one byte:
+	 * Unicode's "maximal subpart", as in WHATWG and Python.
+	 */
+	BS_UTF8_EACH_SUBPART,
+};
+
+/*
+ * One implementation of the routines.
+ *
+ * "Whole text" is input that does not change during the call, and that neither
+ * starts nor ends inside a well-formed sequence or a surrogate pair. With
+ * @valid, the caller guarantees that it has no bad byte.
+ */
 struct bs_utf8_ops {
 	const char *name;
 
@@ -65,17 +97,78 @@ struct bs_utf8_ops {
 		     const uint8_t *src, size_t len);
 
 	/*
-	 * Decodes whole text until it ends or *@runes are stored; every rune
-	 * must fit @width. Sets *@runes to the number stored and returns the
-	 * bytes consumed. The rest of the room at @dst may be overwritten.
+	 * Skips up to *@runes runes of whole text. Subtracts the number skipped
+	 * from *@runes, and returns their length in bytes.
 	 */
-	size_t (*decode)(void *dst, size_t *runes, unsigned int width,
+	size_t (*skip)(const uint8_t *src, size_t len, uint64_t *runes,
+		       bool valid);
+
+	/* Counts the runes of whole text that need a surrogate pair. */
+	size_t (*count_pairs)(const uint8_t *src, size_t len, bool valid);
+
+	/*
+	 * Copies whole text with its bad bytes replaced, and returns the bytes
+	 * stored: at most 3 * @len. A NULL @dst only measures. For
+	 * BS_UTF8_EACH_SUBPART, cut chunks where bs_utf8_whole() says.
+	 */
+	size_t (*repair)(uint8_t *dst, const uint8_t *src, size_t len,
+			 enum bs_utf8_rule rule);
+
+	/*
+	 * Decodes whole text until it ends or the next rune would exceed
+	 * *@units; every rune must fit @form. Sets *@units to the number stored
+	 * and returns the bytes consumed. The rest of the room at @dst may be
+	 * overwritten.
+	 */
+	size_t (*decode)(void *dst, size_t *units, enum bs_utf8_form form,
 			 const uint8_t *src, size_t len, bool valid);
+
+	/*
+	 * Accounts in @scan for the UTF-8 that encode() makes of whole text.
+	 * Returns the index of the first unit that it replaces, or else @units.
+	 */
+	size_t (*measure)(struct bs_utf8_scan *scan, const uint8_t *src,
+			  size_t units, enum bs_utf8_form form);
+
+	/*
+	 * Encodes whole text until it ends or the next rune would exceed @room
+	 * bytes. A surrogate outside a UTF-16 pair, or a value past U+10FFFF,
+	 * becomes U+FFFD. Sets *@units to the number consumed and returns the
+	 * bytes stored. The rest of @room may be overwritten.
+	 */
+	size_t (*encode)(uint8_t *dst, size_t room, const uint8_t *src,
+			 size_t *units, enum bs_utf8_form form);
+
+	/*
+	 * Copies fixed-width runes between ranges that do not overlap, stopping
+	 * before the first above @max, which must fit @dst_width. Returns the
+	 * number copied. No rune above @max is stored, however @src changes.
+	 */
+	size_t (*transcode)(void *dst, unsigned int dst_width, const void *src,
+			    unsigned int src_width, size_t runes, uint32_t max);
 };
 
 extern const struct bs_utf8_ops bs_utf8_portable;
 extern const struct bs_utf8_ops bs_utf8_avx2;
+extern const struct bs_utf8_ops bs_utf8_avx512;
 extern const struct bs_utf8_ops bs_utf8_neon;
+
+static inline unsigned int bs_utf8_unit_size(enum bs_utf8_form form)
+{
+	return form & 0xF;
+}
+
+static inline uint32_t bs_utf8_kind_max(enum bs_utf8_kind kind)
+{
+	static const uint32_t max[] = { 0x7F, 0xFF, 0xFFFF, BSLICE_RUNE_MAX };
+
+	return max[kind];
+}
+
+static inline bool bs_utf8_is_utf16(enum bs_utf8_form form)
+{
+	return form == BS_UTF8_UTF16LE || form == BS_UTF8_UTF16BE;
+}
 
 /* @total is the length of all the chunks to come; it only tunes the copy. */
 void bs_utf8_scan_init(struct bs_utf8_scan *scan, uint64_t total);
@@ -87,41 +180,22 @@ void bs_utf8_scan_known(struct bs_utf8_scan *scan,
 void bs_utf8_scan_finish(struct bs_utf8_scan *scan,
 			 struct bs_utf8_facts *facts);
 
-/*
- * Routines that take "whole text" need input that does not change during the
- * call, and that neither starts nor ends inside a well-formed sequence. With
- * @valid, the caller guarantees that it has no bad byte.
- */
-
 /* Returns @len, less the 1 to 3 bytes of an unfinished sequence at the end. */
 size_t bs_utf8_whole(const uint8_t *src, size_t len);
 
+/* Returns @units, less a last one that could start a surrogate pair. */
+size_t bs_utf8_whole_units(const uint8_t *src, size_t units,
+			   enum bs_utf8_form form);
+
 /*
- * Skips up to *@runes runes of whole text. Subtracts the number skipped from
- * *@runes, and returns their length in bytes.
+ * Returns the index of the first unit of whole text whose rune is above @max,
+ * and gives that rune, or else returns @units. Nothing is replaced by U+FFFD.
  */
+size_t bs_utf8_find_above(const uint8_t *src, size_t units,
+			  enum bs_utf8_form form, uint32_t max, uint32_t *rune);
+
+/* The portable skip(), for callers that have only a few runes to skip. */
 size_t bs_utf8_skip(const uint8_t *src, size_t len, uint64_t *runes,
 		    bool valid);
-
-/*
- * Copies whole text with each bad byte as U+FFFD, and returns the bytes stored:
- * at most 3 * @len. A NULL @dst only measures.
- */
-size_t bs_utf8_repair(uint8_t *dst, const uint8_t *src, size_t len);
-
-/*
- * Encodes fixed-width runes, a surrogate or a value past U+10FFFF as U+FFFD,
- * and returns the bytes stored: at most 4 * @runes. A NULL @dst only measures.
- */
-size_t bs_utf8_encode(uint8_t *dst, const void *src, size_t runes,
-		      unsigned int width);
-
-/*
- * Copies fixed-width runes between ranges that do not overlap, stopping before
- * the first above @max, which must fit @dst_width. Returns the number copied.
- * No rune above @max is stored, however @src changes.
- */
-size_t bs_utf8_transcode(void *dst, unsigned int dst_width, const void *src,
-			 unsigned int src_width, size_t runes, uint32_t max);
 
 #endif

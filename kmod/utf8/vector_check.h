@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * UTF-8 validation, a vector at a time. Like the other vector_*.h, this is
- * written in the vec_*() operations that avx2.c and neon.c each define.
+ * Finding the well-formed sequences in a vector of text.
  *
  * A byte's neighbours come from loading the same text again at another offset,
  * which leaves the shuffle unit to the table lookups.
@@ -9,10 +8,17 @@
 #ifndef BSLICE_UTF8_VECTOR_CHECK_H
 #define BSLICE_UTF8_VECTOR_CHECK_H
 
+#include "vector.h"
+
 /* Sets the top bit of the bytes that are at least @min: (byte + 256 - @min) / 2. */
 static __always_inline vec_t reaches(vec_t bytes, uint8_t min)
 {
 	return vec_average_up(bytes, vec_splat(0xFF - min));
+}
+
+static __always_inline bool any_reaches(vec_t bytes, uint8_t min)
+{
+	return vec_any_top(reaches(bytes, min));
 }
 
 /* Trail bytes, 0x80 to 0xBF, are the lowest of all when taken as signed. */
@@ -94,96 +100,31 @@ static __always_inline vec_t trail_lengths(const uint8_t *src)
 	       ~vec_less_signed(found, wanted);
 }
 
-/*
- * Most text needs only some of UTF-8's rules, so check_N() validates a vector
- * whose sequences are at most N bytes long. Each byte is checked against the 3
- * before it. So if the last sequence is truncated, or the last byte is an
- * illegal lead byte, that shows only in the next vector.
- */
-struct check {
-	vec_t faults; /* an error: any bit in check_4(), else the top bit */
-	vec_t least_lead; /* 0x80 if the overlong lead C0 or C1 was seen */
-	vec_t trail; /* how many trail bytes each lane has seen */
-};
-
-static __always_inline void check_2(struct check *check, const uint8_t *src)
+/* The lanes, as bits, that hold a trail byte of valid text. */
+static __always_inline uint64_t valid_trail_bits(vec_t bytes)
 {
-	vec_t trail = trail_mask(vec_load(src));
-	vec_t wanted = reaches(vec_load(src - 1), 0xC0);
-
-	check->faults |= wanted ^ trail;
-	check->least_lead = vec_min_signed(check->least_lead, wanted);
-	check->trail = vec_sub(check->trail, trail);
+	return vec_less_signed_bits(bytes, vec_splat(0xC0));
 }
 
 /*
- * Only A0..BF may follow E0, and only 80..9F may follow ED. The previous byte
- * looks up an offset and a limit, so that the one comparison that finds trail
- * bytes also enforces those two ranges.
+ * The same for any text, from its trail_lengths(). *@carry has the bits that the
+ * previous vector's last sequence reaches, and gets those for the next vector.
  */
-static __always_inline void check_3(struct check *check, const uint8_t *src)
+static __always_inline uint64_t trail_bits(vec_t lengths, uint64_t *carry)
 {
-	static const uint8_t shift[16] = { [0xE0 - 0xDF] = 0x100 - 0x20 };
-	static const uint8_t limit[16] = {
-		[0] = 0xC0,
-		[0xE0 - 0xDF] = 0xA0,
-		[0xE1 - 0xDF ... 0xEC - 0xDF] = 0xC0,
-		[0xED - 0xDF] = 0xA0,
-		[0xEE - 0xDF] = 0xC0,
-	};
-	vec_t before = vec_load(src - 1);
-	vec_t row = vec_wrap_index(vec_sub_sat(before, vec_splat(0xDF)));
-	vec_t moved = vec_add(vec_load(src), vec_lookup(shift, row));
-	vec_t trail = vec_less_signed(moved, vec_lookup(limit, row));
-	vec_t wanted = reaches(before, 0xC0);
-
-	check->faults |= (wanted | reaches(vec_load(src - 2), 0xE0)) ^ trail;
-	check->least_lead = vec_min_signed(check->least_lead, wanted);
-	check->trail = vec_sub(check->trail, trail);
-}
-
-static __always_inline void check_4(struct check *check, const uint8_t *src)
-{
-	vec_t bytes = vec_load(src);
-	vec_t late = reaches(vec_load(src - 2), 0xE0) |
-		     reaches(vec_load(src - 3), 0xF0);
-
-	check->faults |= pair_faults(vec_load(src - 1), bytes) ^
-			 (late & vec_splat(TWO_TRAILS));
-	check->trail = vec_sub(check->trail, trail_mask(bytes));
-}
-
-/*
- * Whether @vectors vectors pass, given that no lead byte in them or in the 3
- * bytes before calls for more than @longest bytes. Counts their trail bytes.
- */
-static __always_inline bool check_vectors(const uint8_t *src, int vectors,
-					  int longest, vec_t *trail)
-{
-	struct check check = { vec_splat(0), vec_splat(0), vec_splat(0) };
-	vec_t overlong;
+	uint64_t trail = *carry;
 	int i;
 
-	/* Stop GCC from hoisting the loads that the checks share: they spill. */
-	__asm__("" : "+r"(src) : "X"(longest));
-#pragma GCC unroll 16
-	for (i = 0; i < vectors; i++, src += VEC_BYTES) {
-		if (longest == 2)
-			check_2(&check, src);
-		else if (longest == 3)
-			check_3(&check, src);
-		else
-			check_4(&check, src);
-		/* Stop GCC from deferring these: it runs out of registers. */
-		vec_settle(&check.faults);
-		vec_settle(&check.least_lead);
-		vec_settle(&check.trail);
+	*carry = 0;
+#pragma GCC unroll 3
+	for (i = 1; i < BSLICE_UTF_MAX; i++) {
+		uint64_t leads = vec_less_signed_bits(vec_splat(i - 1),
+						      lengths);
+
+		trail |= leads << i;
+		*carry |= leads >> (VEC_BYTES - i);
 	}
-	*trail = check.trail;
-	if (longest == 4)
-		return !vec_any(check.faults);
-	overlong = vec_equal(check.least_lead, vec_splat(0x80));
-	return !vec_any_top(check.faults | overlong);
+	return trail & ALL_LANES;
 }
 
 #endif

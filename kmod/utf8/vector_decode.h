@@ -1,39 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The vector decoder. Every lane works out the rune that would start there, as
- * three planes of bytes. The lanes where one really starts are then packed to
- * the front of their group of 8, and the planes are zipped to the width wanted.
- * Nothing branches on the length of a sequence. Runes are little-endian.
+ * three planes of bytes. store_lanes() then keeps the lanes where one really
+ * starts, and interleaves the planes to the width wanted.
  */
 #ifndef BSLICE_UTF8_VECTOR_DECODE_H
 #define BSLICE_UTF8_VECTOR_DECODE_H
 
 #include "vector_check.h"
-
-#define GROUP_LANES 8
-#define VEC_GROUPS (VEC_BYTES / GROUP_LANES)
-
-/* Row N lists the set bits of N, the lowest in its first byte. */
-/* clang-format off */
-#define ROWS_0(higher) { (higher), (higher) << 8 }
-#define ROWS_1(higher) { ROWS_0(higher), ROWS_0((higher) << 8 | 1) }
-#define ROWS_2(higher) { ROWS_1(higher), ROWS_1((higher) << 8 | 2) }
-#define ROWS_3(higher) { ROWS_2(higher), ROWS_2((higher) << 8 | 3) }
-#define ROWS_4(higher) { ROWS_3(higher), ROWS_3((higher) << 8 | 4) }
-#define ROWS_5(higher) { ROWS_4(higher), ROWS_4((higher) << 8 | 5) }
-#define ROWS_6(higher) { ROWS_5(higher), ROWS_5((higher) << 8 | 6) }
-#define ROWS_7(higher) { ROWS_6(higher), ROWS_6((higher) << 8 | 7) }
-/* clang-format on */
-
-static const union {
-	uint64_t by_bit[2][2][2][2][2][2][2][2];
-	uint64_t rows[256];
-} set_bits = { ROWS_7(0ULL) };
-
-/* Bits 0 to 7, 8 to 15 and 16 to 20 of the rune in each lane. */
-struct planes {
-	vec_t low, middle, high;
-};
 
 /* Right in the lanes that start a well-formed sequence that fits @width. */
 static __always_inline struct planes decode_lanes(const uint8_t *src,
@@ -70,117 +44,153 @@ static __always_inline struct planes decode_lanes(const uint8_t *src,
 }
 
 /*
- * Puts U+FFFD in the lanes that hold a bad byte, and returns a bit for each
- * trail byte of a well-formed sequence: up to 3 of them lie past the vector.
+ * Turns decode_lanes() at width 2 into UTF-16, for valid text. The first two
+ * lanes of a sequence of 4 bytes get its high and its low surrogate.
  */
-static __always_inline uint64_t mend_lanes(struct planes *runes,
-					   const uint8_t *src)
+static __always_inline void make_pairs(struct planes *runes, const uint8_t *src)
 {
-	vec_t lengths = trail_lengths(src);
-	vec_t bad = vec_load(src) & vec_equal(lengths, vec_splat(0));
-	uint64_t trail = 0;
-	int i;
+	vec_t lead = vec_load(src), next = vec_load(src + 1);
+	vec_t after = vec_load(src + 2);
+	vec_t is_first = reaches(lead, 0xF0), is_second = trail_mask(lead);
+	/* Bits 10 to 17 of the rune, and whether adding HIGH_BIAS carries. */
+	vec_t bits = vec_shl(next, 2) | (vec_shr(after, 4) & vec_splat(3));
+	vec_t carry = vec_less_signed(vec_splat(0x8F), next);
+	vec_t high = vec_add(lead, vec_splat((HIGH_BIAS >> 8) - 0xF0));
+
+	runes->low = vec_select(is_first,
+				vec_add(bits, vec_splat(HIGH_BIAS & 0xFF)),
+				runes->low);
+	runes->middle = vec_select(is_first, vec_sub(high, carry),
+				   runes->middle);
+
+	runes->low = vec_select(is_second,
+				vec_shl(next, 6) | (after & vec_splat(0x3F)),
+				runes->low);
+	runes->middle = vec_select(is_second,
+				   (vec_shr(next, 2) & vec_splat(3)) |
+					   vec_splat(LOW_SURROGATE >> 8),
+				   runes->middle);
+}
+
+/* Puts U+FFFD in the lanes where no well-formed sequence or ASCII starts. */
+static __always_inline void replace_bad(struct planes *runes, vec_t bytes,
+					vec_t lengths)
+{
+	vec_t bad = bytes & vec_equal(lengths, vec_splat(0));
 
 	runes->low = vec_select(bad, vec_splat(0xFD), runes->low);
 	runes->middle = vec_select(bad, vec_splat(0xFF), runes->middle);
 	runes->high = vec_select(bad, vec_splat(0), runes->high);
-#pragma GCC unroll 3
-	for (i = 0; i < 3; i++)
-		trail |= vec_top_bits(vec_less_signed(vec_splat(i), lengths))
-			 << (i + 1);
-	return trail;
 }
 
-/* Stores 8 runes. @group is a constant once the caller's loop is unrolled. */
-static __always_inline void store_group(uint8_t *dst, unsigned int width,
-					const struct planes *runes, int group)
+static __always_inline void store_ascii(uint8_t *dst, const uint8_t *src,
+					enum bs_utf8_form form)
 {
-	vec_t lower = vec_zip_8(runes->low, runes->middle, group % 2);
-	vec_t upper = vec_zip_8(runes->high, vec_splat(0), group % 2);
+	unsigned int width = bs_utf8_unit_size(form), i;
 
-	if (width == 1) {
-		vec_store_8(dst, runes->low, group);
-	} else if (width == 2) {
-		vec_store_16(dst, lower, group / 2);
-	} else {
-		vec_store_16(dst, vec_zip_16(lower, upper, 0), group / 2);
-		vec_store_16(dst + 16, vec_zip_16(lower, upper, 1), group / 2);
-	}
-}
-
-/* Stores the lanes named in @starts, in room for a vector of runes. */
-static __always_inline uint8_t *store_lanes(uint8_t *dst, unsigned int width,
-					    struct planes runes,
-					    uint64_t starts)
-{
-	vec_t order = vec_group_order(set_bits.rows, starts);
-	int group;
-
-	runes.low = vec_shuffle(runes.low, order);
-	runes.middle = vec_shuffle(runes.middle, order);
-	runes.high = vec_shuffle(runes.high, order);
 #pragma GCC unroll 4
-	for (group = 0; group < VEC_GROUPS; group++, starts >>= GROUP_LANES) {
-		store_group(dst, width, &runes, group);
-		dst += (size_t)__builtin_popcount(starts & 0xFF) * width;
+	for (i = 0; i < width; i++) {
+		vec_t units = vec_load_wide(src + i * VEC_BYTES / width, 1,
+					    width);
+
+		if (is_swapped(form))
+			units = (vec_t)((vec16_t)units << 8);
+		vec_store(dst + i * VEC_BYTES, units);
 	}
-	return dst;
 }
 
-static __always_inline size_t decode_width(uint8_t *dst, size_t *runes,
-					   unsigned int width,
-					   const uint8_t *src, size_t len,
-					   bool valid)
+/*
+ * Decodes to *@dst while there is a vector of text and of room, and returns the
+ * bytes consumed. In invalid text, it stops short of a surrogate pair.
+ */
+static __always_inline size_t decode_vectors(uint8_t **dst, const uint8_t *end,
+					     enum bs_utf8_form form,
+					     const uint8_t *src, size_t len,
+					     bool valid)
 {
-	uint8_t *out = dst, *end = dst + *runes * width;
-	size_t pos = 0, rest;
-	uint64_t trail = 0;
+	unsigned int width = bs_utf8_unit_size(form);
+	/* In valid text: 1 if the last lane stored was a high surrogate. */
+	uint64_t carry = 0;
+	uint8_t *out = *dst;
+	size_t pos;
 
-	for (; len - pos >= VEC_BYTES + BSLICE_UTF_MAX - 1 &&
-	       (size_t)(end - out) >= VEC_BYTES * width;
+	for (pos = 0; len - pos >= VEC_BYTES + LOOK_AROUND &&
+		      (size_t)(end - out) >= VEC_BYTES * width;
 	     pos += VEC_BYTES) {
 		vec_t bytes = vec_load(src + pos);
 		struct planes lanes;
+		uint64_t starts;
 
 		if (!vec_any_top(bytes)) {
-			vec_store_wide(out, src + pos, width);
+			store_ascii(out, src + pos, form);
 			out += VEC_BYTES * width;
-			trail = 0;
 			continue;
 		}
 		lanes = decode_lanes(src + pos, width);
-		if (valid)
-			trail = vec_top_bits(trail_mask(bytes));
-		else
-			trail = trail >> VEC_BYTES |
-				mend_lanes(&lanes, src + pos);
-		out = store_lanes(out, width, lanes, ~trail);
+		starts = ~valid_trail_bits(bytes);
+		if (!valid) {
+			vec_t lengths = trail_lengths(src + pos);
+
+			if (bs_utf8_is_utf16(form) &&
+			    vec_less_signed_bits(vec_splat(2), lengths))
+				break;
+			replace_bad(&lanes, bytes, lengths);
+			starts = ~trail_bits(lengths, &carry);
+		} else if (bs_utf8_is_utf16(form)) {
+			uint64_t firsts = vec_top_bits(reaches(bytes, 0xF0));
+
+			if (firsts | carry) {
+				make_pairs(&lanes, src + pos);
+				starts |= firsts << 1 | carry;
+				carry = firsts >> (VEC_BYTES - 1);
+			}
+		}
+		if (is_swapped(form))
+			lanes = (struct planes){ lanes.middle, lanes.low,
+						 lanes.high };
+		out = store_lanes(out, width, lanes, starts);
 	}
 
-	/* Step over the part of the last rune that lies past its vector. */
-	pos += __builtin_popcount(trail >> VEC_BYTES);
+	/* Take back half a pair, or else step over the rest of the last rune. */
+	*dst = valid && carry ? out - width : out;
+	if (carry)
+		return valid ? pos - 1 : pos + count_bits(carry);
 	while (valid && pos < len && is_trail(src[pos]))
 		pos++;
-
-	rest = (size_t)(end - out) / width;
-	pos += bs_utf8_decode_portable(out, &rest, width, src + pos, len - pos,
-				       valid);
-	*runes = (size_t)(out - dst) / width + rest;
 	return pos;
 }
 
-static size_t vector_decode(void *dst, size_t *runes, unsigned int width,
+static __always_inline size_t decode_form(enum bs_utf8_form form, uint8_t *dst,
+					  size_t *units, const uint8_t *src,
+					  size_t len, bool valid)
+{
+	unsigned int width = bs_utf8_unit_size(form);
+	/* There are never more units than bytes. */
+	uint8_t *out = dst, *end = dst + min_size(*units, len) * width;
+	size_t pos = 0, count;
+
+	do {
+		/* U+FFFD does not fit one byte, so such text is valid. */
+		if (valid || width == 1)
+			pos += decode_vectors(&out, end, form, src + pos,
+					      len - pos, true);
+		else
+			pos += decode_vectors(&out, end, form, src + pos,
+					      len - pos, false);
+		count = min_size((size_t)(end - out) / width, VEC_BYTES);
+		pos += bs_utf8_decode(out, &count, form, src + pos, len - pos,
+				      valid);
+		out += count * width;
+	} while (count && pos < len);
+
+	*units = (size_t)(out - dst) / width;
+	return pos;
+}
+
+static size_t vector_decode(void *dst, size_t *units, enum bs_utf8_form form,
 			    const uint8_t *src, size_t len, bool valid)
 {
-	/* There are never more runes than bytes. */
-	*runes = min_size(*runes, len);
-	if (width == 1)
-		return decode_width(dst, runes, 1, src, len, true);
-	if (width == 2)
-		return valid ? decode_width(dst, runes, 2, src, len, true) :
-			       decode_width(dst, runes, 2, src, len, false);
-	return valid ? decode_width(dst, runes, 4, src, len, true) :
-		       decode_width(dst, runes, 4, src, len, false);
+	return WITH_FORM(decode_form, form, dst, units, src, len, valid);
 }
 
 #endif

@@ -19,10 +19,12 @@
 
 #define BLOCK_VECTORS 8
 #define BLOCK_BYTES (BLOCK_VECTORS * VEC_BYTES)
-#define LOOK_AROUND (BSLICE_UTF_MAX - 1)
 #define COPY_AHEAD (2 * BLOCK_BYTES)
 #define PREFETCH_AHEAD 4096
 #define CACHE_LINE 64
+
+/* A shorter chunk would not repay the fence that ends non-temporal stores. */
+#define STREAM_MIN 16384
 
 struct chunk {
 	const uint8_t *text; /* what is scanned: @dst, if this is a copy */
@@ -30,6 +32,7 @@ struct chunk {
 	uint8_t *dst;
 	const uint8_t *src;
 	size_t filled; /* bytes copied: @len, or at least a vector less */
+	bool stream; /* copy with non-temporal stores */
 };
 
 /* Running totals over the vectors found valid so far. */
@@ -99,11 +102,6 @@ static __always_inline vec_t largest_bytes(const uint8_t *src, int vectors)
 	return largest;
 }
 
-static __always_inline bool any_reaches(vec_t bytes, uint8_t min)
-{
-	return vec_any_top(reaches(bytes, min));
-}
-
 /* Checks some vectors and, if they pass, counts the trail bytes in @lanes. */
 static __always_inline bool
 tally_vectors(struct tally *tally, const uint8_t *src, int vectors, vec_t lanes)
@@ -123,7 +121,8 @@ tally_vectors(struct tally *tally, const uint8_t *src, int vectors, vec_t lanes)
 		if (!check_vectors(src, vectors, 3, &trail))
 			return false;
 	} else {
-		if (!check_vectors(src, vectors, 4, &trail))
+		if (any_reaches(largest, 0xF5) ||
+		    !check_vectors(src, vectors, 4, &trail))
 			return false;
 		/* Only a lead byte whose whole sequence has passed counts. */
 		if (!tally->ucs4) {
@@ -168,6 +167,60 @@ static __always_inline size_t tally_edge(struct tally *tally,
 	return pos;
 }
 
+/* Copies a block to @dst with non-temporal stores, and to @twin with plain ones. */
+static __always_inline void stream_block(uint8_t *dst, uint8_t *twin,
+					 const uint8_t *src)
+{
+	size_t i;
+
+	prefetch_block(src);
+#pragma GCC unroll 16
+	for (i = 0; i < BLOCK_BYTES; i += VEC_BYTES) {
+		vec_t bytes = vec_load(src + i);
+
+		/* The source may change: both must get the same load. */
+		vec_settle(&bytes);
+		vec_stream(dst + i, bytes);
+		vec_store(twin + i, bytes);
+	}
+	forget_stores();
+}
+
+/*
+ * Copies and checks blocks from @chunk->filled, which starts a cache line, past
+ * the caches. Reading those bytes back would go to memory, so what is checked is
+ * a twin of each block on the stack, after the last vector of the one before.
+ * Returns how far the text is valid.
+ */
+static __always_inline size_t stream_blocks(struct tally *tally,
+					    struct chunk *chunk)
+{
+	uint8_t room[2 * (VEC_BYTES + BLOCK_BYTES) + VEC_BYTES];
+	uint8_t *twin = room + next_aligned(room, 0) + VEC_BYTES;
+	uint8_t *next = twin + BLOCK_BYTES + VEC_BYTES, *spare;
+	size_t pos = chunk->filled;
+
+	vec_store(twin - VEC_BYTES, vec_load(chunk->text + pos - VEC_BYTES));
+	stream_block(chunk->dst + pos, twin, chunk->src + pos);
+	chunk->filled += BLOCK_BYTES;
+	for (; pos < chunk->filled; pos += BLOCK_BYTES) {
+		if (chunk->len - chunk->filled >= BLOCK_BYTES + VEC_BYTES) {
+			vec_store(next - VEC_BYTES,
+				  vec_load(twin + BLOCK_BYTES - VEC_BYTES));
+			stream_block(chunk->dst + chunk->filled, next,
+				     chunk->src + chunk->filled);
+			chunk->filled += BLOCK_BYTES;
+		}
+		if (!tally_vectors(tally, twin, BLOCK_VECTORS, vec_splat(0xFF)))
+			break;
+		spare = twin;
+		twin = next;
+		next = spare;
+	}
+	vec_stream_fence();
+	return pos;
+}
+
 /* Counts valid text from the rune at @start; returns where to continue. */
 static __always_inline size_t count_valid(struct bs_utf8_scan *scan,
 					  struct chunk *chunk, size_t start)
@@ -177,6 +230,11 @@ static __always_inline size_t count_valid(struct bs_utf8_scan *scan,
 	size_t pos;
 
 	pos = tally_edge(&tally, chunk, start, next_aligned(text, start));
+	if (chunk->stream) {
+		pos = tally_edge(&tally, chunk, pos, chunk->filled);
+		if (pos == chunk->filled)
+			pos = stream_blocks(&tally, chunk);
+	}
 	for (; chunk->len - pos >= BLOCK_BYTES; pos += BLOCK_BYTES) {
 		if (scan->large)
 			prefetch_block(text + pos);
@@ -246,7 +304,11 @@ static void feed(struct bs_utf8_scan *scan, const uint8_t *text, size_t len,
 	struct chunk chunk = { text, len, dst, src, dst ? 0 : len };
 	size_t pos;
 
-	fill(&chunk, next_aligned(text, COPY_AHEAD));
+	chunk.stream = VEC_STREAMS && dst && scan->huge && len >= STREAM_MIN;
+	if (chunk.stream)
+		fill(&chunk, 3 * CACHE_LINE - (uintptr_t)text % CACHE_LINE);
+	else
+		fill(&chunk, next_aligned(text, COPY_AHEAD));
 	pos = bs_utf8_scan_seam(scan, text, len);
 	if (scan_is_valid(scan)) {
 		pos = bs_utf8_scan_range(scan, text, len, pos, LOOK_AROUND);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// Answers writes inputs, and what Go makes of them, for go_test.c to read.
+// Answers writes inputs, and what Go makes of them, for oracle_test.c to read.
 // Numbers are 32 bits, little-endian. The argument names a section, and the
 // number "end" closes it.
 package main
@@ -12,6 +12,7 @@ import (
 	"math/rand"
 	"os"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -110,11 +111,41 @@ func texts() {
 	}
 }
 
+func putUnits(order binary.ByteOrder, units []uint16) {
+	put(uint32(2 * len(units)))
+	binary.Write(out, order, units)
+}
+
+// allUTF16 writes cases of: the byte order, units with some lone surrogates, the
+// index of the first of those, the units as UTF-8, and that as units again.
+func allUTF16() {
+	random := rand.New(rand.NewSource(2))
+	for i := uint32(0); i < 4000; i++ {
+		order := []binary.ByteOrder{binary.LittleEndian, binary.BigEndian}[i%2]
+		units := utf16.Encode([]rune(randomText(random)))
+		for n := random.Intn(2) * random.Intn(5); n > 0 && len(units) > 0; n-- {
+			units[random.Intn(len(units))] = uint16(0xD800 + random.Intn(0x800))
+		}
+		runes := utf16.Decode(units)
+		back := utf16.Encode(runes)
+		same := 0
+		for same < len(units) && units[same] == back[same] {
+			same++
+		}
+		put(i % 2)
+		putUnits(order, units)
+		put(uint32(same))
+		putText(string(runes))
+		putUnits(order, back)
+	}
+}
+
 func main() {
 	sections := map[string]func(){
 		"decodings": allDecodings,
 		"encodings": allEncodings,
 		"texts":     texts,
+		"utf16":     allUTF16,
 	}
 	sections[os.Args[1]]()
 	put(end)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Enumerated inputs through a whole scan, and across pieces. */
+/* Enumerated inputs through a whole scan, and across chunks. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "support.h"
 
-/* A piece's first vector, a block, and a last vector and a half. */
-#define LONG_TEXT (32 + 256 + 48)
+/* A chunk's first vector, a block, and a last vector and a half, for AVX-512. */
+#define LONG_TEXT (64 + 512 + 96)
 #define SHORT_TEXT 72
 
 static _Alignas(64) uint8_t text[LONG_TEXT], copy[LONG_TEXT];
@@ -24,10 +24,10 @@ static struct bs_utf8_facts embed(const struct input *input,
 	return facts;
 }
 
-/* The portable code has its turn in lanes_test.c. */
-static void expect_scan(struct bs_utf8_facts want, size_t len)
+/* The portable code has its turn in lanes_test.c, unless it is the only one. */
+static void expect_scan(const struct bs_utf8_ops *ops,
+			struct bs_utf8_facts want, size_t len)
 {
-	const struct bs_utf8_ops *ops = impls[nr_impls - 1];
 	struct bs_utf8_scan scan;
 
 	bs_utf8_scan_init(&scan, len);
@@ -36,17 +36,25 @@ static void expect_scan(struct bs_utf8_facts want, size_t len)
 }
 
 /* The offset moves on with each input; lanes_test.c has the full product. */
-static void short_inputs(void)
+static void scan_short_inputs(const struct bs_utf8_ops *ops)
 {
-	for (size_t i = 0; i < NR_SHORT_INPUTS; i++) {
+	size_t stride = sweep_stride(ops);
+
+	for (size_t i = 0; i < NR_SHORT_INPUTS; i += stride) {
 		struct input input = short_input(i);
 		struct bs_utf8_facts alone = plain_facts(input.bytes,
 							 input.len);
 		size_t offset = i % (SHORT_TEXT - input.len + 1);
 
-		expect_scan(embed(&input, alone, offset, SHORT_TEXT),
+		expect_scan(ops, embed(&input, alone, offset, SHORT_TEXT),
 			    SHORT_TEXT);
 	}
+}
+
+static void short_inputs(void)
+{
+	for (size_t i = nr_impls > 1; i < nr_impls; i++)
+		scan_short_inputs(impls[i]);
 }
 
 static void short_inputs_bytewise(void)
@@ -63,18 +71,27 @@ static void short_inputs_bytewise(void)
 	}
 }
 
-static void boundary_inputs(void)
+static void scan_boundary_inputs(const struct bs_utf8_ops *ops)
 {
+	size_t len = strcmp(ops->name, "avx512") ? LONG_TEXT / 2 : LONG_TEXT;
+	size_t stride = sweep_stride(ops);
+
 	for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++) {
 		struct input input = boundary_input(i);
 		struct bs_utf8_facts alone = plain_facts(input.bytes,
 							 input.len);
 
-		for (size_t offset = 0; offset <= LONG_TEXT - input.len;
-		     offset++)
-			expect_scan(embed(&input, alone, offset, LONG_TEXT),
-				    LONG_TEXT);
+		for (size_t offset = i % stride; offset <= len - input.len;
+		     offset += stride)
+			expect_scan(ops, embed(&input, alone, offset, len),
+				    len);
 	}
+}
+
+static void boundary_inputs(void)
+{
+	for (size_t i = nr_impls > 1; i < nr_impls; i++)
+		scan_boundary_inputs(impls[i]);
 }
 
 /* Scans up to @cut and copies the rest, with every pair of implementations. */
@@ -87,7 +104,7 @@ static void expect_cut(struct bs_utf8_facts want, size_t len, size_t cut)
 		impls[pair / nr_impls]->scan(&scan, text, cut);
 		impls[pair % nr_impls]->copy(&scan, copy, text + cut,
 					     len - cut);
-		expect_facts(&scan, want, text, len, "two pieces");
+		expect_facts(&scan, want, text, len, "two chunks");
 		if (memcmp(copy, text + cut, len - cut))
 			fail(text, len, "the copy from %zu differs", cut);
 	}
@@ -100,10 +117,10 @@ static void boundary_inputs_cut(void)
 		size_t offset = SHORT_TEXT + i % 31;
 		struct bs_utf8_facts want =
 			embed(&input, plain_facts(input.bytes, input.len),
-			      offset, LONG_TEXT);
+			      offset, LONG_TEXT / 2);
 
 		for (size_t cut = offset; cut <= offset + input.len; cut++)
-			expect_cut(want, LONG_TEXT, cut);
+			expect_cut(want, LONG_TEXT / 2, cut);
 	}
 }
 
@@ -134,37 +151,65 @@ static void whole_text(void)
 	}
 }
 
-/* Every rune up to @max, after 0 to 31 bytes so that it meets every lane. */
-static void decode_runes(uint32_t max, unsigned int width)
+/* Every rune that a form holds, after ASCII that moves it from lane to lane. */
+static struct {
+	uint32_t runes[BSLICE_RUNE_MAX + 256];
+	uint8_t text[4 * (BSLICE_RUNE_MAX + 256)],
+		units[4 * (BSLICE_RUNE_MAX + 256)];
+	uint8_t got[4 * (BSLICE_RUNE_MAX + 256)];
+	size_t len, nr_units;
+} all;
+
+static void convert_runes(const struct bs_utf8_ops *ops, enum bs_utf8_form form,
+			  size_t skip)
 {
-	static uint32_t runes[BSLICE_RUNE_MAX + 128];
-	static uint8_t all[sizeof(runes)], want[sizeof(runes)];
-	static uint8_t got[sizeof(runes)];
-	size_t count = max + 128, len;
+	size_t size = bs_utf8_unit_size(form), len = all.len - skip;
+	size_t units = all.nr_units - skip, count = units;
+	const uint8_t *utf8 = all.text + skip, *fixed = all.units + skip * size;
+	struct bs_utf8_scan scan;
 
-	memset(runes, 0, sizeof(runes));
+	if (ops->decode(all.got, &count, form, utf8, len, true) != len ||
+	    count != units || memcmp(all.got, fixed, units * size))
+		fail(utf8, len, "%s decodes wrongly to form %#x", ops->name,
+		     form);
+	if (ops->encode(all.got, len, fixed, &count, form) != len ||
+	    count != units || memcmp(all.got, utf8, len))
+		fail(utf8, len, "%s encodes wrongly from form %#x", ops->name,
+		     form);
+	bs_utf8_scan_init(&scan, 0);
+	if (ops->measure(&scan, fixed, units, form) != units ||
+	    scan.bytes != len)
+		fail(utf8, len, "%s measures form %#x wrongly", ops->name,
+		     form);
+}
+
+static void convert_all_runes(enum bs_utf8_form form)
+{
+	uint32_t max = form == 1 ? 0xFF : form == 2 ? 0xFFFF : BSLICE_RUNE_MAX;
+	size_t count = max + 256;
+
+	memset(all.runes, 0, sizeof(all.runes));
 	for (uint32_t rune = 0; rune <= max; rune++)
-		runes[32 + rune] = rune;
-	len = plain_encode(all, runes, count);
-	pack_runes(want, runes, plain_runes(runes, all, len), width);
+		all.runes[64 + rune] = rune;
+	all.len = plain_encode(all.text, all.runes, count);
+	/* This turns the surrogates into U+FFFD. */
+	plain_runes(all.runes, all.text, all.len);
+	all.nr_units = pack_runes(all.units, all.runes, count, form);
 
-	for (size_t i = 0; i < 32 * nr_impls; i++) {
-		size_t skip = i % 32, stored = count;
+	convert_runes(impls[0], form, 0);
+	for (size_t i = 1; i < nr_impls; i++) {
+		size_t step = sweep_stride(impls[i]) > 3 && max > 0xFFFF ? 21 :
+									   1;
 
-		impls[i / 32]->decode(got, &stored, width, all + skip,
-				      len - skip, true);
-		if (stored != count - skip ||
-		    memcmp(got, want + skip * width, stored * width))
-			fail(all + skip, len - skip, "%s at width %u",
-			     impls[i / 32]->name, width);
+		for (size_t skip = 0; skip < 64; skip += step)
+			convert_runes(impls[i], form, skip);
 	}
 }
 
 static void every_rune(void)
 {
-	decode_runes(0xFF, 1);
-	decode_runes(0xFFFF, 2);
-	decode_runes(BSLICE_RUNE_MAX, 4);
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
+		convert_all_runes(forms[i]);
 }
 
 int main(void)
@@ -174,9 +219,9 @@ int main(void)
 		{ "every short input, a byte at a time",
 		  short_inputs_bytewise },
 		{ "boundary inputs at every offset", boundary_inputs },
-		{ "boundary inputs across two pieces", boundary_inputs_cut },
+		{ "boundary inputs across two chunks", boundary_inputs_cut },
 		{ "where whole text ends", whole_text },
-		{ "every rune decodes in every lane", every_rune },
+		{ "every rune converts both ways in every lane", every_rune },
 	};
 
 	return run_tests(tests, ARRAY_SIZE(tests));

@@ -71,14 +71,8 @@ static uint8_t *place(struct buffer *buffer, size_t len)
 
 static const struct bs_utf8_ops *random_impl(void)
 {
-	return impls[random_below(4) ? nr_impls - 1 : 0];
-}
-
-static unsigned int random_width(unsigned int least)
-{
-	unsigned int width = 1 << random_below(3);
-
-	return width < least ? least : width;
+	/* The portable one comes up least: the others end by calling it. */
+	return impls[(random_below(3 * nr_impls - 2) + 2) / 3];
 }
 
 /* How much of @left to take next: all, any part, or next to nothing. */
@@ -91,7 +85,7 @@ static size_t random_part(size_t left)
 	return random_below(3) || tiny > left ? random_below(left + 1) : tiny;
 }
 
-static void feed_piece(struct bs_utf8_scan *scan, const uint8_t *src,
+static void feed_chunk(struct bs_utf8_scan *scan, const uint8_t *src,
 		       size_t len)
 {
 	struct bs_utf8_facts facts = plain_facts(src, len);
@@ -113,10 +107,11 @@ static void fuzz_scan(void)
 	struct bs_utf8_scan scan;
 	char what[32];
 
+	/* A huge total makes long chunks bypass the cache. */
 	bs_utf8_scan_init(&scan, random_below(2) ? now.len : UINT64_MAX);
 	for (size_t pos = 0, len; pos < now.len; pos += len) {
 		len = random_part(now.len - pos);
-		feed_piece(&scan, now.text + pos, len);
+		feed_chunk(&scan, now.text + pos, len);
 	}
 	snprintf(what, sizeof(what), "seed %" PRIu64, seed);
 	expect_facts(&scan, now.facts, now.text, now.len, what);
@@ -132,71 +127,134 @@ static size_t offset_of_rune(size_t index)
 	return pos;
 }
 
-static void fuzz_decode_and_skip(void)
+/* A form that holds the text's runes. */
+static enum bs_utf8_form random_form(void)
 {
-	static const unsigned int kind_width[] = { 1, 1, 2, 4 };
-	unsigned int width = random_width(kind_width[now.facts.kind]);
-	size_t room = random_part(now.facts.runes) + random_below(2) * 40;
-	size_t count = room < now.facts.runes ? room : now.facts.runes;
-	size_t stored = room, end = offset_of_rune(count);
-	uint8_t *dst = place(&output, room * width);
-	uint64_t left = room;
+	static const size_t narrowest[] = { 0, 0, 1, 2 };
+	size_t first = narrowest[now.facts.kind];
 
-	pack_runes(want, now.runes, count, width);
-	expect(random_impl()->decode(dst, &stored, width, now.text, now.len,
-				     now.valid) == end,
-	       "decode stops at the wrong byte");
-	expect(stored == count && !memcmp(dst, want, count * width),
-	       "decode stores the wrong runes");
-	expect(bs_utf8_skip(now.text, now.len, &left, now.valid) == end &&
-		       left == room - count,
-	       "skip stops at the wrong byte");
+	return forms[first + random_below(ARRAY_SIZE(forms) - first)];
 }
 
-static void fuzz_repair(void)
+/* How many of the runes fit @room units of @form. */
+static size_t runes_within(size_t room, enum bs_utf8_form form)
 {
-	size_t len = plain_encode(want, now.runes, now.facts.runes);
-	uint8_t *dst = place(&output, len);
+	size_t count, units = 0;
 
-	expect(bs_utf8_repair(NULL, now.text, now.len) == len &&
-		       bs_utf8_repair(dst, now.text, now.len) == len &&
-		       !memcmp(dst, want, len),
-	       "repair is wrong");
-}
-
-/* Swaps the text for its runes, cut down to @width and not all encodable. */
-static size_t make_fixed(unsigned int width)
-{
-	static const uint32_t odd[] = { 0xD800, 0xDFFF, 0x110000, UINT32_MAX };
-	size_t count = now.facts.runes;
-	uint8_t *fixed = place(&source, count * width);
-
-	if (count && random_below(2))
-		now.runes[random_below(count)] = odd[random_below(4)];
-	for (size_t i = 0; i < count; i++)
-		now.runes[i] &= UINT32_MAX >> (32 - 8 * width);
-	pack_runes(fixed, now.runes, count, width);
-	now.text = fixed;
-	now.len = count * width;
+	for (count = 0; count < now.facts.runes; count++) {
+		units += 1 +
+			 (bs_utf8_is_utf16(form) && now.runes[count] > 0xFFFF);
+		if (units > room)
+			break;
+	}
 	return count;
 }
 
-static void fuzz_encode(size_t count, unsigned int width)
+static void fuzz_decode(void)
 {
-	size_t len = plain_encode(want, now.runes, count);
+	enum bs_utf8_form form = random_form();
+	size_t size = bs_utf8_unit_size(form);
+	size_t room = random_part(pack_runes(want, now.runes, now.facts.runes,
+					     form)) +
+		      random_below(2) * 70;
+	size_t count = runes_within(room, form), stored = room;
+	size_t units = pack_runes(want, now.runes, count, form);
+	uint8_t *dst = place(&output, room * size);
+
+	expect(random_impl()->decode(dst, &stored, form, now.text, now.len,
+				     now.valid) == offset_of_rune(count),
+	       "decode stops at the wrong byte");
+	expect(stored == units && !memcmp(dst, want, units * size),
+	       "decode stores the wrong units");
+}
+
+static void fuzz_skip_and_count(void)
+{
+	size_t asked = random_part(now.facts.runes) + random_below(2) * 70;
+	size_t count = asked < now.facts.runes ? asked : now.facts.runes;
+	size_t units = pack_runes(want, now.runes, now.facts.runes,
+				  BS_UTF8_UTF16LE);
+	uint64_t left = asked;
+
+	expect(random_impl()->skip(now.text, now.len, &left, now.valid) ==
+			       offset_of_rune(count) &&
+		       left == asked - count,
+	       "skip stops at the wrong byte");
+	expect(random_impl()->count_pairs(now.text, now.len, now.valid) ==
+		       units - now.facts.runes,
+	       "the count of pairs is wrong");
+}
+
+/* oracle_test.c holds the portable code's maximal subparts to Python's. */
+static void fuzz_repair(enum bs_utf8_rule rule)
+{
+	size_t len = rule == BS_UTF8_EACH_BYTE ?
+			     plain_encode(want, now.runes, now.facts.runes) :
+			     bs_utf8_portable.repair(want, now.text, now.len,
+						     rule);
+	size_t cut = bs_utf8_whole(now.text, random_part(now.len)), stored;
 	uint8_t *dst = place(&output, len);
 
-	expect(bs_utf8_encode(NULL, now.text, count, width) == len &&
-		       bs_utf8_encode(dst, now.text, count, width) == len &&
-		       !memcmp(dst, want, len),
-	       "encode is wrong");
+	expect(random_impl()->repair(NULL, now.text, now.len, rule) == len,
+	       "repair measures wrongly");
+	stored = random_impl()->repair(dst, now.text, cut, rule);
+	stored += random_impl()->repair(dst + stored, now.text + cut,
+					now.len - cut, rule);
+	expect(stored == len && !memcmp(dst, want, len), "repair is wrong");
+}
+
+/* Swaps the text for its runes, cut down to @form and not all encodable. */
+static size_t make_units(enum bs_utf8_form form)
+{
+	static const uint32_t odd[] = { 0xD800,	  0xDBFF,     0xDC00,	 0xDFFF,
+					0x110000, 0x80000041, UINT32_MAX };
+	size_t count = now.facts.runes, size = bs_utf8_unit_size(form), units;
+	bool utf16 = bs_utf8_is_utf16(form);
+
+	for (size_t n = count ? random_below(2) << random_below(6) : 0; n; n--)
+		now.runes[random_below(count)] =
+			odd[random_below(utf16 ? 4 : ARRAY_SIZE(odd))];
+	for (size_t i = 0; i < count && !utf16; i++)
+		now.runes[i] &= UINT32_MAX >> (32 - 8 * size);
+	units = pack_runes(want, now.runes, count, form);
+	now.len = units * size;
+	now.text = memcpy(place(&source, now.len), want, now.len);
+	return units;
+}
+
+static void fuzz_encode(size_t units, enum bs_utf8_form form)
+{
+	size_t first_bad, count = unpack_runes(now.runes, now.text, units, form,
+					       &first_bad);
+	size_t len = plain_encode(want, now.runes, count);
+	size_t room = random_part(len) + random_below(2) * 300, taken = units,
+	       fit;
+	uint8_t *dst = place(&output, room);
+	struct bs_utf8_scan scan;
+
+	bs_utf8_scan_init(&scan, 0);
+	expect(random_impl()->measure(&scan, now.text, units, form) ==
+			       first_bad &&
+		       scan.bytes == len,
+	       "measure is wrong");
+	expect_facts(&scan, plain_facts(want, len), now.text, now.len,
+		     "measure");
+
+	fit = room < len ? bs_utf8_whole(want, room) : len;
+	expect(random_impl()->encode(dst, room, now.text, &taken, form) ==
+			       fit &&
+		       !memcmp(dst, want, fit),
+	       "encode stores the wrong bytes");
+	count = plain_facts(want, fit).runes;
+	expect(taken == pack_runes(want, now.runes, count, form),
+	       "encode stops at the wrong unit");
 }
 
 static void fuzz_transcode(size_t count, unsigned int src_width)
 {
 	static const uint32_t limits[] = { 0,	   0x7F,     0xFF,	0x3000,
 					   0xFFFF, 0x10FFFF, UINT32_MAX };
-	unsigned int width = random_width(1);
+	unsigned int width = 1 << random_below(3);
 	uint32_t max = limits[random_below(ARRAY_SIZE(limits))] &
 		       UINT32_MAX >> (32 - 8 * width);
 	size_t fit = 0;
@@ -206,8 +264,8 @@ static void fuzz_transcode(size_t count, unsigned int src_width)
 		fit++;
 	pack_runes(want, now.runes, fit, width);
 	dst = place(&output, fit * width);
-	expect(bs_utf8_transcode(dst, width, now.text, src_width, count, max) ==
-			       fit &&
+	expect(random_impl()->transcode(dst, width, now.text, src_width, count,
+					max) == fit &&
 		       !memcmp(dst, want, fit * width),
 	       "transcode is wrong");
 }
@@ -216,14 +274,14 @@ static size_t random_length(void)
 {
 	if (seed % 2)
 		return seed / 2 % EVERY_LENGTH;
-	return random_below(seed % 128 ? 5000 : MAX_TEXT);
+	return random_below(seed % 32 ? 5000 : MAX_TEXT);
 }
 
 static void fuzz_case(void)
 {
 	size_t len = random_length(), count;
 	uint8_t *text = place(&source, len);
-	unsigned int width = random_width(1);
+	enum bs_utf8_form form = forms[random_below(ARRAY_SIZE(forms))];
 
 	random_text(text, len);
 	now.text = text;
@@ -234,11 +292,14 @@ static void fuzz_case(void)
 
 	fuzz_scan();
 	fuzz_scan();
-	fuzz_decode_and_skip();
-	fuzz_repair();
-	count = make_fixed(width);
-	fuzz_encode(count, width);
-	fuzz_transcode(count, width);
+	fuzz_decode();
+	fuzz_skip_and_count();
+	fuzz_repair(BS_UTF8_EACH_BYTE);
+	fuzz_repair(BS_UTF8_EACH_SUBPART);
+	count = make_units(form);
+	fuzz_encode(count, form);
+	if (!bs_utf8_is_utf16(form))
+		fuzz_transcode(count, form);
 	place(&output, 0);
 }
 

@@ -12,62 +12,48 @@
 
 #define BATCH 256
 
+/* The most lanes of any vector. */
+#define MAX_LANES 64
+
+static void check_input(const struct bs_utf8_ops *ops, struct input input,
+			size_t first_lane, size_t stride)
+{
 #if defined(__x86_64__)
-#include "avx2.c"
+	if (ops == &bs_utf8_avx2)
+		verdict_avx2(input, first_lane, stride);
+	else if (ops == &bs_utf8_avx512)
+		verdict_avx512(input, first_lane, stride);
+	else
+		verdict_emulated(input, first_lane, stride);
 #elif defined(__aarch64__)
-#include "neon.c"
+	verdict_neon(input, first_lane, stride);
 #endif
-
-#ifdef VEC_BYTES
-/* @at holds the input, with ASCII for two vectors on either side. */
-static __always_inline void expect_verdict(const uint8_t *at, size_t len,
-					   struct bs_utf8_facts want,
-					   int longest)
-{
-	bool valid = want.first_invalid == BS_UTF8_VALID;
-
-	for (size_t lane = 0; lane < VEC_BYTES; lane++) {
-		vec_t trail;
-
-		if (check_vectors(at - lane, 2, longest, &trail) != valid)
-			fail(at, len, "check_%d is wrong in lane %zu", longest,
-			     lane);
-		if (valid && vec_total(vec_accumulate(vec_splat(0), trail)) !=
-				     len - want.runes)
-			fail(at, len, "check_%d miscounts in lane %zu", longest,
-			     lane);
-	}
 }
 
-static void check_input(struct input input)
+static size_t lanes_of(const struct bs_utf8_ops *ops)
 {
-	struct bs_utf8_facts want = plain_facts(input.bytes, input.len);
-	uint8_t text[4 * VEC_BYTES] = { 0 }, *at = text + 2 * VEC_BYTES;
-	vec_t largest;
-
-	memcpy(at, input.bytes, input.len);
-	largest = vec_load(at);
-	if (!any_reaches(largest, 0xE0))
-		expect_verdict(at, input.len, want, 2);
-	if (!any_reaches(largest, 0xF0))
-		expect_verdict(at, input.len, want, 3);
-	expect_verdict(at, input.len, want, 4);
+	return !strcmp(ops->name, "neon") ? 16 :
+	       !strcmp(ops->name, "avx2") ? 32 :
+					    64;
 }
-#else
-#define VEC_BYTES 1
-#define check_input(input) ((void)(input))
-#endif
 
 static void check_short_inputs(void)
 {
-	for (size_t i = 0; i < NR_SHORT_INPUTS; i++)
-		check_input(short_input(i));
+	for (size_t impl = 1; impl < nr_impls; impl++) {
+		size_t stride = sweep_stride(impls[impl]);
+
+		for (size_t i = 0; i < NR_SHORT_INPUTS; i++)
+			if (i % stride < MAX_LANES)
+				check_input(impls[impl], short_input(i),
+					    i % stride, stride);
+	}
 }
 
 static void check_boundary_inputs(void)
 {
-	for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++)
-		check_input(boundary_input(i));
+	for (size_t impl = 1; impl < nr_impls; impl++)
+		for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++)
+			check_input(impls[impl], boundary_input(i), 0, 1);
 }
 
 /* With @late, the scan has met a rune of 4 bytes, so its words take those. */
@@ -108,26 +94,30 @@ static void boundary_inputs_in_words(void)
 }
 
 /* Both ends of the batch are far enough in for the vector code to reach them. */
-static void expect_batch(const uint8_t *batch, size_t len, unsigned int width)
+static void expect_batch(const struct bs_utf8_ops *ops, const uint8_t *batch,
+			 size_t len, unsigned int width, size_t lane,
+			 size_t stride)
 {
 	static uint32_t runes[BATCH * 8], want[BATCH * 8], got[BATCH * 8];
 	size_t count = plain_runes(runes, batch, len);
 	struct bs_utf8_facts facts = plain_facts(batch, len);
 
 	pack_runes(want, runes, count, width);
-	for (size_t lane = 0; lane < VEC_BYTES; lane++, facts.runes--) {
+	for (; lane < lanes_of(ops); lane += stride) {
 		size_t stored = ARRAY_SIZE(got);
 		struct bs_utf8_scan scan;
 
+		facts.runes = count - lane;
 		bs_utf8_scan_init(&scan, len);
-		impls[1]->scan(&scan, batch + lane, len - lane);
-		expect_facts(&scan, facts, batch + lane, len - lane, "scan");
+		ops->scan(&scan, batch + lane, len - lane);
+		expect_facts(&scan, facts, batch + lane, len - lane, ops->name);
 
-		impls[1]->decode(got, &stored, width, batch + lane, len - lane,
-				 false);
+		ops->decode(got, &stored, width, batch + lane, len - lane,
+			    false);
 		if (stored != facts.runes ||
 		    memcmp(got, (uint8_t *)want + lane * width, stored * width))
-			fail(batch + lane, len - lane, "decode is wrong");
+			fail(batch + lane, len - lane, "%s: decode is wrong",
+			     ops->name);
 	}
 }
 
@@ -136,16 +126,25 @@ static void run_batches(struct input (*nth)(size_t), size_t count,
 {
 	for (size_t first = 0; first < count; first += BATCH) {
 		uint8_t batch[BATCH * 8] = { 0 };
-		size_t len = 3 * VEC_BYTES;
+		size_t len = 3 * MAX_LANES;
 
-		memset(batch, 0xFF, VEC_BYTES);
+		memset(batch, 0xFF, MAX_LANES);
 		for (size_t i = first; i < first + BATCH; i++) {
 			struct input input = nth(i);
 
 			memcpy(batch + len, input.bytes, input.len);
 			len += input.len + 1;
 		}
-		expect_batch(batch, len + 2 * VEC_BYTES, width);
+		for (size_t i = 1; i < nr_impls; i++) {
+			size_t stride = count == NR_SHORT_INPUTS ?
+						sweep_stride(impls[i]) :
+						1;
+
+			if (first % stride < MAX_LANES)
+				expect_batch(impls[i], batch,
+					     len + 2 * MAX_LANES, width,
+					     first % stride, stride);
+		}
 	}
 }
 

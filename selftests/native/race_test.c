@@ -8,7 +8,9 @@
 
 #include "support.h"
 
-#define MAX_TEXT 1200
+/* Most calls are short. The rest are long enough to bypass the cache. */
+#define SHORT_TEXT 2400
+#define MAX_TEXT 20000
 
 /* A test ends once this many calls have overlapped a write, or time is up. */
 #define ENOUGH_RACES 50000
@@ -52,8 +54,10 @@ static void race(void (*call)(const struct bs_utf8_ops *ops, const uint8_t *src,
 		errx(1, "no thread");
 	seed_random(1);
 	while (races < ENOUGH_RACES && (!races || time(NULL) < deadline)) {
-		size_t len = random_below(MAX_TEXT), before = writes;
+		size_t len = random_below(SHORT_TEXT), before = writes;
 
+		if (!random_below(8))
+			len = MAX_TEXT - len;
 		shared_len = len;
 		call(impls[random_below(nr_impls)], shared_end - len, len);
 		races += writes != before;
@@ -68,7 +72,7 @@ static void call_copy(const struct bs_utf8_ops *ops, const uint8_t *src,
 	uint8_t *dst = room + random_below(64);
 	struct bs_utf8_scan scan;
 
-	bs_utf8_scan_init(&scan, len);
+	bs_utf8_scan_init(&scan, UINT64_MAX);
 	ops->copy(&scan, dst, src, len);
 	expect_facts(&scan, plain_facts(dst, len), dst, len, ops->name);
 }
@@ -95,7 +99,7 @@ static void call_transcode(const struct bs_utf8_ops *ops, const uint8_t *src,
 {
 	static uint8_t dst[MAX_TEXT];
 
-	bs_utf8_transcode(dst, 1, src, 1, len, 0x7F);
+	ops->transcode(dst, 1, src, 1, len, 0x7F);
 	if (plain_facts(dst, len).kind != BS_UTF8_ASCII)
 		fail(dst, len, "a rune above the limit was stored");
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <endian.h>
 #include <err.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -11,8 +12,35 @@
 
 #include "support.h"
 
-const struct bs_utf8_ops *impls[2] = { &bs_utf8_portable };
+const struct bs_utf8_ops *impls[3] = { &bs_utf8_portable };
 size_t nr_impls = 1;
+
+const enum bs_utf8_form forms[5] = { BS_UTF8_WIDTH_1, BS_UTF8_WIDTH_2,
+				     BS_UTF8_WIDTH_4, BS_UTF8_UTF16LE,
+				     BS_UTF8_UTF16BE };
+
+static bool emulated;
+
+static void find_impls(void)
+{
+#if defined(__x86_64__)
+	if (!__builtin_cpu_supports("avx2"))
+		return;
+	emulated = !__builtin_cpu_supports("avx512vbmi2");
+	impls[nr_impls++] = &bs_utf8_avx2;
+	impls[nr_impls++] = emulated ? &bs_utf8_emulated : &bs_utf8_avx512;
+#elif defined(__aarch64__)
+	impls[nr_impls++] = &bs_utf8_neon;
+#endif
+}
+
+/* Primes, so that the cases taken meet every lane and every byte value. */
+size_t sweep_stride(const struct bs_utf8_ops *ops)
+{
+	if (strcmp(ops->name, "avx512") != 0)
+		return 1;
+	return emulated ? 211 : 3;
+}
 
 static bool passes(const struct test *test)
 {
@@ -36,14 +64,11 @@ int run_tests(const struct test *tests, size_t count)
 {
 	int status = 0;
 
-#if defined(__x86_64__)
-	if (__builtin_cpu_supports("avx2"))
-		impls[nr_impls++] = &bs_utf8_avx2;
-#elif defined(__aarch64__)
-	impls[nr_impls++] = &bs_utf8_neon;
-#endif
-	printf("TAP version 13\n1..%zu\n# with %s\n", count,
-	       impls[nr_impls - 1]->name);
+	find_impls();
+	printf("TAP version 13\n1..%zu\n# with", count);
+	for (size_t i = 0; i < nr_impls; i++)
+		printf(" %s", impls[i]->name);
+	printf("%s\n", emulated ? " (emulated)" : "");
 	for (size_t i = 0; i < count; i++) {
 		bool skip = tests[i].needs_vectors && nr_impls == 1;
 		bool ok = skip || passes(&tests[i]);
@@ -119,21 +144,77 @@ void expect_facts(struct bs_utf8_scan *scan, struct bs_utf8_facts want,
 		     want.first_invalid, want.kind);
 }
 
-void pack_runes(void *dst, const uint32_t *runes, size_t count,
-		unsigned int width)
+static uint8_t *put_unit(uint8_t *out, uint32_t unit, enum bs_utf8_form form)
+{
+	uint16_t half = form == BS_UTF8_UTF16LE ? htole16(unit) :
+			form == BS_UTF8_UTF16BE ? htobe16(unit) :
+						  unit;
+
+	if (form == BS_UTF8_WIDTH_1)
+		*out = unit;
+	else if (form == BS_UTF8_WIDTH_4)
+		memcpy(out, &unit, 4);
+	else
+		memcpy(out, &half, 2);
+	return out + bs_utf8_unit_size(form);
+}
+
+size_t pack_runes(void *dst, const uint32_t *runes, size_t count,
+		  enum bs_utf8_form form)
 {
 	uint8_t *out = dst;
 
-	for (size_t i = 0; i < count; i++, out += width) {
-		uint16_t half = runes[i];
+	for (size_t i = 0; i < count; i++) {
+		uint32_t rune = runes[i];
 
-		if (width == 1)
-			*out = runes[i];
-		else if (width == 2)
-			memcpy(out, &half, 2);
-		else
-			memcpy(out, &runes[i], 4);
+		if (bs_utf8_is_utf16(form) && rune > 0xFFFF) {
+			out = put_unit(out, 0xD800 + (rune - 0x10000) / 0x400,
+				       form);
+			rune = 0xDC00 + rune % 0x400;
+		}
+		out = put_unit(out, rune, form);
 	}
+	return (out - (uint8_t *)dst) / bs_utf8_unit_size(form);
+}
+
+static uint32_t get_unit(const uint8_t *src, size_t index,
+			 enum bs_utf8_form form)
+{
+	uint32_t unit;
+	uint16_t half;
+
+	if (form == BS_UTF8_WIDTH_1)
+		return src[index];
+	if (form == BS_UTF8_WIDTH_4) {
+		memcpy(&unit, src + 4 * index, 4);
+		return unit;
+	}
+	memcpy(&half, src + 2 * index, 2);
+	return form == BS_UTF8_UTF16LE ? le16toh(half) :
+	       form == BS_UTF8_UTF16BE ? be16toh(half) :
+					 half;
+}
+
+size_t unpack_runes(uint32_t *runes, const uint8_t *src, size_t units,
+		    enum bs_utf8_form form, size_t *first_bad)
+{
+	size_t count = 0;
+
+	*first_bad = units;
+	for (size_t i = 0; i < units; i++) {
+		uint32_t rune = get_unit(src, i, form);
+
+		if (bs_utf8_is_utf16(form) && rune / 0x400 == 0xD800 / 0x400 &&
+		    i + 1 < units &&
+		    get_unit(src, i + 1, form) / 0x400 == 0xDC00 / 0x400)
+			rune = 0x10000 + rune % 0x400 * 0x400 +
+			       get_unit(src, ++i, form) % 0x400;
+		if ((rune > BSLICE_RUNE_MAX || rune - 0xD800 < 0x800) &&
+		    i < *first_bad)
+			*first_bad = i;
+		runes[count++] = rune;
+	}
+	return count;
 }
 
 uint8_t *fenced_area(void)
