@@ -24,7 +24,7 @@ bench: ## measure against the peers, on generated text or CORPUS/*.txt
 	+@$(MAKE) bench-text
 	+@$(MAKE) bench-guest
 	@echo
-	@cat $(BENCH)/text.rows $(BENCH)/guest.rows
+	@cat $(BENCH)/text.about $(BENCH)/text.rows $(BENCH)/guest.rows
 
 -include userspace/bench/guest/Makefile
 -include $(BENCH)/worker.d $(BENCH)/bslice.d

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The worker for bslice: the module's text routines, driven as it drives them. */
+/*
+ * The worker for bslice: the module's text routines, driven as it drives them.
+ * The argument "avx2" keeps it from using AVX-512.
+ */
 #include <bslice.h>
 #include <stdio.h>
 #include <string.h>
@@ -75,24 +78,86 @@ static size_t convert_user(uint8_t *dst, const uint8_t *src, size_t len)
 	return facts_by(COPY_THEN_SCAN, dst, src, len).runes;
 }
 
-/* CPython validates and finds the width as it decodes, so the scan is timed. */
+static size_t text_chunk(const uint8_t *src, size_t left)
+{
+	return left > BS_UTF8_CHUNK ? bs_utf8_whole(src, BS_UTF8_CHUNK) : left;
+}
+
+static size_t decode_known(uint8_t *dst, size_t room, enum bs_utf8_form form,
+			   const uint8_t *src, size_t len, bool valid)
+{
+	size_t stored = 0;
+
+	for (size_t pos = 0, n, units; pos < len; stored += units) {
+		n = text_chunk(src + pos, len - pos);
+		units = room - stored;
+		pos += ops_for(n)->decode(
+			dst + stored * bs_utf8_unit_size(form), &units, form,
+			src + pos, n, valid);
+	}
+	return stored;
+}
+
+/* The peers validate as they decode, so the scan is timed too. */
 static size_t decode(uint8_t *dst, const uint8_t *src, size_t len)
 {
 	static const unsigned int widths[] = { 1, 1, 2, 4 };
 	struct bs_utf8_facts facts = facts_by(SCAN, dst, src, len);
-	unsigned int width = widths[facts.kind];
-	size_t stored = 0;
 
-	for (size_t pos = 0, n, runes; pos < len; stored += runes) {
-		n = chunk(len - pos, BS_UTF8_CHUNK);
-		if (pos + n < len)
-			n = bs_utf8_whole(src + pos, n);
-		runes = facts.runes - stored;
-		pos += ops_for(n)->decode(dst + stored * width, &runes, width,
-					  src + pos, n,
-					  facts.first_invalid == BS_UTF8_VALID);
+	return decode_known(dst, facts.runes, widths[facts.kind], src, len,
+			    facts.first_invalid == BS_UTF8_VALID);
+}
+
+static size_t to_utf16(uint8_t *dst, const uint8_t *src, size_t len)
+{
+	struct bs_utf8_facts facts = facts_by(SCAN, dst, src, len);
+	bool valid = facts.first_invalid == BS_UTF8_VALID;
+	size_t units = facts.runes;
+
+	for (size_t pos = 0, n; facts.kind == BS_UTF8_UCS4 && pos < len;
+	     pos += n) {
+		n = text_chunk(src + pos, len - pos);
+		units += ops_for(n)->count_pairs(src + pos, n, valid);
+	}
+	return decode_known(dst, units, BS_UTF8_UTF16LE, src, len, valid);
+}
+
+static size_t unit_chunk(const uint8_t *src, size_t left,
+			 enum bs_utf8_form form)
+{
+	size_t most = BS_UTF8_CHUNK / bs_utf8_unit_size(form);
+
+	return left > most ? bs_utf8_whole_units(src, most, form) : left;
+}
+
+/* A string is allocated at its exact length, so measuring is timed too. */
+static size_t encode_from(uint8_t *dst, const uint8_t *src, size_t len,
+			  enum bs_utf8_form form)
+{
+	size_t size = bs_utf8_unit_size(form), stored = 0, pos, n;
+	struct bs_utf8_scan scan;
+
+	bs_utf8_scan_init(&scan, len);
+	for (pos = 0; pos < len; pos += n * size) {
+		n = unit_chunk(src + pos, (len - pos) / size, form);
+		ops_for(n)->measure(&scan, src + pos, n, form);
+	}
+	for (pos = 0; pos < len; pos += n * size) {
+		n = unit_chunk(src + pos, (len - pos) / size, form);
+		stored += ops_for(n)->encode(dst + stored, scan.bytes - stored,
+					     src + pos, &n, form);
 	}
 	return stored;
+}
+
+static size_t from_utf16(uint8_t *dst, const uint8_t *src, size_t len)
+{
+	return encode_from(dst, src, len, BS_UTF8_UTF16LE);
+}
+
+static size_t encode(uint8_t *dst, const uint8_t *src, size_t len)
+{
+	return encode_from(dst, src, len, BS_UTF8_WIDTH_4);
 }
 
 static size_t copy(uint8_t *dst, const uint8_t *src, size_t len)
@@ -122,7 +187,7 @@ static size_t append_by_hand(uint8_t *dst, const uint8_t *src, size_t len)
 	return used;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	static const struct operation operations[] = {
 		{ "scan", scan },
@@ -130,6 +195,9 @@ int main(void)
 		{ "convert", convert },
 		{ "convert-user", convert_user },
 		{ "decode", decode },
+		{ "to-utf16", to_utf16 },
+		{ "from-utf16", from_utf16 },
+		{ "encode", encode },
 		{ "memcpy", copy },
 		{ "append", append },
 		{ "append-by-hand", append_by_hand },
@@ -139,6 +207,9 @@ int main(void)
 #if defined(__x86_64__)
 	if (__builtin_cpu_supports("avx2"))
 		fastest = &bs_utf8_avx2;
+	if (__builtin_cpu_supports("avx512vbmi2") &&
+	    (argc < 2 || strcmp(argv[1], "avx2") != 0))
+		fastest = &bs_utf8_avx512;
 #elif defined(__aarch64__)
 	fastest = &bs_utf8_neon;
 #endif

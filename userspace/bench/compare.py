@@ -19,8 +19,6 @@ from texts import Text
 from timing import Entrant, Worker, race
 
 SIZES = {"64 B": 64, "4 KiB": 4096, "64 MiB": 64 << 20}
-# simdutf's names for the instruction sets that bslice uses.
-SAME_ISA = {"avx2": "haswell", "neon": "arm64", "portable": "fallback"}
 # The others reuse their output buffer, so spare CPython its page faults too.
 WARM_HEAP = "GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296"
 
@@ -39,11 +37,14 @@ class Field:
         self.python = Worker("env", WARM_HEAP, str(folder / "python"), str(script))
         self.simdutf: dict[str, Worker] = {}
         if (folder / "simdutf").exists():
-            held = Worker(str(folder / "simdutf"), SAME_ISA[self.bslice.version])
-            best = Worker(str(folder / "simdutf"))
-            self.simdutf["simdutf"] = held
-            if best.version != held.version:
-                self.simdutf["simdutf, best"] = best
+            self.simdutf["simdutf"] = Worker(str(folder / "simdutf"))
+        # Both use the best instructions that the CPU has. If that is AVX-512,
+        # they also meet with AVX2.
+        self.held: dict[str, Worker] = {}
+        if self.bslice.version == "avx512":
+            self.held["bslice, AVX2"] = Worker(str(folder / "bslice"), "avx2")
+            if self.simdutf:
+                self.held["simdutf, AVX2"] = Worker(str(folder / "simdutf"), "haswell")
 
     def describe(self) -> str:
         cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
@@ -55,31 +56,40 @@ class Field:
             + ("." if self.simdutf else "; simdutf is not installed.")
         )
 
-    def simdutfs(self, operation: str) -> dict[str, Entrant]:
-        return {name: Entrant(w, operation) for name, w in self.simdutf.items()}
+    def pair(self, operation: str, theirs: str = "") -> dict[str, Entrant]:
+        """bslice, and simdutf if it is installed."""
+        return {"bslice": Entrant(self.bslice, operation)} | {
+            name: Entrant(worker, theirs or operation) for name, worker in self.simdutf.items()
+        }
+
+    def pairs(self, operation: str) -> dict[str, Entrant]:
+        held = {name: Entrant(worker, operation) for name, worker in self.held.items()}
+        return self.pair(operation) | held
 
     def scan(self, _: Text) -> dict[str, Entrant]:
-        return {
-            "bslice": Entrant(self.bslice, "scan"),
-            **self.simdutfs("scan"),
+        return self.pairs("scan") | {
             "bslice, portable": Entrant(self.bslice, "scan-portable"),
             "Go": Entrant(self.go, "scan"),
         }
 
     def convert(self, _: Text) -> dict[str, Entrant]:
-        return {
-            "bslice": Entrant(self.bslice, "convert"),
-            **self.simdutfs("convert"),
+        return self.pairs("convert") | {
             "bslice, from memory": Entrant(self.bslice, "convert-user"),
             "memcpy": Entrant(self.bslice, "memcpy"),
         }
 
     def decode(self, text: Text) -> dict[str, Entrant]:
-        return {
-            "bslice": Entrant(self.bslice, "decode"),
-            "CPython": Entrant(self.python, "decode"),
-            **self.simdutfs(f"decode-{text.width}"),
-        }
+        python = Entrant(self.python, "decode")
+        return self.pair("decode", f"decode-{text.width}") | {"CPython": python}
+
+    def to_utf16(self, _: Text) -> dict[str, Entrant]:
+        return self.pair("to-utf16", "decode-2")
+
+    def from_utf16(self, _: Text) -> dict[str, Entrant]:
+        return self.pair("from-utf16")
+
+    def encode(self, _: Text) -> dict[str, Entrant]:
+        return self.pair("encode")
 
     def invalid(self, _: Text) -> dict[str, Entrant]:
         return {"bslice": Entrant(self.bslice, "scan"), "Go": Entrant(self.go, "count")}
@@ -96,10 +106,19 @@ def mean(table: Table) -> Speeds:
     return {n: geometric_mean(row[n] for row in table.values()) for n in names}
 
 
-def ratio(speeds: Speeds, peer: str) -> str:
+def ratio(speeds: Speeds, peer: str, ours: str = "bslice") -> str:
     if peer not in speeds:
         return f"n/a (no {peer})"
-    return f"{speeds['bslice'] / speeds[peer]:.2f}"
+    return f"{speeds[ours] / speeds[peer]:.2f}"
+
+
+def ratio_without_avx512(speeds: Speeds) -> str:
+    held = ", AVX2" if "bslice, AVX2" in speeds else ""
+    return ratio(speeds, f"simdutf{held}", f"bslice{held}")
+
+
+def worst(table: Table, inputs: list[Text], peer: str) -> Speeds:
+    return min((table[t.name] for t in inputs), key=lambda s: s["bslice"] / s.get(peer, 1))
 
 
 def show(title: str, table: Table, peer: str) -> None:
@@ -110,12 +129,14 @@ def show(title: str, table: Table, peer: str) -> None:
     print(f"\n### {title}\n\n{markdown(lines)}", flush=True)
 
 
-def compare(title: str, lineup: Lineup, inputs: list[Text], peer: str) -> Table:
+def compare(
+    title: str, lineup: Lineup, inputs: list[Text], peer: str = "simdutf", codec: str = "utf-8"
+) -> Table:
     """Each text at its own size, then the geometric means at every size."""
-    table = {t.name: race(lineup(t), t.data, len(t.data)) for t in inputs}
+    table = {t.name: race(lineup(t), data := t.encoded(codec), len(data)) for t in inputs}
     means = {"mean": mean(table)}
     for label, size in SIZES.items():
-        sized = {t.name: race(lineup(t), t.strings(size), size) for t in inputs}
+        sized = {t.name: race(lineup(t), t.strings(size, codec), size) for t in inputs}
         means[f"mean at {label}"] = mean(sized)
     show(title, table | means, peer)
     return table | means
@@ -136,22 +157,31 @@ def main() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     field = Field(args.folder)
     print(f"## Text\n\n{field.describe()}")
-    scan = compare("Scan", field.scan, valid, "simdutf")
-    convert = compare("Copy and scan", field.convert, valid, "simdutf")
+    scan = compare("Scan", field.scan, valid)
+    convert = compare("Copy and scan", field.convert, valid)
     invalid = compare("Count invalid text", field.invalid, bad, "Go")
-    decode = compare("Scan and decode", field.decode, wide, "CPython")
+    decode = compare("Scan and decode", field.decode, wide)
+    to_utf16 = compare("To UTF-16", field.to_utf16, valid)
+    from_utf16 = compare("From UTF-16", field.from_utf16, valid, codec="utf-16-le")
+    encode = compare("From UCS-4", field.encode, valid, codec="utf-32-le")
     append = race(field.append(), bytes(8192), 8192)
     show("Append", {"16 B within cap": append}, "by hand")
 
-    worst = min((invalid[t.name] for t in bad), key=lambda s: s["bslice"] / s["Go"])
     rows = {
-        "scan": ratio(scan["mean"], "simdutf"),
-        "convert": ratio(convert["mean"], "simdutf"),
+        "scan": ratio_without_avx512(scan["mean"]),
+        "convert": ratio_without_avx512(convert["mean"]),
         "convert-64m": ratio(convert["mean at 64 MiB"], "memcpy"),
-        "invalid": ratio(worst, "Go"),
+        "invalid": ratio(worst(invalid, bad, "Go"), "Go"),
         "decode": ratio(decode["mean"], "CPython"),
         "append": ratio(append, "by hand"),
+        "scan-best": ratio(scan["mean"], "simdutf"),
+        "decode-best": ratio(decode["mean"], "simdutf"),
+        "to-utf16": ratio(to_utf16["mean"], "simdutf"),
+        "from-utf16": ratio(from_utf16["mean"], "simdutf"),
+        "encode": ratio(encode["mean"], "simdutf"),
     }
+    print(f"\nThe worst file of scan-best: {ratio(worst(scan, valid, 'simdutf'), 'simdutf')}.")
+    (args.folder / "text.about").write_text(f"Text rows: {field.describe()}\n")
     figures = {"Scan": scan, "Copy and scan": convert, "Scan and decode": decode}
     (args.folder / "text.json").write_text(json.dumps(figures, indent=1))
     (args.folder / "text.rows").write_text("".join(f"{n} {r}\n" for n, r in rows.items()))

@@ -9,26 +9,43 @@
 
 static const simdutf::implementation *simd;
 
-static size_t scan(uint8_t *, const uint8_t *src, size_t len)
-{
-	auto text = reinterpret_cast<const char *>(src);
+// Validating and counting are two passes, so simdutf gets the text in pieces
+// that stay in the first-level cache between them.
+static const size_t PIECE = 16 * 1024;
 
-	return simd->validate_utf8(text, len) ? simd->count_utf8(text, len) : 0;
-}
-
+// Copies each piece to dst first, if there is one.
 static size_t convert(uint8_t *dst, const uint8_t *src, size_t len)
 {
-	memcpy(dst, src, len);
-	return scan(nullptr, dst, len);
+	size_t runes = 0;
+
+	for (size_t pos = 0, n; pos < len; pos += n) {
+		auto text = reinterpret_cast<const char *>(src + pos);
+
+		n = len - pos > PIECE ?
+			    simdutf::trim_partial_utf8(text, PIECE) :
+			    len - pos;
+		if (dst)
+			text = static_cast<char *>(memcpy(dst + pos, text, n));
+		if (!simd->validate_utf8(text, n))
+			return 0;
+		runes += simd->count_utf8(text, n);
+	}
+	return runes;
 }
 
-// simdutf validates as it decodes, but is told which width will do.
-template <typename Rune, size_t (simdutf::implementation::*to)(
-				 const char *, size_t, Rune *) const noexcept>
-static size_t decode(uint8_t *dst, const uint8_t *src, size_t len)
+static size_t scan(uint8_t *, const uint8_t *src, size_t len)
 {
-	return (simd->*to)(reinterpret_cast<const char *>(src), len,
-			   reinterpret_cast<Rune *>(dst));
+	return convert(nullptr, src, len);
+}
+
+// One validating pass. simdutf is told the width, and given room enough.
+template <typename From, typename To,
+	  size_t (simdutf::implementation::*by)(const From *, size_t, To *)
+		  const noexcept>
+static size_t recode(uint8_t *dst, const uint8_t *src, size_t len)
+{
+	return (simd->*by)(reinterpret_cast<const From *>(src),
+			   len / sizeof(From), reinterpret_cast<To *>(dst));
 }
 
 int main(int argc, char **argv)
@@ -37,9 +54,16 @@ int main(int argc, char **argv)
 	static const operation operations[] = {
 		{ "scan", scan },
 		{ "convert", convert },
-		{ "decode-1", decode<char, &any::convert_utf8_to_latin1> },
-		{ "decode-2", decode<char16_t, &any::convert_utf8_to_utf16le> },
-		{ "decode-4", decode<char32_t, &any::convert_utf8_to_utf32> },
+		{ "decode-1",
+		  recode<char, char, &any::convert_utf8_to_latin1> },
+		{ "decode-2",
+		  recode<char, char16_t, &any::convert_utf8_to_utf16le> },
+		{ "decode-4",
+		  recode<char, char32_t, &any::convert_utf8_to_utf32> },
+		{ "from-utf16",
+		  recode<char16_t, char, &any::convert_utf16le_to_utf8> },
+		{ "encode",
+		  recode<char32_t, char, &any::convert_utf32_to_utf8> },
 		{},
 	};
 	const auto &all = simdutf::get_available_implementations();

@@ -23,18 +23,28 @@ class Text:
         self.ascii = self.data.isascii()
         self.width = 1 + (max(runes) > "\xff") + 2 * (max(runes) > "\uffff")
 
-    def strings(self, size: int) -> bytes:
+    def encoded(self, codec: str) -> bytes:
+        return self.data if codec == "utf-8" else self.data.decode().encode(codec)
+
+    def strings(self, size: int, codec: str) -> bytes:
         """Strings of this size end to end, each padded after its last whole rune."""
-        count = max(1, min(len(self.data), SAMPLE_BYTES) // size)
-        source = self.data * (size // len(self.data) + 1) + b" "
+        data, space = self.encoded(codec), " ".encode(codec)
+        count = max(1, min(len(data), SAMPLE_BYTES) // size)
+        source = data * (size // len(data) + 1) + space
         parts, start = [], 0
         for _ in range(count):
             end = start + size
-            while self.valid and source[end] & 0xC0 == 0x80:
-                end -= 1
-            parts.append(source[start:end].ljust(size))
+            while self.valid and is_inside_rune(source, end, codec):
+                end -= len(space)
+            parts += [source[start:end], space * ((start + size - end) // len(space))]
             start = end
         return b"".join(parts)
+
+
+def is_inside_rune(data: bytes, offset: int, codec: str) -> bool:
+    if codec == "utf-8":
+        return data[offset] & 0xC0 == 0x80
+    return codec == "utf-16-le" and data[offset + 1] & 0xFC == 0xDC
 
 
 def letters(first: int, count: int) -> str:
@@ -61,9 +71,13 @@ def generated() -> list[Text]:
     scripts = {
         "ascii": prose(ASCII, 0),
         "accented": prose(ASCII * 5 + "àçèéê", 0.3),
+        "vietnamese": prose(ASCII * 4 + "àáâêôăđơư" + letters(0x1EA0, 20), 0.1),
+        "hebrew": prose(letters(0x5D0, 27), 0),
         "cyrillic": prose(letters(0x430, 32), 0.5),
         "devanagari": prose(letters(0x905, 53), 0.5),
+        "hangul": prose(letters(0xAC00, 11000), 0.2),
         "han": prose(letters(0x4E00, 3000), 0),
+        "chat": prose(ASCII * 20 + "é’" + letters(0x1F600, 8), 0.3),
         "emoji": prose(letters(0x1F600, 80), 0),
     }
     return [Text(name, text.encode()) for name, text in scripts.items()]
