@@ -74,4 +74,5 @@ selftests-arm64:
 include selftests/runner/Makefile
 include selftests/compat/Makefile
 -include selftests/lib/Makefile
+-include selftests/bochs/Makefile
 -include $(wildcard selftests/libfuzzer/*.mk)

@@ -52,6 +52,8 @@ test-native-s390x: ## test the text routines big-endian, under qemu-s390x
 test-all: ## test and test-debug, on more kernels and architectures
 	@$(MAKE) test KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
 		HOST_TESTS='native native-arm64 native-s390x'
+	@$(MAKE) test-compat
+	@$(MAKE) fuzz-library
 
 test-scale: ## huge arrays and many handles, in a guest of 7 GiB
 	@$(MAKE) test KERNEL=6.12 HOST_TESTS= PASSES=scale RUNNER_FLAGS=--memory=7G
