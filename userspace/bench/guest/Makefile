@@ -4,12 +4,21 @@
 SHARING_SOURCES := $(wildcard userspace/bench/guest/*.[ch])
 
 $(BENCH)/sharing: $(SHARING_SOURCES) $(LIBBSLICE_A) $(O)/native/libutf8.a
+	@selftests/vm/setup bench
 	@mkdir -p $(@D)
-	$(CC) $(USERSPACE_CPPFLAGS) -Ikmod/utf8 $(USERSPACE_CFLAGS) \
-		-Wno-missing-field-initializers -Werror $(CFLAGS) $(LDFLAGS) \
-		-o $@ $(filter-out %.h,$^)
+	$(CC) $(USERSPACE_CPPFLAGS) -Ikmod/utf8 -isystem /usr/include/iceoryx/v* \
+		$(USERSPACE_CFLAGS) -Wno-missing-field-initializers -Werror $(CFLAGS) \
+		$(LDFLAGS) -o $@ $(filter-out %.h,$^) -liceoryx_binding_c
 
-.PHONY: bench-guest
+.PHONY: bench-guest bench-one
 bench-guest: $(BENCH)/sharing ## the half of bench that runs in a guest
 	@O=$(O) userspace/bench/guest/measure $< >$(BENCH)/guest.tsv
 	@python3 -B userspace/bench/guest/report.py $(BENCH)
+
+CLOCK ?= instructions
+
+bench-one: $(BENCH)/sharing ## only the experiments WHAT, by CLOCK: instructions or time
+	@O=$(O) selftests/vm/run $(if $(filter instructions,$(CLOCK)), \
+		--icount -- $< instructions, -- sh -c 'exec "$$0" "$$BSLICE_ACCEL" "$$@"' $<) \
+		$(WHAT) </dev/null >$(BENCH)/one.tsv
+	@python3 -B userspace/bench/guest/one.py <$(BENCH)/one.tsv

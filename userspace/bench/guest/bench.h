@@ -16,6 +16,7 @@
 #define MIB (KIB * KIB)
 #define TEXT_SIZE (4 * MIB)
 #define MAX_RECEIVERS 8
+#define MAX_SENDERS 8
 #define COUNTERS "/sys/class/misc/bslice/"
 #define CGROUP "/sys/fs/cgroup/bench"
 
@@ -40,7 +41,13 @@ enum form {
 	FACTS = 16, /* The receiver needs validity and the rune count. */
 	PIPE = 32,
 	STREAM = 64, /* The receiver needs a buffer of its own. */
+	BATCH = 128, /* Each call sends many messages. */
+	ECHO = 256, /* Each message is answered before the next is sent. */
+	COPY = 512, /* The receiver copies what the sender could change. */
+	POLL = 1024, /* The receiver yields the CPU, and never sleeps. */
 };
+
+#define LIST(...) ((struct entrant[]){ __VA_ARGS__, {} })
 
 /* One side of a comparison. A list of them ends with an empty one. */
 struct entrant {
@@ -55,6 +62,12 @@ struct entrant {
 	size_t size;
 	struct bslice_buf buf;
 	uint8_t *bytes;
+	struct bslice_recycler *recycler;
+
+	/* For traffic(). */
+	const struct transport *transport;
+	int senders;
+	int messages; /* in a run; the cost of one is reported */
 
 	/* From start(). A receiver's own socket is the first. */
 	int socks[MAX_RECEIVERS];
@@ -65,6 +78,8 @@ struct entrant {
 /* race.c */
 extern const char *clock_name;
 extern const char *experiment;
+extern size_t only_size;
+extern const char *only_name;
 void report(size_t size, const char *name, double value);
 long read_number(const char *path, const char *key);
 void write_text(const char *path, const char *value);
@@ -88,12 +103,15 @@ uint8_t *map(size_t size, int prot, int flags, int fd);
 uint8_t *map_huge(size_t size);
 void fill(uint8_t *bytes, size_t size, unsigned int form);
 void read_pages(const uint8_t *bytes, size_t size);
+struct bslice_facts scan_text(uint8_t *copy, const uint8_t *bytes, size_t size);
+void check_facts(struct bslice_facts facts, size_t size);
 int sealed_memfd(size_t size, unsigned int form);
 void frozen_string(struct bslice_buf *buf, size_t size, unsigned int form);
 void send_memfd(struct entrant *e);
 void read_memfd(struct entrant *e);
 void receive_memfd(struct entrant *e);
 void send_string(struct entrant *e);
+void send_reused(struct entrant *e);
 void read_string(struct entrant *e);
 void receive_string(struct entrant *e);
 void send_stream(struct entrant *e);
@@ -103,9 +121,19 @@ void read_private(struct entrant *e);
 
 /* costs.c */
 void facts(void);
+void window_facts(void);
 void runes(void);
 void interning(void);
 void appends(void);
 void memory(void);
+
+/* streams.c */
+void stream(void);
+void stream_8(void);
+void stream_2_cpus(void);
+void stream_8_2_cpus(void);
+void stream_batch(void);
+void round_trip(void);
+void round_trip_2_cpus(void);
 
 #endif

@@ -42,6 +42,48 @@ void facts(void)
 		errx(1, "a receiver's query scanned the string");
 }
 
+/* Starts at a rune, but hardly ever at a page or a block of the index. */
+static size_t window_start(size_t size)
+{
+	return random() % (size / PAGE) * PAGE + random() % (PAGE / 3) * 3;
+}
+
+static void query_window(struct entrant *e)
+{
+	struct bslice_span part = bslice_span_buf(&e->buf);
+	struct bslice_query_args info;
+	struct bslice_buf window = {};
+
+	part.offset = window_start(e->size);
+	part.len = e->size;
+	LIB(bslice_string_from(&window, part));
+	LIB(bslice_buf_query(&window, 0, &info));
+	check_facts(info.facts, e->size);
+	bslice_buf_close(&window);
+}
+
+static void scan_window(struct entrant *e)
+{
+	const uint8_t *window = e->buf.ptr + window_start(e->size);
+
+	check_facts(scan_text(NULL, window, e->size), e->size);
+}
+
+void window_facts(void)
+{
+	const size_t size = 16 * MIB;
+	struct bslice_query_args info;
+	struct bslice_buf parent = {};
+
+	frozen_string(&parent, 2 * size, 0);
+	LIB(bslice_buf_query(&parent, 0, &info));
+	LIB(bslice_buf_map(&parent));
+	race(LIST({ "bslice", query_window, .buf = parent },
+		  { "scan", scan_window, .buf = parent }),
+	     size);
+	bslice_buf_close(&parent);
+}
+
 static void find_runes(struct entrant *e)
 {
 	struct bslice_rune rune;

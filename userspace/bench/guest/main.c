@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * sharing CLOCK EXPERIMENT...
+ * sharing CLOCK EXPERIMENT[:SIZE[:NAME]]...
  *
  * Prints lines of clock, experiment, size, name and value for report.py. CLOCK
  * is native, kvm, tcg or instructions. All but the first are for a guest, whose
- * settings the experiments change.
+ * settings the experiments change. For a profile, SIZE keeps only the races of
+ * that many bytes, and NAME only the entrants whose names start so.
  */
 #include <sched.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "bench.h"
+#include "traffic.h"
 
 #define SHMEM_HUGE "/sys/kernel/mm/transparent_hugepage/shmem_enabled"
-
-#define LIST(...) ((struct entrant[]){ __VA_ARGS__, {} })
 
 static const struct entrant string = { "bslice", send_string, receive_string };
 
@@ -50,6 +49,8 @@ static struct entrant best_memfd(size_t size)
 {
 	bool emulated = clock_is("tcg") || clock_is("instructions");
 
+	if (*only_name)
+		return memfds[0];
 	return fastest(memfds, emulated ? MIN(size, 2 * MIB) : size);
 }
 
@@ -57,6 +58,8 @@ static void cycle_at(size_t size)
 {
 	struct entrant ours = string;
 
+	if (only_size && size != only_size)
+		return;
 	if (clock_is("native"))
 		ours = (struct entrant){ "stand-in", cycle_private };
 	race(LIST(ours, best_memfd(size), streams[0], streams[1]), size);
@@ -74,6 +77,28 @@ static void cycle(void)
 	cycle_at(clock_is("native") ? 4 * MIB : MIB);
 	cycle_at(16 * MIB);
 	cycle_at(64 * MIB);
+}
+
+static void reuse_at(size_t size)
+{
+	struct entrant ours = { "bslice", send_reused, receive_string };
+
+	if (only_size && size != only_size)
+		return;
+	LIB(bslice_recycler_new(&ours.recycler, size));
+	race(LIST(ours, best_memfd(size),
+		  traffic("plain iceoryx", &iceoryx, POLL, 1),
+		  traffic("ring", &ring, 0, 1)),
+	     size);
+	bslice_recycler_free(ours.recycler);
+}
+
+static void cycle_reuse(void)
+{
+	start_iceoryx();
+	reuse_at(MIB);
+	reuse_at(16 * MIB);
+	reuse_at(64 * MIB);
 }
 
 static void large(void)
@@ -214,21 +239,39 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } experiments[] = {
-	{ "small", small },	    { "cycle", cycle },
-	{ "large", large },	    { "counts", counts },
-	{ "touch", touch },	    { "huge", huge },
-	{ "receive", receive },	    { "convert-1", convert_1 },
-	{ "convert-8", convert_8 }, { "tenfold", tenfold },
-	{ "cpus", cpus },	    { "fragmented", fragmented },
-	{ "facts", facts },	    { "runes", runes },
-	{ "interning", interning }, { "appends", appends },
-	{ "memory", memory },	    {},
+	{ "small", small },
+	{ "cycle", cycle },
+	{ "large", large },
+	{ "counts", counts },
+	{ "touch", touch },
+	{ "huge", huge },
+	{ "receive", receive },
+	{ "convert-1", convert_1 },
+	{ "convert-8", convert_8 },
+	{ "tenfold", tenfold },
+	{ "cpus", cpus },
+	{ "fragmented", fragmented },
+	{ "facts", facts },
+	{ "runes", runes },
+	{ "interning", interning },
+	{ "appends", appends },
+	{ "memory", memory },
+	{ "cycle-reuse", cycle_reuse },
+	{ "window-facts", window_facts },
+	{ "stream", stream },
+	{ "stream-8", stream_8 },
+	{ "stream-2-cpus", stream_2_cpus },
+	{ "stream-8-2-cpus", stream_8_2_cpus },
+	{ "stream-batch", stream_batch },
+	{ "round-trip", round_trip },
+	{ "round-trip-2-cpus", round_trip_2_cpus },
+	{},
 };
 
 int main(int argc, char **argv)
 {
 	if (argc < 3)
-		errx(2, "usage: sharing CLOCK EXPERIMENT...");
+		errx(2, "usage: sharing CLOCK EXPERIMENT[:SIZE[:NAME]]...");
 	clock_name = argv[1];
 	pin(sched_getcpu());
 	/* As under systemd, where every page is charged to a cgroup. */
@@ -238,9 +281,12 @@ int main(int argc, char **argv)
 	}
 	make_text();
 	for (argv += 2; *argv; argv++) {
+		char *rest = *argv;
 		int i = 0;
 
-		experiment = *argv;
+		experiment = strsep(&rest, ":");
+		only_size = rest ? strtoul(strsep(&rest, ":"), NULL, 10) : 0;
+		only_name = rest ?: "";
 		while (experiments[i].name &&
 		       strcmp(experiments[i].name, experiment) != 0)
 			i++;
@@ -248,5 +294,6 @@ int main(int argc, char **argv)
 			errx(2, "no experiment is called %s", experiment);
 		experiments[i].run();
 	}
+	stop_iceoryx();
 	return 0;
 }

@@ -16,6 +16,8 @@
 
 const char *clock_name;
 const char *experiment;
+size_t only_size;
+const char *only_name = "";
 
 void report(size_t size, const char *name, double value)
 {
@@ -113,7 +115,11 @@ void run(struct entrant *e)
 void stop(struct entrant *e)
 {
 	for (int i = 0; i < e->receivers; i++) {
-		SYS(kill(e->pids[i], SIGKILL));
+		/* iceoryx's daemon must be told that its clients leave. */
+		if (e->transport)
+			SYS(shutdown(e->socks[i], SHUT_WR));
+		else
+			SYS(kill(e->pids[i], SIGKILL));
 		SYS(waitpid(e->pids[i], NULL, 0));
 		close(e->socks[i]);
 	}
@@ -197,11 +203,19 @@ struct entrant fastest(const struct entrant *list, size_t size)
 
 void race(const struct entrant *list, size_t size)
 {
+	struct entrant field[MAX_ENTRANTS] = {};
 	double medians[MAX_ENTRANTS];
+	int n = 0;
 
-	measure(list, size, medians);
-	for (int i = 0; list[i].name; i++)
-		report(list[i].size ?: size, list[i].name, medians[i]);
+	for (; list->name; list++)
+		if (!strncmp(list->name, only_name, strlen(only_name)))
+			field[n++] = *list;
+	if (!n || (only_size && size != only_size))
+		return;
+	measure(field, size, medians);
+	for (int i = 0; i < n; i++)
+		report(field[i].size ?: size, field[i].name,
+		       medians[i] / MAX(field[i].messages, 1));
 }
 
 /* The events of one run, in the sender and its receivers together. */

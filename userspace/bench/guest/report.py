@@ -5,165 +5,177 @@ Prints FOLDER/guest.tsv as tables, and leaves guest.rows (NAME RATIO) beside it.
 """
 
 import sys
-from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
+from results import CLOCKS, KIB, MARKS, MIB, Clocks, Results
+from results import best, load, lower, only, ours, ratio, size_name
 from tables import markdown
 
-KIB, MIB = 1 << 10, 1 << 20
-CLOCKS = {
-    "native": "native, stand-in",
-    "kvm": "KVM",
-    "instructions": "emulated, instructions",
-    "tcg": "emulated, time",
-}
-TARGETS = {"cycle": 2.5, "cycle-huge": 1.0, "receive": 5.0, "facts": 0.8}
 
-Race = dict[str, float]  # by entrant
-Results = dict[str, dict[int, Race]]  # by experiment and size
+class Row(NamedTuple):
+    """The lowest ratio to a peer over some sizes of an experiment, or over all."""
 
+    name: str
+    target: float
+    experiment: str
+    peer: str
+    sizes: tuple[int, ...] = ()
 
-def load(path: Path) -> dict[str, Results]:
-    clocks: dict[str, Results] = defaultdict(lambda: defaultdict(lambda: defaultdict(dict)))
-    for line in path.read_text().splitlines():
-        clock, experiment, size, name, value = line.split("\t")
-        if experiment in ("small", "large"):
-            experiment = "cycle"
-        clocks[clock][experiment][int(size)][name] = float(value)
-    return {clock: clocks[clock] for clock in CLOCKS if clock in clocks}
+    def measured(self, results: Results) -> float:
+        races = results[self.experiment]
+        if self.name == "facts":
+            return races[KIB][self.peer] / races[256 * MIB][self.peer]
+        return min(ratio(races[size], self.peer) for size in self.sizes or races)
 
 
-def size_name(size: int) -> str:
-    unit, name = next(u for u in ((MIB, "MiB"), (KIB, "KiB"), (1, "B")) if size % u[0] == 0)
-    return f"{size // unit} {name}"
-
-
-def best(race: Race, prefix: str) -> str:
-    return min((name for name in race if name.startswith(prefix)), key=race.__getitem__)
-
-
-def ours(race: Race) -> float:
-    return next(iter(race.values()))
-
-
-def ratio(race: Race, peer: str = "memfd") -> float:
-    return race[best(race, peer)] / ours(race)
-
-
-def form(race: Race) -> str:
-    return best(race, "memfd").removeprefix("memfd, ")
-
-
-def only(races: dict[int, Race]) -> Race:
-    (race,) = races.values()
-    return race
+ROWS = [
+    Row("cycle", 2.5, "cycle", "memfd", (MIB, 16 * MIB, 64 * MIB)),
+    Row("cycle-huge", 1, "huge", "memfd"),
+    Row("receive", 5, "receive", "memfd"),
+    Row("facts", 0.8, "facts", "query"),
+    Row("stream-64", 2.5, "stream", "socket", (64,)),
+    Row("stream", 1.6, "stream", "socket", (KIB, 4 * KIB, 64 * KIB, MIB)),
+    Row("stream-batch", 5, "stream-batch", "sendmmsg"),
+    Row("stream-iceoryx", 1, "stream", "iceoryx"),
+    Row("round-trip", 1.1, "round-trip", "socket"),
+    Row("cycle-reuse", 3, "cycle-reuse", "memfd"),
+    Row("window-facts", 50, "window-facts", "scan"),
+    Row("python-pool", 10, "python-pool", "pickle"),
+    Row("python-stream", 2, "python-stream", "pipe"),
+    Row("go-stream", 1.5, "go-stream", "socket"),
+]
+STREAM_PEERS = ["socket", "iceoryx", "plain iceoryx", "ring"]
 
 
 def show(title: str, header: list[str], lines: list[list[str]]) -> None:
     print(f"\n### {title}\n\n{markdown([header, *lines])}")
 
 
-def named(results: Results, timed: Results) -> dict[str, float]:
-    return {
-        "cycle": min(ratio(results["cycle"][n * MIB]) for n in (1, 16, 64)),
-        "cycle-huge": ratio(only(results["huge"])),
-        "receive": ratio(only(results["receive"])),
-        "facts": timed["facts"][KIB]["query"] / timed["facts"][256 * MIB]["query"],
-    }
+class Report:
+    def __init__(self, clocks: Clocks) -> None:
+        self.clocks = clocks
+        self.guest = {clock: results for clock, results in clocks.items() if clock in MARKS}
+        self.counted = clocks.get("kvm") or clocks["instructions"]
+        self.timed = clocks.get("kvm") or clocks["tcg"]
+        self.unit = "µs" if "kvm" in clocks else "1,000 instructions"
 
+    def ratios(self, experiment: str, size: int, peers: list[str]) -> list[str]:
+        return [str(lower(self.clocks, experiment, size, lambda r: ratio(r, p))) for p in peers]
 
-def show_sizes(title: str, unit: str, results: Results) -> None:
-    peers = ["memfd", "pipe", "socket"]
-    lines = [
-        [size_name(size), f"{ours(race) / 1e3:,.0f}"]
-        + [f"{ratio(race, peer):.2f}" for peer in peers]
-        + [form(race)]
-        for size, race in sorted(results["cycle"].items())
-    ]
-    show(title, ["size", unit, *peers, "memfd's best form"], lines)
+    def lowest(self, row: Row) -> float:
+        return min(map(row.measured, self.guest.values()))
 
+    def targets(self) -> None:
+        lines = [
+            [row.name, f"{row.target:g}"]
+            + [f"{row.measured(results):.2f}" for results in self.guest.values()]
+            + ["met" if self.lowest(row) >= row.target else "**missed**"]
+            for row in ROWS
+        ]
+        show("Targets", ["row", "at least", *(f"by {CLOCKS[c]}" for c in self.guest), ""], lines)
 
-def show_clocks(clocks: dict[str, Results]) -> None:
-    lines = []
-    for clock, results in clocks.items():
-        race = results["cycle"][64 * MIB]
-        ratios = [ratio(race, peer) for peer in ("memfd", "pipe", "socket")]
-        ratios.append(ratio(only(results["receive"])))
-        lines.append([CLOCKS[clock], *(f"{r:.2f}" for r in ratios), form(race)])
-    header = ["clock", "memfd", "pipe", "socket", "receive", "memfd's best form"]
-    show("The clocks compared, at 64 MiB", header, lines)
+    def sizes(self, title: str, experiment: str, peers: list[str]) -> None:
+        lines = [
+            [size_name(size), f"{ours(race) / 1e3:,.1f}", *self.ratios(experiment, size, peers)]
+            for size, race in sorted(self.counted[experiment].items())
+        ]
+        show(title, ["size", f"bslice, {self.unit}", *peers], lines)
 
-
-def show_counts(results: Results) -> None:
-    faults, calls = only(results["faults"]), only(results["calls"])
-    lines = [[name, f"{faults[name]:,.0f}", f"{calls[name]:,.0f}"] for name in faults]
-    show("One cycle of 4 MiB", ["way", "page faults", "system calls"], lines)
-
-
-def show_others(title: str, results: Results) -> None:
-    fragmented = only(results["fragmented"])
-    huge = fragmented["huge bytes"] / (16 * MIB)
-    rows = [
-        ("cycle of 16 MiB, one store in each page", only(results["touch"]), "memfd"),
-        (f"cycle of 16 MiB, fragmented ({huge:.0%} in huge pages)", fragmented, "memfd"),
-        ("copy 4 MiB with facts, 1 receiver", only(results["convert-1"]), "memfd"),
-        ("copy 4 MiB with facts, 8 receivers", only(results["convert-8"]), "memfd"),
-        ("256 MiB by 4 KiB appends", only(results["appends"]), "memfd"),
-        ("256 MiB by 4 KiB appends", only(results["appends"]), "realloc"),
-    ]
-    lines = [[what, best(race, peer), f"{ratio(race, peer):.2f}"] for what, race, peer in rows]
-    show(title, ["job", "peer", "ratio"], lines)
-
-
-def show_scaling(results: Results, timed: Results) -> None:
-    def growth(races: dict[int, Race], name: str) -> str:
-        return f"{races[max(races)][name] / races[min(races)][name]:.2f}"
-
-    cpus, runes, table = only(timed["cpus"]), timed["runes"], timed["interning"]
-    lines = [
-        ["cycle, 640 MiB over 64 MiB", growth(results["tenfold"], "bslice"), ""],
-        *(
-            [f"{way} cycles a second, 2 CPUs over 1", f"{cpus[f'{way} 1'] / cpus[f'{way} 2']:.2f}", ""]
-            for way in ("bslice", "memfd")
-        ),
-        ["rune lookup, 256 MiB over 1 MiB", growth(runes, "lookups"), "3"],
-        ["table lookup, 1,000,000 strings over 1,000", growth(table, "lookups"), ""],
-        *(
-            [f"{what} of {size_name(size)}", f"{race['bytes'] / size:.2%}", limit]
-            for what, races, limit in (
-                ("rune index", runes, "2%"),
-                ("overhead of a slice", timed["memory"], "1%"),
+    def senders(self) -> None:
+        lines = [
+            [f"{what}, {size_name(size)}", *self.ratios(experiment, size, STREAM_PEERS)]
+            for what, experiment in (
+                ("8 senders, 1 CPU", "stream-8"),
+                ("1 sender, 2 CPUs", "stream-2-cpus"),
+                ("8 senders, 2 CPUs", "stream-8-2-cpus"),
             )
-            for size, race in races.items()
-        ),
-        ["bytes beyond an immortal's text", f"{table[10**6]['bytes'] / 10**6:.0f}", "128"],
-    ]
-    show("Scaling and memory", ["what", "measured", "at most"], lines)
+            for size in self.timed[experiment]
+        ]
+        show("More senders and CPUs", ["stream", *STREAM_PEERS], lines)
+
+    def counts(self) -> None:
+        faults, calls = only(self.counted["faults"]), only(self.counted["calls"])
+        lines = [[name, f"{faults[name]:,.0f}", f"{calls[name]:,.0f}"] for name in faults]
+        show("One cycle of 4 MiB", ["way", "page faults", "system calls"], lines)
+
+    def others(self) -> None:
+        huge = only(self.counted["fragmented"])["huge bytes"] / (16 * MIB)
+        jobs = [
+            ("64 B in batches of 64", "stream-batch", "one write"),
+            ("round trip of 64 B, 1 CPU", "round-trip", "ring"),
+            ("round trip of 64 B, 2 CPUs", "round-trip-2-cpus", "socket"),
+            ("round trip of 64 B, 2 CPUs", "round-trip-2-cpus", "ring"),
+            ("16 MiB to a Python worker", "python-pool", "shared_memory"),
+            ("cycle of 16 MiB, one store in each page", "touch", "memfd"),
+            (f"cycle of 16 MiB, fragmented ({huge:.0%} in huge pages)", "fragmented", "memfd"),
+            ("copy 4 MiB with facts, 1 receiver", "convert-1", "memfd"),
+            ("copy 4 MiB with facts, 8 receivers", "convert-8", "memfd"),
+            ("256 MiB by 4 KiB appends", "appends", "memfd"),
+            ("256 MiB by 4 KiB appends", "appends", "realloc"),
+        ]
+        lines = [
+            [what, peer, *self.ratios(experiment, size, [peer])]
+            for what, experiment, peer in jobs
+            for size in self.counted.get(experiment) or self.timed[experiment]
+        ]
+        show("Other jobs", ["job", "peer", "ratio"], lines)
+
+    def scaling(self) -> None:
+        def growth(results: Results, experiment: str, name: str) -> str:
+            races = results[experiment]
+            return f"{races[max(races)][name] / races[min(races)][name]:.2f}"
+
+        timed, cpus = self.timed, only(self.timed["cpus"])
+        immortal = timed["interning"][10**6]["bytes"] / 10**6
+        lines = [
+            ["cycle, 640 MiB over 64 MiB", growth(self.counted, "tenfold", "bslice"), ""],
+            *(
+                [f"{way} cycles a second, 2 CPUs over 1", f"{cpus[f'{way} 1'] / cpus[f'{way} 2']:.2f}", ""]
+                for way in ("bslice", "memfd")
+            ),
+            ["rune lookup, 256 MiB over 1 MiB", growth(timed, "runes", "lookups"), "3"],
+            ["table lookup, 1,000,000 strings over 1,000", growth(timed, "interning", "lookups"), ""],
+            *(
+                [f"{what} of {size_name(size)}", f"{race['bytes'] / size:.2%}", limit]
+                for what, experiment, limit in (
+                    ("rune index", "runes", "2%"),
+                    ("overhead of a slice", "memory", "1%"),
+                )
+                for size, race in timed[experiment].items()
+            ),
+            ["bytes beyond an immortal's text", f"{immortal:.0f}", "128"],
+        ]
+        show("Scaling and memory", ["what", "measured", "at most"], lines)
+
+    def clocks_compared(self) -> None:
+        peers, lines = ["memfd", "pipe", "socket"], []
+        for clock, results in self.clocks.items():
+            race = results["cycle"][64 * MIB]
+            ratios = [*(ratio(race, p) for p in peers), ratio(only(results["receive"]), "memfd")]
+            form = best(race, "memfd").removeprefix("memfd, ")
+            lines.append([CLOCKS[clock], *(f"{r:.2f}" for r in ratios), form])
+        header = ["clock", *peers, "receive", "memfd's best form"]
+        show("The clocks compared, at 64 MiB", header, lines)
 
 
 def main() -> None:
     folder = Path(sys.argv[1])
-    clocks = load(folder / "guest.tsv")
-    clock, timer = ("kvm", "kvm") if "kvm" in clocks else ("instructions", "tcg")
-    results, timed = clocks[clock], clocks[timer]
-    rows = {c: named(clocks[c], timed) for c in (clock, timer)}
+    report = Report(load((folder / "guest.tsv").read_text().splitlines()))
 
     print("\n## Sharing\n\nA ratio is the peer's cost over bslice's: above 1, bslice wins.")
-    lines = [
-        [name, f"{target}", *(f"{row[name]:.2f}" for row in rows.values())]
-        for name, target in TARGETS.items()
-    ]
-    if clock != timer:
-        lines[-1][2] = ""  # facts is always timed
-    show("Targets", ["row", "at least", *(CLOCKS[c] for c in rows)], lines)
-    show_clocks(clocks)
-    unit = "µs" if clock == timer else "1,000 instructions"
-    show_sizes(f"The cycle by size ({CLOCKS[clock]})", f"bslice, {unit}", results)
-    show_sizes("The cycle by size (native)", "stand-in, µs", clocks["native"])
-    show_counts(results)
-    show_others(f"Other jobs ({CLOCKS[clock]})", results)
-    show_scaling(results, timed)
-    (folder / "guest.rows").write_text("".join(f"{n} {r:.2f}\n" for n, r in rows[clock].items()))
+    if "kvm" not in report.clocks:
+        print("Emulated. Of two clocks the lower ratio is shown: i is instructions, t is time.")
+    report.targets()
+    report.sizes("A stream of messages", "stream", STREAM_PEERS)
+    report.senders()
+    report.sizes("A cycle with new memory", "cycle", ["memfd", "pipe", "socket"])
+    report.counts()
+    report.sizes("A cycle with reused memory", "cycle-reuse", ["memfd", "plain iceoryx", "ring"])
+    report.others()
+    report.scaling()
+    report.clocks_compared()
+    (folder / "guest.rows").write_text("".join(f"{r.name} {report.lowest(r):.2f}\n" for r in ROWS))
 
 
 if __name__ == "__main__":

@@ -56,9 +56,9 @@ void read_pages(const uint8_t *bytes, size_t size)
 			errx(1, "wrong byte at %zu", at);
 }
 
-static void check_facts(uint64_t runes, uint64_t first_invalid, size_t size)
+void check_facts(struct bslice_facts facts, size_t size)
 {
-	if (runes != size / PAGE * RUNES_PER_PAGE || first_invalid < size)
+	if (facts.runes != size / PAGE * RUNES_PER_PAGE || !facts.valid)
 		errx(1, "wrong facts");
 }
 
@@ -114,8 +114,11 @@ void send_memfd(struct entrant *e)
 	close(fd);
 }
 
-/* With the module's own scanner, so that only the number of scans differs. */
-static void scan_text(const uint8_t *bytes, size_t size)
+/*
+ * With the module's own routines, so that only the number of scans and copies
+ * differs. Unless @copy is NULL, the same pass copies the bytes there.
+ */
+struct bslice_facts scan_text(uint8_t *copy, const uint8_t *bytes, size_t size)
 {
 	const struct bs_utf8_ops *ops = __builtin_cpu_supports("avx2") ?
 						&bs_utf8_avx2 :
@@ -124,10 +127,18 @@ static void scan_text(const uint8_t *bytes, size_t size)
 	struct bs_utf8_scan scan;
 
 	bs_utf8_scan_init(&scan, size);
-	for (size_t at = 0; at < size; at += BS_UTF8_CHUNK)
-		ops->scan(&scan, bytes + at, MIN(size - at, BS_UTF8_CHUNK));
+	for (size_t at = 0; at < size; at += BS_UTF8_CHUNK) {
+		size_t len = MIN(size - at, BS_UTF8_CHUNK);
+
+		if (copy)
+			ops->copy(&scan, copy + at, bytes + at, len);
+		else
+			ops->scan(&scan, bytes + at, len);
+	}
 	bs_utf8_scan_finish(&scan, &found);
-	check_facts(found.runes, found.first_invalid, size);
+	return (struct bslice_facts){ found.runes, found.first_invalid,
+				      found.first_invalid == BS_UTF8_VALID,
+				      found.kind };
 }
 
 void read_memfd(struct entrant *e)
@@ -138,7 +149,7 @@ void read_memfd(struct entrant *e)
 			     e->memfd);
 
 	if (e->form & FACTS)
-		scan_text(bytes, e->size);
+		check_facts(scan_text(NULL, bytes, e->size), e->size);
 	read_pages(bytes, e->size);
 	munmap(bytes, e->size);
 }
@@ -165,6 +176,14 @@ void frozen_string(struct bslice_buf *buf, size_t size, unsigned int form)
 	LIB(bslice_string_freeze(buf, buf, 0));
 }
 
+static void send_and_close(struct entrant *e)
+{
+	for (int i = 0; i < e->receivers; i++)
+		LIB(bslice_buf_send(&e->buf, e->socks[i], BSLICE_RIGHT_EDGES,
+				    BSLICE_SHARE_NO_SCAN));
+	bslice_buf_close(&e->buf);
+}
+
 void send_string(struct entrant *e)
 {
 	if (e->form & WRITE)
@@ -172,10 +191,17 @@ void send_string(struct entrant *e)
 				       bslice_span_mem(text, e->size)));
 	else
 		frozen_string(&e->buf, e->size, e->form);
-	for (int i = 0; i < e->receivers; i++)
-		LIB(bslice_buf_send(&e->buf, e->socks[i], BSLICE_RIGHT_EDGES,
-				    BSLICE_SHARE_NO_SCAN));
-	bslice_buf_close(&e->buf);
+	send_and_close(e);
+}
+
+/* The recycler has room for one slice, so each run must get the last one back. */
+void send_reused(struct entrant *e)
+{
+	LIB(bslice_recycler_get(e->recycler, &e->buf, e->size, 0));
+	fill(e->buf.ptr, e->size, e->form);
+	LIB(bslice_buf_set_len(&e->buf, e->size));
+	LIB(bslice_string_freeze(&e->buf, &e->buf, 0));
+	send_and_close(e);
 }
 
 void read_string(struct entrant *e)
@@ -192,8 +218,7 @@ void receive_string(struct entrant *e)
 	LIB(bslice_buf_recv(&e->buf, e->socks[0], BSLICE_TYPE_STRING, e->size));
 	if (e->form & FACTS) {
 		LIB(bslice_buf_query(&e->buf, 0, &info));
-		check_facts(info.facts.runes, info.facts.first_invalid,
-			    e->size);
+		check_facts(info.facts, e->size);
 	}
 	read_string(e);
 	bslice_buf_close(&e->buf);

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The processes at the ends of a link, and the messages between them. The
+ * entrant's receiver makes the link and forks the senders. For each run it tells
+ * them to send their shares, and checks every message.
+ *
+ * With FACTS a message is lines of a log. Without, it is the text of a cycle.
+ */
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "traffic.h"
+
+/* A stamp replaces the first four bytes, so that a lost message shows. */
+static const char line[] =
+	"0000 Zoë paid €4 for a café crème in 東京 at 12:07, done\n";
+#define RUNES_PER_LINE 55
+#define ASCII_BITS 0x7f7f7f7f
+
+_Static_assert(sizeof(line) - 1 == LINE, "a message is whole lines");
+
+void *new_state(struct link *link, size_t size)
+{
+	link->state = calloc(1, size);
+	if (!link->state)
+		err(1, "calloc");
+	return link->state;
+}
+
+/* A stamp is ASCII. Its low byte is the sender, and the rest counts messages. */
+static uint32_t take_stamp(struct link *link, uint32_t sender)
+{
+	uint32_t stamp = link->stamps[sender] | sender;
+
+	link->stamps[sender] = ((stamp | ~ASCII_BITS | 0xff) + 1) & ASCII_BITS;
+	return stamp;
+}
+
+void check_message(struct link *link, const uint8_t *bytes,
+		   struct bslice_facts facts)
+{
+	uint32_t stamp;
+
+	memcpy(&stamp, bytes, sizeof(stamp));
+	if (stamp != take_stamp(link, stamp % MAX_SENDERS) ||
+	    bytes[link->size - 1] != '\n')
+		errx(1, "a message is lost or torn");
+	if (!facts.valid || facts.kind != BSLICE_KIND_UCS2 ||
+	    facts.runes != link->size / LINE * RUNES_PER_LINE)
+		errx(1, "a message has wrong facts");
+}
+
+/* For a sender that writes to shared memory itself. */
+void store_message(struct link *link, uint8_t *bytes)
+{
+	if (link->form & FACTS)
+		memcpy(bytes, link->outbox, link->size);
+	else
+		fill(bytes, link->size, 0);
+}
+
+/* For a receiver that is given no facts. */
+void read_message(struct link *link, const uint8_t *bytes)
+{
+	if (link->form & FACTS)
+		check_message(link, bytes, scan_text(NULL, bytes, link->size));
+	else
+		read_pages(bytes, link->size);
+}
+
+static void make_link(struct link *link, const struct entrant *e, char *way)
+{
+	*link = (struct link){
+		.transport = e->transport,
+		.form = e->form,
+		.size = e->size,
+		.capacity = e->size,
+		.batch = e->form & BATCH ? MAX_BATCH : 1,
+		.senders = e->senders,
+	};
+	/* A channel copies messages of just under half its capacity. */
+	if (e->form & FACTS)
+		link->capacity = MAX(BSLICE_CAPACITY_DEFAULT, 4 * e->size);
+	snprintf(link->name, sizeof(link->name), "%s%d", way, getpid());
+	link->transport->make(link);
+}
+
+static void open_sender(struct link *link, int sender)
+{
+	size_t size = link->form & FACTS ? link->batch * link->size : 0;
+
+	link->sender = sender;
+	/* The offset is for QEMU's TLB, as in make_text(). */
+	link->outbox = map_huge(2 * TEXT_SIZE) + 37 * PAGE;
+	for (size_t at = 0; at < size; at += LINE)
+		memcpy(link->outbox + at, line, LINE);
+	if (link->transport->open_sender)
+		link->transport->open_sender(link);
+}
+
+static void open_receiver(struct link *link)
+{
+	if (link->transport->open_receiver)
+		link->transport->open_receiver(link);
+}
+
+static void send_batch(struct link *link)
+{
+	for (int i = 0; i < link->batch; i++) {
+		uint32_t stamp = take_stamp(link, link->sender);
+
+		memcpy(link->outbox + i * link->size, &stamp, sizeof(stamp));
+	}
+	link->transport->send(link);
+}
+
+static void send_share(struct entrant *e, struct link *there, struct link *back)
+{
+	for (int i = 0; i < e->messages / e->senders; i += there->batch) {
+		send_batch(there);
+		if (e->form & ECHO)
+			back->transport->receive(back);
+	}
+}
+
+static void receive_all(struct entrant *e, struct link *there,
+			struct link *back)
+{
+	for (int i = 0; i < e->messages;) {
+		i += there->transport->receive(there);
+		if (e->form & ECHO)
+			send_batch(back);
+	}
+}
+
+static bool await_byte(int fd)
+{
+	char byte;
+
+	return SYS(read(fd, &byte, 1));
+}
+
+/* Returns the pipe that starts each of the sender's runs. */
+static int fork_sender(struct entrant *e, int sender, struct link *there,
+		       struct link *back)
+{
+	int go[2];
+
+	SYS(pipe(go));
+	if (SYS(fork())) {
+		close(go[0]);
+		return go[1];
+	}
+	close(go[1]);
+	if (e->cpus > 1)
+		pin(!sched_getcpu());
+	if (e->form & ECHO)
+		open_receiver(back);
+	open_sender(there, sender);
+	while (await_byte(go[0]))
+		send_share(e, there, back);
+	exit(0);
+}
+
+/* Or the receiver would wait for ever. The sender has said why. */
+static void sender_failed(int signal)
+{
+	_exit(128 + signal);
+}
+
+static void lead(struct entrant *e)
+{
+	const int senders = e->senders;
+	struct link there, back = {};
+	int go[MAX_SENDERS];
+
+	signal(SIGCHLD, sender_failed);
+	make_link(&there, e, "there");
+	if (e->form & ECHO)
+		make_link(&back, e, "back");
+	for (int i = 0; i < senders; i++)
+		go[i] = fork_sender(e, i, &there, &back);
+	open_receiver(&there);
+	if (e->form & ECHO)
+		open_sender(&back, 0);
+
+	while (await_byte(e->socks[0])) {
+		for (int i = 0; i < senders; i++)
+			SYS(write(go[i], "", 1));
+		receive_all(e, &there, &back);
+		SYS(write(e->socks[0], "", 1));
+	}
+
+	signal(SIGCHLD, SIG_DFL);
+	for (int i = 0; i < senders; i++)
+		close(go[i]);
+	while (wait(NULL) > 0)
+		;
+	exit(0);
+}
+
+static void ask_for_run(struct entrant *e)
+{
+	SYS(write(e->socks[0], "", 1));
+}
+
+struct entrant traffic(const char *name, const struct transport *transport,
+		       unsigned int form, int messages)
+{
+	return (struct entrant){ name,
+				 ask_for_run,
+				 lead,
+				 form,
+				 .transport = transport,
+				 .senders = 1,
+				 .messages = messages };
+}
