@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: MIT
+"""The two ends of a channel, and their waits under asyncio."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ._core import Message, ReceiverBase, SenderBase
+
+if TYPE_CHECKING:
+    from ._core import _Bytes
+
+# For each end that tasks wait on, by id(), what wakes each of them.
+_waiters: dict[int, list[Callable[[], object]]] = {}
+os.register_at_fork(after_in_child=_waiters.clear)
+
+
+async def _until_ready(end: Sender | Receiver) -> None:
+    """Return once the end polls ready, or is closed."""
+    import asyncio  # It is slow to import, and whoever awaits has it already.
+
+    loop = asyncio.get_running_loop()
+    ready = asyncio.Event()
+    watch, unwatch = loop.add_reader, loop.remove_reader
+    if isinstance(end, Sender):
+        watch, unwatch = loop.add_writer, loop.remove_writer
+
+    def wake() -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(ready.set)
+
+    # A loop keeps one callback for a descriptor, so each task needs its own.
+    fd = os.dup(end.fileno())
+    waiters = _waiters.setdefault(id(end), [])
+    waiters.append(wake)
+    try:
+        watch(fd, ready.set)
+        if not end.closed:
+            await ready.wait()
+    finally:
+        unwatch(fd)
+        os.close(fd)
+        waiters.remove(wake)
+        if not waiters:
+            _waiters.pop(id(end), None)
+
+
+def _wake_waiters(end: Sender | Receiver) -> None:
+    for wake in list(_waiters.get(id(end), ())):
+        wake()
+
+
+class Sender(SenderBase):
+    """A sending end of a channel. Any number of threads may use it at once."""
+
+    __slots__ = ()
+    __module__ = "bslice"
+
+    async def send_async(self, data: str | _Bytes, tag: int = 0) -> None:
+        """As send(), but wait in the event loop. If it is cancelled, nothing is sent."""
+        while True:
+            try:
+                return self.send(data, tag, 0)
+            except TimeoutError:
+                pass
+            await _until_ready(self)
+
+    def close(self) -> None:
+        """Close this end. The messages that it sent are still delivered."""
+        super().close()
+        _wake_waiters(self)
+
+
+class Receiver(ReceiverBase):
+    """The receiving end of a channel. Iteration ends when every Sender is closed."""
+
+    __slots__ = ()
+    __module__ = "bslice"
+
+    def sender(self, badge: int = 0) -> Sender:
+        """Return another Sender, whose messages carry that badge."""
+        return Sender._make(self, badge)
+
+    async def recv_async(self) -> Message:
+        """As recv(), but wait in the event loop. If it is cancelled, nothing is lost."""
+        while True:
+            try:
+                return self.recv(0)
+            except TimeoutError:
+                pass
+            await _until_ready(self)
+
+    def __aiter__(self) -> Receiver:
+        return self
+
+    async def __anext__(self) -> Message:
+        try:
+            return await self.recv_async()
+        except EOFError:
+            raise StopAsyncIteration from None
+
+    def close(self) -> None:
+        """Close this end. Messages that were received stay as they are."""
+        super().close()
+        _wake_waiters(self)
+
+
+def channel(
+    capacity: int = 1 << 20,
+    *,
+    max_len: int | None = None,
+    valid_only: bool = False,
+    binary: bool = False,
+) -> tuple[Sender, Receiver]:
+    """Make a channel with a ring of that many bytes, and return its ends.
+
+    A send is refused if it is longer than max_len, or with valid_only if it is not
+    UTF-8. With binary, a message is scanned only if its facts are asked for.
+    """
+    if valid_only and binary:
+        raise ValueError("a channel cannot be both valid_only and binary")
+    if max_len == 0:
+        raise ValueError("max_len must be None or at least 1")
+    receiver = Receiver._make(capacity, max_len, valid_only, binary)
+    return receiver.sender(), receiver

@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: MIT
+"""Holds the descriptors that pickles refer to, until their readers collect them.
+
+A pipe cannot carry a descriptor, so the pickle carries a ticket for one. The reader
+sends the ticket's key to the depot's socket, with a socket for the answer, and gets
+the descriptor and the ticket's proof. The address is abstract, so a crash leaves no
+file. Anybody can reach or later take such an address, hence the key and the proof.
+
+multiprocessing.resource_sharer does a like job, but loses what a process sent
+just before it exited, and keeps for ever what a dead reader did not collect.
+
+Run as a script, this file serves the depot of a process that has exited. So it
+imports nothing of the package.
+"""
+
+from __future__ import annotations
+
+import array
+import errno
+import fcntl
+import marshal
+import os
+import select
+import socket
+import stat
+import sys
+import termios
+import threading
+from collections.abc import Callable
+
+Ticket = tuple[bytes, bytes, bytes]  # address, key, proof
+
+_SECRET_BYTES = 16
+_TICK_SECONDS = 1.0
+_SCM_PIDFD = 4
+# As integers, since the operators of the enum are slow.
+_CLOEXEC = int(socket.MSG_CMSG_CLOEXEC)
+_CTRUNC = int(socket.MSG_CTRUNC)
+# The most descriptors that a peer can send, and what the socket's options add.
+_CONTROL_BYTES = 2048
+
+
+def receive_fds(sock: socket.socket, size: int) -> tuple[bytes, list[int]]:
+    """socket.recv_fds() would leave them open across exec, since it drops its flags."""
+    data, control, result, _ = sock.recvmsg(size, _CONTROL_BYTES, _CLOEXEC)
+    fds: list[int] = []
+    for level, kind, item in control:
+        if level == socket.SOL_SOCKET and kind == socket.SCM_RIGHTS:
+            fds += array.array("i", item)
+        elif level == socket.SOL_SOCKET and kind == _SCM_PIDFD:
+            os.close(array.array("i", item)[0])
+    if result & _CTRUNC and not fds:
+        raise OSError(errno.EMFILE, "no room for another descriptor: raise 'ulimit -n'")
+    return data, fds
+
+
+def collect(ticket: Ticket) -> int:
+    """Return the ticket's descriptor. A ticket works once."""
+    address, key, proof = ticket
+    ours, theirs = socket.socketpair()
+    with ours, theirs, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as request:
+        for sock in ours, theirs, request:
+            if sock.gettimeout() is not None:
+                sock.setblocking(True)
+        try:
+            request.connect(address)
+            socket.send_fds(request, [key], [theirs.fileno()])
+        except ConnectionRefusedError:
+            pass
+        theirs.close()
+        answer, fds = receive_fds(ours, _SECRET_BYTES)
+        try:
+            # End of file says that the depot's copy, which could stop a freeze, is closed.
+            ours.recv(1)
+            if answer == proof and fds:
+                return fds.pop()
+        finally:
+            for fd in fds:
+                os.close(fd)
+    raise ConnectionError("the bslice object is gone: its sender died, or it was received before")
+
+
+def _has_unread_bytes(fd: int) -> bool:
+    request = termios.FIONREAD if stat.S_ISFIFO(os.fstat(fd).st_mode) else termios.TIOCOUTQ
+    return any(fcntl.ioctl(fd, request, bytes(4)))
+
+
+class _Route:
+    """A pipe or socket that tickets went into. When it has no reader, they are lost."""
+
+    def __init__(self, fd: int, abandoned: Callable[[], bool]) -> None:
+        self.fd = fd  # our own copy of the writing end
+        self.abandoned = abandoned  # whether the program has closed its copy
+        self.keys: set[bytes] = set()
+
+
+class Depot:
+    """Every method but serve() needs the lock, which serve() takes."""
+
+    def __init__(self, lock: threading.RLock, sock: socket.socket | None = None) -> None:
+        if sock is None:
+            sock = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+            sock.bind(b"\0bslice-" + os.urandom(_SECRET_BYTES).hex().encode())
+        sock.setblocking(False)
+        self._lock = lock
+        self._sock = sock
+        self._address: bytes = sock.getsockname()
+        self._epoll = select.epoll()
+        self._epoll.register(sock, select.EPOLLIN)
+        self._parcels: dict[bytes, tuple[int, bytes]] = {}  # key: descriptor, proof
+        self._routes: dict[int, _Route] = {}  # by inode
+        self._serving = False
+
+    def deposit(self, fd: int) -> Ticket:
+        """Take over a descriptor."""
+        secret = os.urandom(2 * _SECRET_BYTES)
+        key, proof = secret[:_SECRET_BYTES], secret[_SECRET_BYTES:]
+        self._parcels[key] = fd, proof
+        if not self._serving:
+            threading.Thread(target=self.serve, name="bslice depot", daemon=True).start()
+            self._serving = True
+        return self._address, key, proof
+
+    def watch(self, key: bytes, fd: int, abandoned: Callable[[], bool]) -> None:
+        """Drop a parcel if the pipe or socket that fd writes to loses its readers."""
+        inode = os.fstat(fd).st_ino
+        if inode not in self._routes:
+            self._routes[inode] = route = _Route(os.dup(fd), abandoned)
+            self._epoll.register(route.fd, 0)
+        self._routes[inode].keys.add(key)
+
+    def _unwatch(self, inode: int) -> None:
+        route = self._routes.pop(inode)
+        self._epoll.unregister(route.fd)
+        os.close(route.fd)
+
+    def _drop(self, key: bytes) -> None:
+        os.close(self._parcels.pop(key)[0])
+        for inode, route in list(self._routes.items()):
+            route.keys.discard(key)
+            if not route.keys:
+                self._unwatch(inode)
+
+    def _answer(self) -> None:
+        """Nothing here waits, so no stranger can hold the depot up."""
+        key, fds = receive_fds(self._sock, _SECRET_BYTES)
+        try:
+            if key in self._parcels and fds:
+                fd, proof = self._parcels[key]
+                try:
+                    with socket.socket(fileno=fds.pop()) as reply:
+                        socket.send_fds(reply, [proof], [fd])
+                        self._drop(key)
+                except BrokenPipeError:
+                    self._drop(key)
+        finally:
+            for fd in fds:
+                os.close(fd)
+
+    def _handle_events(self) -> None:
+        for fd, _ in self._epoll.poll(0):
+            if fd == self._sock.fileno():
+                try:
+                    self._answer()
+                except OSError:
+                    pass  # The reader sees end of file, and raises.
+            for route in list(self._routes.values()):
+                if route.fd == fd:
+                    for key in list(route.keys):
+                        self._drop(key)
+
+    def _leave_abandoned_routes(self) -> None:
+        """Our copy must not keep end of file from a reader that saw no ticket."""
+        for inode, route in list(self._routes.items()):
+            if route.abandoned() and not _has_unread_bytes(route.fd):
+                self._unwatch(inode)
+
+    def _step(self) -> bool:
+        """Wait a tick for events and handle them. Return whether there were any."""
+        busy = bool(self._epoll.poll(_TICK_SECONDS))
+        with self._lock:
+            if busy:
+                self._handle_events()
+            else:
+                self._leave_abandoned_routes()
+        return busy
+
+    def serve(self) -> None:
+        """The thread, which ends after an idle tick with nothing to hold."""
+        while True:
+            if not self._step():
+                with self._lock:
+                    if not self._parcels:
+                        self._serving = False
+                        return
+
+    def _descriptors(self) -> list[int]:
+        routes = [route.fd for route in self._routes.values()]
+        return [fd for fd, _ in self._parcels.values()] + routes
+
+    def close_in_child(self) -> None:
+        """After a fork. The epoll instance is the parent's too, so it is not changed."""
+        for fd in self._descriptors():
+            os.close(fd)
+        self._epoll.close()
+        self._sock.close()
+
+    def hand_over(self, parent: int) -> None:
+        """Leave what is not collected to a new process, since this one is exiting."""
+        import subprocess
+
+        if not self._parcels:
+            return
+        try:
+            pidfd = os.pidfd_open(parent)
+        except ProcessLookupError:
+            return
+        routes = {inode: (route.fd, route.keys) for inode, route in self._routes.items()}
+        with open(os.memfd_create("bslice-depot"), "w+b") as state:
+            marshal.dump((self._sock.fileno(), pidfd, self._parcels, routes), state)
+            state.seek(0)
+            keeper = subprocess.Popen(
+                [sys.executable, "-IS", __file__],
+                stdin=state,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[self._sock.fileno(), pidfd, *self._descriptors()],
+            )
+        keeper.returncode = 0  # Nobody here will wait for it.
+        os.close(pidfd)
+        self._epoll.unregister(self._sock)
+        for key in list(self._parcels):
+            self._drop(key)
+
+    @classmethod
+    def take_over(cls) -> None:
+        """Serve what hand_over() left, while the parent or a route could still ask."""
+        fd, pidfd, parcels, routes = marshal.load(sys.stdin.buffer)
+        depot = cls(threading.RLock(), socket.socket(fileno=fd))
+        depot._parcels = parcels
+        for fd, keys in routes.values():
+            for key in keys:
+                depot.watch(key, fd, lambda: True)
+            os.close(fd)
+        parent = select.poll()
+        parent.register(pidfd, select.POLLIN)
+        while depot._parcels and (depot._routes or not parent.poll(0)):
+            depot._step()
+
+
+if __name__ == "__main__":
+    Depot.take_over()

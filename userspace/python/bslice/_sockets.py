@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+"""Passing objects over a Unix socket, to programs in any language."""
+
+from __future__ import annotations
+
+import errno
+import os
+import socket
+from typing import TypeVar
+
+from ._channel import Sender
+from ._core import String, Table
+from ._depot import receive_fds
+from ._slice import Slice
+
+_T = TypeVar("_T", String, Slice, Table, Sender)
+
+
+def to_socket(sock: socket.socket, obj: String | Slice | Table | Sender) -> None:
+    """Send an object as bslice_buf_send() does: one zero byte and a descriptor."""
+    fd = obj.share()
+    try:
+        socket.send_fds(sock, [b"\0"], [fd])
+    finally:
+        os.close(fd)
+
+
+def from_socket(sock: socket.socket, cls: type[_T], *, max_len: int | None = None) -> _T:
+    """Receive an object of that class from a process that may be hostile.
+
+    Raises TypeError if it is of another, ValueError if it is longer than max_len,
+    and EOFError if the peer has closed the socket.
+    """
+    data, fds = receive_fds(sock, 1)
+    try:
+        if not data and not fds:
+            raise EOFError("the peer has closed its end")
+        if len(fds) != 1:
+            raise OSError(errno.EBADMSG, "the message did not carry exactly one descriptor")
+        if issubclass(cls, Sender):
+            return cls.from_fd(fds[0])
+        return cls.from_fd(fds[0], max_len=max_len)
+    finally:
+        for fd in fds:
+            os.close(fd)

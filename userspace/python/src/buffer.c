@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT
+#include "buffer.h"
+
+static void close_buf(struct bslice_buf *owned)
+{
+	struct bslice_buf buf = *owned;
+	PyThreadState *state;
+
+	*owned = (struct bslice_buf){};
+	state = release_gil_for(buf.cap);
+	bslice_buf_close(&buf);
+	take_gil(state);
+}
+
+/* Makes the owner of @buf, or raises @err, the result of the call that made it. */
+PyObject *buffer_wrap(PyTypeObject *type, struct bslice_buf *buf, int err)
+{
+	struct buffer *self;
+
+	if (err < 0)
+		return raise_error(err);
+	self = (struct buffer *)type->tp_alloc(type, 0);
+	if (self)
+		self->buf = *buf;
+	else
+		bslice_buf_close(buf);
+	return (PyObject *)self;
+}
+
+PyObject *buffer_from_fd(PyTypeObject *type, unsigned int kind, PyObject *args,
+			 PyObject *kwargs)
+{
+	static const char *const names[] = { "fd", "max_len", NULL };
+	struct bslice_buf buf = {};
+	size_t max_len = SIZE_MAX;
+	int fd;
+
+	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O&|$O&:from_fd",
+					 (char **)names, to_fd, &fd, to_limit,
+					 &max_len))
+		return NULL;
+	return buffer_wrap(type, &buf,
+			   bslice_buf_from_fd(&buf, fd, kind, max_len));
+}
+
+int buffer_ready(struct buffer *self)
+{
+	if (turn_wait(&self->turn))
+		return -1;
+	if (self->buf.type)
+		return 0;
+	raise_closed(self);
+	return -1;
+}
+
+int buffer_check_unpinned(struct buffer *self, const char *action)
+{
+	if (!self->pins)
+		return 0;
+	PyErr_Format(
+		PyExc_BufferError,
+		"cannot %s: a memoryview, an array or a running call still uses the bytes",
+		action);
+	return -1;
+}
+
+int buffer_export(struct buffer *self, Py_buffer *view, int flags)
+{
+	struct bslice_buf *buf = &self->buf;
+	int err;
+
+	view->obj = NULL;
+	if (buffer_ready(self))
+		return -1;
+	err = bslice_buf_map(buf);
+	if (err) {
+		raise_error(err);
+		return -1;
+	}
+	if (PyBuffer_FillInfo(view, &self->base, buf->ptr, (Py_ssize_t)buf->len,
+			      !(buf->rights & BSLICE_RIGHT_WRITE), flags))
+		return -1;
+	self->pins++;
+	return 0;
+}
+
+void buffer_unexport(struct buffer *self, Py_buffer *view)
+{
+	self->pins--;
+}
+
+/* Takes any object with the buffer protocol, contiguous or not. */
+int source_get_memory(struct source *source, PyObject *object)
+{
+	Py_buffer *view = &source->view;
+	int err;
+
+	source->pinned = NULL;
+	if (PyObject_GetBuffer(object, view, PyBUF_FULL_RO))
+		return -1;
+	if (!PyBuffer_IsContiguous(view, 'C')) {
+		PyBuffer_Release(view);
+		object = PyBytes_FromObject(object);
+		if (!object)
+			return -1;
+		err = PyObject_GetBuffer(object, view, PyBUF_SIMPLE);
+		Py_DECREF(object);
+		if (err)
+			return -1;
+	}
+	source->span = bslice_span_mem(view->buf, view->len);
+	return 0;
+}
+
+static int source_get_str(struct source *source, PyObject *text)
+{
+	PyObject *bytes;
+	int err;
+
+	if (PyUnicode_IS_COMPACT_ASCII(text)) {
+		*source = (struct source){
+			.span = bslice_span_mem(PyUnicode_DATA(text),
+						PyUnicode_GET_LENGTH(text))
+		};
+		return 0;
+	}
+	/* PyUnicode_AsUTF8() would leave its copy in the str for good. */
+	bytes = PyUnicode_AsUTF8String(text);
+	if (!bytes)
+		return -1;
+	err = source_get_memory(source, bytes);
+	Py_DECREF(bytes);
+	return err;
+}
+
+/*
+ * Takes a str too, and names a String or Slice by its descriptor, so that it need
+ * not be mapped and its facts are used. The caller keeps @object alive.
+ */
+int source_get(struct source *source, PyObject *object)
+{
+	struct buffer *buffer = (struct buffer *)object;
+
+	if (PyUnicode_Check(object))
+		return source_get_str(source, object);
+	if (!PyObject_CheckBuffer(object)) {
+		PyErr_Format(
+			PyExc_TypeError,
+			"a str or a bytes-like object is required, not '%s'",
+			Py_TYPE(object)->tp_name);
+		return -1;
+	}
+	if (!PyObject_TypeCheck(object, buffer_type))
+		return source_get_memory(source, object);
+	if (buffer_ready(buffer))
+		return -1;
+	buffer->pins++;
+	*source = (struct source){ .span = bslice_span_buf(&buffer->buf),
+				   .pinned = buffer };
+	return 0;
+}
+
+void source_put(struct source *source)
+{
+	if (source->pinned)
+		source->pinned->pins--;
+	else
+		PyBuffer_Release(&source->view);
+}
+
+static void buffer_dealloc(struct buffer *self)
+{
+	/* After a fork in the middle of a turn, the mapping is unknown. */
+	if (!self->turn.taken_in)
+		close_buf(&self->buf);
+	free_object(self);
+}
+
+static PyObject *buffer_close(struct buffer *self, PyObject *unused)
+{
+	if (turn_wait(&self->turn) || buffer_check_unpinned(self, "close"))
+		return NULL;
+	close_buf(&self->buf);
+	return Py_NewRef(Py_None);
+}
+
+static PyObject *buffer_enter(struct buffer *self, PyObject *unused)
+{
+	return buffer_ready(self) ? NULL : Py_NewRef(&self->base);
+}
+
+static PyObject *buffer_share(struct buffer *self, PyObject *args,
+			      PyObject *kwargs)
+{
+	static const char *const names[] = { "readonly", NULL };
+	struct bslice_buf *buf = &self->buf;
+	unsigned int rights;
+	int readonly = 0;
+
+	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|$p:share",
+					 (char **)names, &readonly) ||
+	    buffer_ready(self))
+		return NULL;
+	/* A string maps without the edges right, which would show its neighbours. */
+	rights = buf->type == BSLICE_TYPE_STRING ? 0 : buf->rights;
+	if (readonly)
+		rights &= BSLICE_RIGHT_EDGES;
+	return int_or_error(bslice_buf_share(
+		buf, rights,
+		BSLICE_SHARE_NO_SCAN | (readonly ? 0 : BSLICE_SHARE_KEEP_CAP)));
+}
+
+static PyObject *buffer_set_name(struct buffer *self, PyObject *args)
+{
+	const char *name;
+	int err;
+
+	if (!PyArg_ParseTuple(args, "s:set_name", &name) || buffer_ready(self))
+		return NULL;
+	err = bslice_buf_set_name(&self->buf, name);
+	if (err == -EINVAL || err == -ENAMETOOLONG)
+		return PyErr_Format(
+			PyExc_ValueError,
+			"a name is up to %d printable ASCII characters, with no space or slash",
+			BSLICE_NAME_MAX);
+	return none_or_error(err);
+}
+
+static PyObject *buffer_closed(struct buffer *self, void *unused)
+{
+	return turn_wait(&self->turn) ? NULL : PyBool_FromLong(!self->buf.type);
+}
+
+static PyMethodDef methods[] = {
+	{ "close", METHOD(buffer_close), METH_NOARGS,
+	  "close($self, /)\n--\n\nLet go of the object. Other holders keep it." },
+	{ "share", METHOD(buffer_share), METH_NAMED,
+	  "share($self, /, *, readonly=False)\n--\n\nReturn a new descriptor to give away, which the caller must close." },
+	{ "set_name", METHOD(buffer_set_name), METH_VARARGS,
+	  "set_name($self, name, /)\n--\n\nLabel the object in /proc and in 'bslice list'." },
+	{ "__enter__", METHOD(buffer_enter), METH_NOARGS },
+	{ "__exit__", METHOD(buffer_close), METH_VARARGS },
+	{}
+};
+
+static PyGetSetDef attributes[] = { { "closed", (getter)buffer_closed, NULL,
+				      "Whether close() was called." },
+				    {} };
+
+static PyType_Slot slots[] = {
+	{ Py_tp_dealloc, buffer_dealloc },
+	{ Py_tp_methods, methods },
+	{ Py_tp_getset, attributes },
+	{},
+};
+
+PyTypeObject *buffer_type;
+PyType_Spec buffer_spec = {
+	.name = "bslice._core.Handle",
+	.basicsize = sizeof(struct buffer),
+	.flags = TYPE_FLAGS | Py_TPFLAGS_BASETYPE |
+		 Py_TPFLAGS_DISALLOW_INSTANTIATION,
+	.slots = slots,
+};

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* What String, Slice and Table share: the life of a struct bslice_buf. */
+#ifndef BSLICE_PYTHON_BUFFER_H
+#define BSLICE_PYTHON_BUFFER_H
+
+#include "call.h"
+
+/*
+ * Any Python code, an argument's __index__ too, can close or resize a buffer. So
+ * a method converts its arguments first, and then calls buffer_ready(). If it goes
+ * on to run Python code or give up the GIL, it pins the buffer or takes its turn.
+ */
+struct buffer {
+	PyObject base;
+	struct bslice_buf buf; /* nil once closed */
+	/* Exports and running calls, which rely on the mapping and on len. */
+	Py_ssize_t pins;
+	struct turn turn;
+};
+
+extern PyTypeObject *buffer_type;
+extern PyType_Spec buffer_spec;
+
+PyObject *buffer_wrap(PyTypeObject *type, struct bslice_buf *buf, int err);
+PyObject *buffer_from_fd(PyTypeObject *type, unsigned int kind, PyObject *args,
+			 PyObject *kwargs);
+int buffer_ready(struct buffer *self);
+int buffer_check_unpinned(struct buffer *self, const char *action);
+int buffer_export(struct buffer *self, Py_buffer *view, int flags);
+void buffer_unexport(struct buffer *self, Py_buffer *view);
+
+/* The bytes of an argument, which stay in place until source_put(). */
+struct source {
+	struct bslice_span span;
+	struct buffer *pinned;
+	Py_buffer view;
+};
+
+int source_get(struct source *source, PyObject *object);
+int source_get_memory(struct source *source, PyObject *object);
+void source_put(struct source *source);
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/* bslice.Message: what a Receiver gives. */
+#include "text.h"
+#include "types.h"
+
+/* Borrows the String behind an attached message. Any other object is its own. */
+PyObject *message_contents(PyObject *object)
+{
+	struct message *message = (struct message *)object;
+
+	if (Py_IS_TYPE(object, message_type) && message->attached)
+		return (PyObject *)message->attached;
+	return object;
+}
+
+static void message_dealloc(struct message *self)
+{
+	Py_XDECREF((PyObject *)self->attached);
+	free_object(self);
+}
+
+static Py_ssize_t message_length(struct message *self)
+{
+	if (self->attached)
+		return (Py_ssize_t)self->attached->buffer.buf.len;
+	return self->base.ob_size;
+}
+
+static int message_export(struct message *self, Py_buffer *view, int flags)
+{
+	void *bytes = self->bytes;
+	int err;
+
+	view->obj = NULL;
+	if (self->attached) {
+		err = bslice_buf_map(&self->attached->buffer.buf);
+		if (err) {
+			raise_error(err);
+			return -1;
+		}
+		bytes = self->attached->buffer.buf.ptr;
+	}
+	return PyBuffer_FillInfo(view, (PyObject *)self, bytes,
+				 message_length(self), 1, flags);
+}
+
+static PyObject *message_fact(struct message *self, void *which)
+{
+	if (facts_learn(message_contents((PyObject *)self), &self->facts))
+		return NULL;
+	return fact_object(&self->facts, which);
+}
+
+static PyObject *message_tag(struct message *self, void *unused)
+{
+	return PyLong_FromUnsignedLongLong(self->tag);
+}
+
+static PyObject *message_badge(struct message *self, void *unused)
+{
+	return PyLong_FromUnsignedLongLong(self->badge);
+}
+
+static PyObject *message_repr(struct message *self)
+{
+	return PyUnicode_FromFormat(
+		"<bslice.Message of %zd bytes, tag %llu, badge %llu>",
+		message_length(self), (unsigned long long)self->tag,
+		(unsigned long long)self->badge);
+}
+
+static PyMethodDef methods[] = {
+	{ "__bytes__", METHOD(text_bytes), METH_NOARGS },
+	{ "decode", METHOD(text_decode), METH_NAMED, DECODE_DOC },
+	{}
+};
+
+static PyGetSetDef attributes[] = {
+	FACT_ATTRIBUTES(message_fact),
+	{ "tag", (getter)message_tag, NULL, "Whatever the sender chose." },
+	{ "badge", (getter)message_badge, NULL,
+	  "The badge of the Sender, which its holder cannot forge." },
+	{}
+};
+
+static PyType_Slot slots[] = {
+	{ Py_tp_doc,
+	  "Bytes that came through a channel. They never change, and may be kept." },
+	{ Py_tp_dealloc, message_dealloc },
+	{ Py_tp_repr, message_repr },
+	{ Py_tp_str, text_str },
+	{ Py_tp_methods, methods },
+	{ Py_tp_getset, attributes },
+	{ Py_sq_length, message_length },
+	{ Py_bf_getbuffer, message_export },
+	{},
+};
+
+PyTypeObject *message_type;
+PyType_Spec message_spec = {
+	.name = "bslice.Message",
+	.basicsize = sizeof(struct message),
+	.itemsize = 1,
+	.flags = TYPE_FLAGS | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+	.slots = slots,
+};

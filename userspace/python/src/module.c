@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+/* bslice._core: the part of the package that calls libbslice. */
+#include "types.h"
+#include "waitable.h"
+
+/* Makes a type, and keeps it for as long as the process lasts. */
+static void *add_type(PyObject *module, PyType_Spec *spec, void *base)
+{
+	void *type;
+
+	if (PyErr_Occurred())
+		return NULL;
+	type = PyType_FromSpecWithBases(spec, base);
+	if (type)
+		PyModule_AddType(module, type);
+	return type;
+}
+
+static int add_types(PyObject *module)
+{
+	void *waitable_type = add_type(module, &waitable_spec, NULL);
+
+	buffer_type = add_type(module, &buffer_spec, NULL);
+	string_type = add_type(module, &string_spec, buffer_type);
+	slice_type = add_type(module, &slice_spec, buffer_type);
+	add_type(module, &table_spec, buffer_type);
+	message_type = add_type(module, &message_spec, NULL);
+	receiver_type = add_type(module, &receiver_spec, waitable_type);
+	add_type(module, &sender_spec, waitable_type);
+	add_type(module, &pool_spec, waitable_type);
+	return PyErr_Occurred() ? -1 : 0;
+}
+
+static struct PyModuleDef definition = {
+	.m_base = PyModuleDef_HEAD_INIT,
+	.m_name = "bslice._core",
+	.m_size = -1,
+};
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+	int err = waitable_init();
+	PyObject *module;
+
+	if (err)
+		return raise_error(err);
+	module = PyModule_Create(&definition);
+	if (!module)
+		return NULL;
+	if (add_types(module) ||
+	    PyModule_AddStringConstant(module, "version", bslice_version()))
+		Py_CLEAR(module);
+	return module;
+}

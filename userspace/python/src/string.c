@@ -1,0 +1,399 @@
+// SPDX-License-Identifier: MIT
+/* bslice.String: bytes that cannot change, indexed in runes as a str is. */
+#include "text.h"
+#include "types.h"
+
+/* Returns the String that @make gives for the bytes of @object. */
+static PyObject *convert(PyObject *object,
+			 int (*make)(struct bslice_buf *, struct bslice_span))
+{
+	struct bslice_buf buf = {};
+	struct source source;
+	PyThreadState *state;
+	int err;
+
+	if (source_get(&source, object))
+		return NULL;
+	state = release_gil_for(source.span.len);
+	err = make(&buf, source.span);
+	take_gil(state);
+	source_put(&source);
+	return buffer_wrap(string_type, &buf, err);
+}
+
+static PyObject *string_of(PyObject *object)
+{
+	return convert(message_contents(object), bslice_string_from);
+}
+
+static PyObject *string_new(PyTypeObject *type, PyObject *args,
+			    PyObject *kwargs)
+{
+	static const char *const names[] = { "", NULL };
+	struct bslice_buf buf = {};
+	PyObject *data = NULL;
+
+	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O:String",
+					 (char **)names, &data))
+		return NULL;
+	if (data)
+		return string_of(data);
+	return buffer_wrap(type, &buf,
+			   bslice_string_from(&buf, bslice_span_mem(NULL, 0)));
+}
+
+static PyObject *string_from_fd(PyTypeObject *type, PyObject *args,
+				PyObject *kwargs)
+{
+	return buffer_from_fd(type, BSLICE_TYPE_STRING, args, kwargs);
+}
+
+static int need_facts(struct string *self)
+{
+	if (facts_learn((PyObject *)self, &self->facts))
+		return -1;
+	return buffer_ready(&self->buffer);
+}
+
+static PyObject *string_fact(struct string *self, void *which)
+{
+	return need_facts(self) ? NULL : fact_object(&self->facts, which);
+}
+
+static Py_ssize_t string_length(struct string *self)
+{
+	return need_facts(self) ? -1 : (Py_ssize_t)self->facts.runes;
+}
+
+static int string_bool(struct buffer *self)
+{
+	return buffer_ready(self) ? -1 : self->buf.len > 0;
+}
+
+/* A lookup may have to build the index, unless each rune is one byte. */
+static size_t lookup_cost(const struct string *self)
+{
+	size_t len = self->buffer.buf.len;
+
+	return self->facts.runes == len ? 0 : len;
+}
+
+static PyObject *string_item(struct string *self, Py_ssize_t index)
+{
+	struct bslice_rune rune;
+	struct source source;
+	PyThreadState *state;
+	int err;
+
+	if (source_get(&source, (PyObject *)self))
+		return NULL;
+	state = release_gil_for(lookup_cost(self));
+	err = bslice_span_rune_at(source.span, index, &rune);
+	take_gil(state);
+	source_put(&source);
+	if (err == -ERANGE)
+		return PyErr_Format(PyExc_IndexError,
+				    "String index out of range");
+	return err ? raise_error(err) : PyUnicode_FromOrdinal((int)rune.value);
+}
+
+static PyObject *string_slice(struct string *self, PyObject *slice)
+{
+	Py_ssize_t start, stop, step;
+	struct bslice_buf buf = {};
+	struct source source;
+	PyThreadState *state;
+	int err;
+
+	/* Omitted bounds come back as extremes, which the module clips. */
+	if (PySlice_Unpack(slice, &start, &stop, &step) ||
+	    source_get(&source, (PyObject *)self))
+		return NULL;
+	state = release_gil_for(source.span.len);
+	err = bslice_string_rune_slice(&buf, source.span, start, stop, step, 0);
+	take_gil(state);
+	source_put(&source);
+	return buffer_wrap(string_type, &buf, err);
+}
+
+static PyObject *string_subscript(struct string *self, PyObject *key)
+{
+	Py_ssize_t index;
+
+	if (PySlice_Check(key))
+		return string_slice(self, key);
+	index = PyNumber_AsSsize_t(key, PyExc_IndexError);
+	return PyErr_Occurred() ? NULL : string_item(self, index);
+}
+
+static bool is_text(PyObject *object)
+{
+	return PyUnicode_Check(object) || Py_IS_TYPE(object, string_type);
+}
+
+static int get_pair(struct source pair[2], PyObject *a, PyObject *b)
+{
+	if (source_get(&pair[0], a))
+		return -1;
+	if (!source_get(&pair[1], b))
+		return 0;
+	source_put(&pair[0]);
+	return -1;
+}
+
+static void put_pair(struct source pair[2])
+{
+	source_put(&pair[0]);
+	source_put(&pair[1]);
+}
+
+static PyObject *string_add(PyObject *a, PyObject *b)
+{
+	PyObject *other = Py_IS_TYPE(a, string_type) ? b : a;
+	struct bslice_span parts[2];
+	struct bslice_buf buf = {};
+	struct source pair[2];
+	PyThreadState *state;
+	int err;
+
+	/* For a bytearray on the left, this would turn += into a rebinding. */
+	if (!is_text(other) && !PyBytes_Check(other))
+		return Py_NewRef(Py_NotImplemented);
+	if (get_pair(pair, a, b))
+		return NULL;
+	parts[0] = pair[0].span;
+	parts[1] = pair[1].span;
+	state = release_gil_for(parts[0].len + parts[1].len);
+	err = bslice_string_concat(&buf, parts, 2);
+	take_gil(state);
+	put_pair(pair);
+	return buffer_wrap(string_type, &buf, err);
+}
+
+/* The order of UTF-8 bytes is that of their runes, so it agrees with str's. */
+static PyObject *string_compare(PyObject *self, PyObject *other, int op)
+{
+	bool equality = op == Py_EQ || op == Py_NE;
+	struct source pair[2];
+	PyThreadState *state;
+	int order = 1, err = 0;
+
+	if (!is_text(other))
+		return Py_NewRef(Py_NotImplemented);
+	if (get_pair(pair, self, other)) {
+		/* No String equals a str that has a lone surrogate. */
+		if (!equality ||
+		    !PyErr_ExceptionMatches(PyExc_UnicodeEncodeError))
+			return NULL;
+		PyErr_Clear();
+		return PyBool_FromLong(op == Py_NE);
+	}
+	if (!equality || pair[0].span.len == pair[1].span.len) {
+		state = release_gil_for(pair[0].span.len);
+		err = bslice_span_compare(pair[0].span, pair[1].span, &order);
+		take_gil(state);
+	}
+	put_pair(pair);
+	if (err)
+		return raise_error(err);
+	Py_RETURN_RICHCOMPARE(order, 0, op);
+}
+
+/* It can equal a str, so it must hash as that does. */
+static Py_hash_t string_hash(struct string *self)
+{
+	PyObject *str;
+
+	if (self->hash)
+		return self->hash;
+	str = text_str((PyObject *)self);
+	if (!str)
+		return -1;
+	self->hash = PyObject_Hash(str);
+	Py_DECREF(str);
+	return self->hash;
+}
+
+static int string_contains(PyObject *self, PyObject *part)
+{
+	struct source needle;
+	PyThreadState *state;
+	Py_buffer text;
+	int found = -1;
+
+	if (PyUnicode_Check(part) ? source_get(&needle, part) :
+				    source_get_memory(&needle, part))
+		return -1;
+	if (!PyObject_GetBuffer(self, &text, PyBUF_SIMPLE)) {
+		state = release_gil_for(text.len);
+		found = !!memmem(text.buf, text.len,
+				 (void *)(uintptr_t)needle.span.offset,
+				 needle.span.len);
+		take_gil(state);
+		PyBuffer_Release(&text);
+	}
+	source_put(&needle);
+	return found;
+}
+
+/* Decoding once is much faster than a system call for each rune. */
+static PyObject *string_iter(PyObject *self)
+{
+	PyObject *str = text_str(self), *iterator;
+
+	if (!str)
+		return NULL;
+	iterator = PyObject_GetIter(str);
+	Py_DECREF(str);
+	return iterator;
+}
+
+static PyObject *string_reversed(PyObject *self, PyObject *unused)
+{
+	return PyObject_CallFunction((PyObject *)&PyReversed_Type, "N",
+				     text_str(self));
+}
+
+static PyObject *string_format(PyObject *self, PyObject *spec)
+{
+	PyObject *str = text_str(self), *formatted;
+
+	if (!str)
+		return NULL;
+	formatted = PyObject_Format(str, spec);
+	Py_DECREF(str);
+	return formatted;
+}
+
+static PyObject *string_repr(struct string *self)
+{
+	const struct bslice_buf *buf = &self->buffer.buf;
+	PyObject *value, *repr;
+
+	if (!buf->type)
+		return PyUnicode_FromString("<closed bslice.String>");
+	if (buf->len > 200)
+		return PyUnicode_FromFormat("<bslice.String of %zu bytes>",
+					    buf->len);
+	if (need_facts(self))
+		return NULL;
+	value = self->facts.valid ? text_str((PyObject *)self) :
+				    PyBytes_FromObject((PyObject *)self);
+	if (!value)
+		return NULL;
+	repr = PyUnicode_FromFormat("bslice.String(%R)", value);
+	Py_DECREF(value);
+	return repr;
+}
+
+static PyObject *string_window(struct buffer *self, PyObject *args,
+			       PyObject *kwargs)
+{
+	static const char *const names[] = { "start", "stop", NULL };
+	Py_ssize_t start = 0, stop = PY_SSIZE_T_MAX, len;
+	struct bslice_buf buf = {};
+
+	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O&O&:window",
+					 (char **)names, to_bound, &start,
+					 to_bound, &stop) ||
+	    buffer_ready(self))
+		return NULL;
+	len = PySlice_AdjustIndices((Py_ssize_t)self->buf.len, &start, &stop,
+				    1);
+	return buffer_wrap(string_type, &buf,
+			   bslice_buf_slice(&buf, &self->buf, start,
+					    start + len));
+}
+
+static PyObject *string_repair(PyObject *self, PyObject *unused)
+{
+	return convert(self, bslice_string_repair);
+}
+
+static PyObject *string_clone(PyObject *self, PyObject *unused)
+{
+	return convert(self, bslice_string_clone);
+}
+
+static PyObject *string_fileno(struct buffer *self, PyObject *unused)
+{
+	return buffer_ready(self) ? NULL :
+				    int_or_error(bslice_buf_fd(&self->buf));
+}
+
+static PyObject *string_reduce(PyObject *self, PyObject *unused)
+{
+	return Py_BuildValue("O(N)", string_type, PyBytes_FromObject(self));
+}
+
+static PyObject *string_nbytes(struct buffer *self, void *unused)
+{
+	return buffer_ready(self) ? NULL : PyLong_FromSize_t(self->buf.len);
+}
+
+static PyObject *string_id(struct buffer *self, void *unused)
+{
+	struct bslice_query_args info;
+	int err;
+
+	if (buffer_ready(self))
+		return NULL;
+	err = bslice_buf_query(&self->buf, BSLICE_QUERY_NO_FACTS, &info);
+	return err ? raise_error(err) : PyLong_FromUnsignedLongLong(info.id);
+}
+
+static PyMethodDef methods[] = {
+	{ "from_fd", METHOD(string_from_fd), METH_NAMED | METH_CLASS,
+	  "from_fd($type, /, fd, *, max_len=None)\n--\n\nAccept a string's descriptor, which stays the caller's." },
+	{ "fileno", METHOD(string_fileno), METH_NOARGS,
+	  "fileno($self, /)\n--\n\nBorrow the descriptor, which reads as a file." },
+	{ "window", METHOD(string_window), METH_NAMED,
+	  "window($self, /, start=None, stop=None)\n--\n\nReturn the part between two byte offsets, with no copy." },
+	{ "repair", METHOD(string_repair), METH_NOARGS,
+	  "repair($self, /)\n--\n\nReturn a String with U+FFFD for each bad byte." },
+	{ "clone", METHOD(string_clone), METH_NOARGS,
+	  "clone($self, /)\n--\n\nReturn a copy, which keeps no larger String in memory." },
+	{ "__bytes__", METHOD(text_bytes), METH_NOARGS },
+	{ "decode", METHOD(text_decode), METH_NAMED, DECODE_DOC },
+	{ "__format__", METHOD(string_format), METH_O },
+	{ "__reduce__", METHOD(string_reduce), METH_NOARGS },
+	{ "__reversed__", METHOD(string_reversed), METH_NOARGS },
+	{}
+};
+
+static PyGetSetDef attributes[] = {
+	FACT_ATTRIBUTES(string_fact),
+	{ "nbytes", (getter)string_nbytes, NULL, "The length in bytes." },
+	{ "id", (getter)string_id, NULL,
+	  "The string's identity, which is the same in every process." },
+	{}
+};
+
+static PyType_Slot slots[] = {
+	{ Py_tp_doc,
+	  "String(data=b'', /)\n--\n\nA snapshot of a str or of bytes that no process can change." },
+	{ Py_tp_new, string_new },
+	{ Py_tp_repr, string_repr },
+	{ Py_tp_str, text_str },
+	{ Py_tp_hash, string_hash },
+	{ Py_tp_richcompare, string_compare },
+	{ Py_tp_iter, string_iter },
+	{ Py_tp_methods, methods },
+	{ Py_tp_getset, attributes },
+	{ Py_nb_add, string_add },
+	{ Py_nb_bool, string_bool },
+	{ Py_mp_length, string_length },
+	{ Py_mp_subscript, string_subscript },
+	{ Py_sq_contains, string_contains },
+	{ Py_bf_getbuffer, buffer_export },
+	{ Py_bf_releasebuffer, buffer_unexport },
+	{},
+};
+
+PyTypeObject *string_type;
+PyType_Spec string_spec = {
+	.name = "bslice.String",
+	.basicsize = sizeof(struct string),
+	.flags = TYPE_FLAGS,
+	.slots = slots,
+};

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The types, each from the file of its name. module.c makes them. */
+#ifndef BSLICE_PYTHON_TYPES_H
+#define BSLICE_PYTHON_TYPES_H
+
+#include "buffer.h"
+
+struct string {
+	struct buffer buffer;
+	struct bslice_facts facts; /* all zeroes until needed */
+	Py_hash_t hash; /* 0 until needed */
+};
+
+/* It owns its bytes, so keeping it takes no room in the channel. */
+struct message {
+	PyVarObject base;
+	uint64_t tag;
+	uint64_t badge;
+	struct bslice_facts facts; /* all zeroes if the channel gave none */
+	struct string
+		*attached; /* private to the message; NULL if @bytes has it */
+	_Alignas(16) char bytes[];
+};
+
+extern PyTypeObject *string_type, *slice_type, *message_type, *receiver_type;
+extern PyType_Spec string_spec, slice_spec, table_spec, pool_spec;
+extern PyType_Spec message_spec, receiver_spec, sender_spec;
+
+PyObject *message_contents(PyObject *object);
+struct bslice_receiver *receiver_borrow(PyObject *object);
+
+PyMODINIT_FUNC PyInit__core(void);
+
+#endif
