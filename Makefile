@@ -42,10 +42,13 @@ module: $(MODULE_DIR)/bslice.ko ## bslice.ko alone
 	cp $< bslice.ko
 
 -include userspace/Makefile
+-include userspace/python/Makefile
+-include userspace/go/Makefile
 -include userspace/bench/Makefile
 -include selftests/native/Makefile
 include selftests/vm/Makefile
 -include selftests/Makefile
+-include $(patsubst %,selftests/%/Makefile,python go interop model scaling)
 -include docs/Makefile
 include packaging/Makefile
 

@@ -15,6 +15,7 @@
 
 #include <linux/fs.h>
 #include <linux/mm.h>
+#include <linux/sched/coredump.h>
 #include <linux/uio.h>
 
 /* These came in 6.2, and in a stable update of 6.1. */
@@ -25,6 +26,7 @@
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
 #define mnt_idmap user_namespace
+#define vm_flags_init(vma, flags) ((vma)->vm_flags = (flags))
 #define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))
 #define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))
 #endif
@@ -32,6 +34,23 @@
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
 #define copy_splice_read generic_file_splice_read
 #endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
+#define bslice_mm_thp_disabled(mm) test_bit(MMF_DISABLE_THP, &(mm)->flags)
+#define bslice_set_file_dentry(file, new) ((file)->f_path.dentry = (new))
+#else
+#define bslice_mm_thp_disabled(mm)                        \
+	(mm_flags_test(MMF_DISABLE_THP_COMPLETELY, mm) || \
+	 mm_flags_test(MMF_DISABLE_THP_EXCEPT_ADVISED, mm))
+#define bslice_set_file_dentry(file, new) ((file)->__f_path.dentry = (new))
+#endif
+
+static inline bool bslice_thp_disabled(struct vm_area_struct *vma)
+{
+	return !IS_ENABLED(CONFIG_TRANSPARENT_HUGEPAGE) ||
+	       vma->vm_flags & VM_NOHUGEPAGE ||
+	       bslice_mm_thp_disabled(vma->vm_mm);
+}
 
 /* From 6.19, an arm64 caller provides the room to save its registers in. */
 #if defined(CONFIG_ARM64) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 19, 0)

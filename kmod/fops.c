@@ -21,7 +21,7 @@
 
 const struct file_operations bslice_slice_fops = {
 	HANDLE_FOPS,
-	.open = bslice_device_open,
+	.open = bslice_file_open,
 	.llseek = bslice_llseek,
 	.read_iter = bslice_read_iter,
 	.write_iter = bslice_write_iter,
@@ -34,6 +34,7 @@ const struct file_operations bslice_slice_fops = {
 
 const struct file_operations bslice_string_fops = {
 	HANDLE_FOPS,
+	.open = bslice_file_open,
 	.llseek = bslice_llseek,
 	.read_iter = bslice_read_iter,
 	.splice_read = bslice_string_splice_read,

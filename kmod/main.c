@@ -23,7 +23,6 @@ static int __init bslice_init(void)
 {
 	int err;
 
-	bslice_account_init();
 	bslice_hash_init();
 	err = bslice_simd_init();
 	if (err)
@@ -31,9 +30,12 @@ static int __init bslice_init(void)
 	err = bslice_strings_init();
 	if (err)
 		return err;
-	err = bslice_fs_init();
+	err = bslice_account_init();
 	if (err)
 		goto exit_strings;
+	err = bslice_fs_init();
+	if (err)
+		goto exit_account;
 	err = misc_register(&device);
 	if (err)
 		goto exit_fs;
@@ -41,6 +43,8 @@ static int __init bslice_init(void)
 
 exit_fs:
 	bslice_fs_exit();
+exit_account:
+	bslice_account_exit();
 exit_strings:
 	bslice_strings_exit();
 	return err;
@@ -50,8 +54,8 @@ static void __exit bslice_exit(void)
 {
 	misc_deregister(&device);
 	bslice_fs_exit();
-	bslice_strings_exit();
 	bslice_account_exit();
+	bslice_strings_exit();
 }
 
 module_init(bslice_init);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A handle in /proc/PID/fdinfo. */
 #include "file/fdinfo.h"
-#include "object/handle.h"
+#include "file/open.h"
 
 static void show_rights(struct seq_file *seq, unsigned long rights)
 {
@@ -23,11 +23,15 @@ void bslice_show_fdinfo(struct seq_file *seq, struct file *file)
 {
 	struct bslice_query_args info = { .flags = BSLICE_QUERY_NO_FACTS };
 	struct bslice_handle *handle = file->private_data;
+	char name[BSLICE_NAME_MAX + 1];
 
 	if (bslice_handle_describe(handle, &info))
 		return;
 	seq_printf(seq, "bslice-type:\t%s\n", handle->ops->name);
-	show_rights(seq, info.rights);
+	bslice_handle_get_name(handle, name);
+	if (*name)
+		seq_printf(seq, "bslice-name:\t%s\n", name);
+	show_rights(seq, info.rights & bslice_file_rights(file));
 	seq_printf(seq, "bslice-len:\t%llu\nbslice-cap:\t%llu\n", info.len,
 		   info.cap);
 	if (info.array_id)

@@ -13,14 +13,70 @@
 
 static struct vfsmount *mount __ro_after_init;
 
-static int refuse_setattr(struct mnt_idmap *idmap, struct dentry *dentry,
+/* "bslice:", the longest type, a colon and a name. */
+#define DENTRY_NAME_SIZE (sizeof("bslice:receiver:") + BSLICE_NAME_MAX)
+
+/* Only the size can be set, and only where the type of handle allows it. */
+static int bslice_setattr(struct mnt_idmap *idmap, struct dentry *dentry,
 			  struct iattr *attr)
 {
-	return -EPERM;
+	struct bslice_handle *handle;
+	int err = -EPERM;
+
+	if (!(attr->ia_valid & ATTR_SIZE) || bslice_dentry_restricted(dentry))
+		return -EPERM;
+	handle = bslice_inode_handle(d_inode(dentry));
+	if (!handle)
+		return -EPERM;
+	if (handle->ops->truncate)
+		err = handle->ops->truncate(handle, attr->ia_size);
+	bslice_handle_put(handle);
+	/* A frozen slice answers like a sealed memfd. */
+	return err == -EACCES ? -EPERM : err;
 }
 
 static const struct inode_operations inode_ops = {
-	.setattr = refuse_setattr,
+	.setattr = bslice_setattr,
+};
+
+static void format_name(char *buf, const char *type, const char *name)
+{
+	/* This runs for every new file, so it avoids snprintf(). */
+	strscpy(buf, "bslice:", DENTRY_NAME_SIZE);
+	strlcat(buf, type, DENTRY_NAME_SIZE);
+	if (!*name)
+		return;
+	strlcat(buf, ":", DENTRY_NAME_SIZE);
+	strlcat(buf, name, DENTRY_NAME_SIZE);
+}
+
+/* A handle's name can change. A mapping keeps the one that its dentry was given. */
+static char *bslice_dname(struct dentry *dentry, char *buf, int size)
+{
+	char name[BSLICE_NAME_MAX + 1], current_name[DENTRY_NAME_SIZE];
+	const char *shown = dentry->d_name.name;
+	struct bslice_handle *handle;
+	int len;
+
+	rcu_read_lock();
+	handle = READ_ONCE(d_inode(dentry)->i_private);
+	if (handle) {
+		bslice_handle_get_name(handle, name);
+		format_name(current_name, handle->ops->name, name);
+		shown = current_name;
+	}
+	rcu_read_unlock();
+
+	/* The caller expects the path at the end of its buffer. */
+	len = strlen(shown) + sizeof("/ (deleted)");
+	if (len > size)
+		return ERR_PTR(-ENAMETOOLONG);
+	snprintf(buf + size - len, len, "/%s (deleted)", shown);
+	return buf + size - len;
+}
+
+static const struct dentry_operations dentry_ops = {
+	.d_dname = bslice_dname,
 };
 
 static void bslice_evict_inode(struct inode *inode)
@@ -42,6 +98,7 @@ static int bslice_init_fs_context(struct fs_context *fc)
 	if (!ctx)
 		return -ENOMEM;
 	ctx->ops = &super_ops;
+	ctx->dops = &dentry_ops;
 	fc->s_iflags |= SB_I_NOEXEC | SB_I_NODEV;
 	return 0;
 }
@@ -75,8 +132,8 @@ void bslice_fs_exit(void)
 }
 
 /*
- * The inode keeps the default i_fop, so that it cannot be opened through /proc.
- * An O_PATH descriptor still can hold it, which is why it pins the module.
+ * Until it is given an i_fop, the inode cannot be opened through /proc. An O_PATH
+ * descriptor can always hold it, which is why it pins the module.
  */
 struct inode *bslice_inode_alloc(void)
 {
@@ -93,21 +150,34 @@ struct inode *bslice_inode_alloc(void)
 	return inode;
 }
 
-/* Makes a file that is named for @handle. It takes its own reference to @inode. */
-struct file *bslice_inode_open(struct inode *inode,
-			       struct bslice_handle *handle, bool writable,
+/* @access is O_RDONLY, O_WRONLY or O_RDWR. The file takes its own reference to @inode. */
+struct file *bslice_inode_open(struct inode *inode, const char *type,
+			       const char *name, int access,
 			       const struct file_operations *fops)
 {
-	int flags = O_LARGEFILE | (writable ? O_RDWR : O_RDONLY);
-	char name[32] = "bslice:";
+	char dentry_name[DENTRY_NAME_SIZE];
 	struct file *file;
 
-	strlcat(name, handle->ops->name, sizeof(name));
+	format_name(dentry_name, type, name);
 	ihold(inode);
-	file = alloc_file_pseudo(inode, mount, name, flags, fops);
+	file = alloc_file_pseudo(inode, mount, dentry_name,
+				 access | O_LARGEFILE, fops);
 	if (IS_ERR(file))
 		iput(inode);
 	else
 		__module_get(fops->owner);
 	return file;
+}
+
+/* Returns another dentry for the same inode, or NULL. */
+struct dentry *bslice_dentry_alloc_restricted(struct dentry *original)
+{
+	struct dentry *dentry = d_alloc_anon(original->d_sb);
+
+	if (!dentry)
+		return NULL;
+	dentry->d_fsdata = dentry;
+	ihold(d_inode(original));
+	d_instantiate(dentry, d_inode(original));
+	return dentry;
 }

@@ -7,8 +7,15 @@
 int bslice_fs_init(void);
 void bslice_fs_exit(void);
 struct inode *bslice_inode_alloc(void);
-struct file *bslice_inode_open(struct inode *inode,
-			       struct bslice_handle *handle, bool writable,
+struct file *bslice_inode_open(struct inode *inode, const char *type,
+			       const char *name, int access,
 			       const struct file_operations *fops);
+struct dentry *bslice_dentry_alloc_restricted(struct dentry *original);
+
+/* Nothing can be written or truncated by way of a restricted dentry. */
+static inline bool bslice_dentry_restricted(const struct dentry *dentry)
+{
+	return dentry->d_fsdata;
+}
 
 #endif

@@ -14,7 +14,9 @@
 #include "compat.h"
 #include "file/inode.h"
 #include "file/mmap.h"
+#include "file/open.h"
 #include "memory/fault.h"
+#include "memory/headroom.h"
 
 /* Forked and split VMAs share the file, so this runs when the last has gone. */
 static int mapping_release(struct inode *inode, struct file *file)
@@ -46,29 +48,55 @@ static struct inode *array_inode(struct bslice_array *array)
 	return array->inode;
 }
 
+static struct file *alloc_mapping_file(struct bslice_handle *handle,
+				       struct bslice_array *array, bool writer)
+{
+	char name[BSLICE_NAME_MAX + 1];
+	struct inode *inode;
+	int err;
+
+	err = bslice_headroom_check(0);
+	if (err)
+		return ERR_PTR(err);
+	inode = array_inode(array);
+	if (IS_ERR(inode))
+		return ERR_CAST(inode);
+	bslice_handle_get_name(handle, name);
+	return bslice_inode_open(inode, handle->ops->name, name,
+				 writer ? O_RDWR : O_RDONLY, &mapping_fops);
+}
+
+static void set_vma_flags(struct vm_area_struct *vma, bool writer)
+{
+	vm_flags_set(vma, VM_DONTEXPAND);
+	vm_flags_clear(vma, VM_EXEC | VM_MAYEXEC);
+	if (!(vma->vm_flags & VM_MAYSHARE) || writer)
+		return;
+	vm_flags_clear(vma, VM_MAYWRITE);
+	/*
+	 * The core drops VM_SHARED for a file that is not open for writing, which
+	 * leaves the mapping out of core dumps. Early 6.1 miscounts the inode's
+	 * writable mappings if we put it back, so do that only where there are none.
+	 */
+	if (!bslice_file_restricted(vma->vm_file))
+		vm_flags_set(vma, VM_SHARED);
+}
+
 /* Moves @vma from its handle to @array, and takes a reference for it. */
 static int map_array(struct vm_area_struct *vma, struct bslice_array *array,
 		     pgoff_t pgoff, bool writer)
 {
-	struct inode *inode = array_inode(array);
-	struct file *file;
+	struct file *file = alloc_mapping_file(vma->vm_file->private_data,
+					       array, writer);
 
-	if (IS_ERR(inode))
-		return PTR_ERR(inode);
-	file = bslice_inode_open(inode, vma->vm_file->private_data, writer,
-				 &mapping_fops);
 	if (IS_ERR(file))
 		return PTR_ERR(file);
 	file->private_data = bslice_array_get(array, writer);
+	set_vma_flags(vma, writer);
 	vma_set_file(vma, file);
 	fput(file);
-
 	vma->vm_pgoff = pgoff;
-	vm_flags_set(vma, VM_DONTEXPAND);
-	vm_flags_clear(vma, VM_EXEC | VM_MAYEXEC);
-	if (vma->vm_flags & VM_MAYSHARE && !writer)
-		vm_flags_clear(vma, VM_MAYWRITE);
-	bslice_fault_setup(vma, array);
+	vma->vm_ops = &bslice_vm_ops;
 	return 0;
 }
 

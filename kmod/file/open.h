@@ -6,7 +6,9 @@
 
 struct file *bslice_file_alloc(struct bslice_handle *handle);
 struct bslice_handle *bslice_file_handle(struct file *file);
-int bslice_device_open(struct inode *inode, struct file *file);
+bool bslice_file_restricted(const struct file *file);
+u32 bslice_file_rights(const struct file *file);
+int bslice_file_open(struct inode *inode, struct file *file);
 int bslice_file_release(struct inode *inode, struct file *file);
 
 #endif

@@ -83,7 +83,9 @@ int bslice_span_get(const struct bslice_span *span, bool writer,
 	if (!file)
 		return -EBADF;
 	handle = bslice_file_handle(file);
-	if (handle && handle->ops->get_bytes)
+	if (handle && writer && bslice_file_restricted(file))
+		err = -EACCES;
+	else if (handle && handle->ops->get_bytes)
 		err = handle->ops->get_bytes(handle, span->offset, span->len,
 					     writer, operand);
 	fput(file);

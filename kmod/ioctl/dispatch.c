@@ -9,10 +9,12 @@
 #include <linux/bslice.h>
 #pragma GCC diagnostic pop
 
+#include <asm/ioctls.h>
 #include <linux/file.h>
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
 
+#include "file/open.h"
 #include "ioctl/call.h"
 #include "ioctl/dispatch.h"
 #include "ioctl/handlers.h"
@@ -32,13 +34,17 @@ struct ioctl_op {
 	u32 size;
 	u32 min_size;
 	u32 flags;
-	/* A bit for each type that this handle may have. */
+	/* A bit for each type that this handle may have, and perhaps CHANGES. */
 	u32 types;
 };
 
-#define ANY U32_MAX
+/* No type is 0. The call changes the handle, so a restricted file is refused. */
+#define CHANGES BIT(0)
+#define ANY (~(u32)CHANGES)
 #define SLICE BIT(BSLICE_TYPE_SLICE)
 #define TABLE BIT(BSLICE_TYPE_TABLE)
+
+#define UTF16 (BSLICE_UTF16LE | BSLICE_UTF16BE)
 
 /* @last is the last field of the struct as first released. It must never change. */
 /* clang-format off */
@@ -58,28 +64,29 @@ static const struct ioctl_op ops[] = {
 	OP(QUERY, query, facts, ANY, BSLICE_QUERY_NO_FACTS | BSLICE_QUERY_NOWAIT),
 	OP(MAKE, make, cap, ANY, BSLICE_INHERIT),
 	OP(RESLICE, reslice, reserved, ANY, BSLICE_INHERIT | BSLICE_RESLICE_SAME_RIGHTS),
-	OP(SET_LEN, set_len, len, SLICE, 0),
-	OP(APPEND, append, src, SLICE, 0),
-	OP(RESERVE, reserve, room, SLICE, 0),
-	OP(COPY, copy, copied, SLICE, 0),
+	OP(SET_LEN, set_len, len, SLICE | CHANGES, 0),
+	OP(APPEND, append, src, SLICE | CHANGES, 0),
+	OP(RESERVE, reserve, room, SLICE | CHANGES, 0),
+	OP(COPY, copy, copied, SLICE | CHANGES, 0),
 	OP(SCAN, scan, facts, ANY, 0),
 	OP(STRING, string, src, ANY, BSLICE_INHERIT | BSLICE_STRING_CLONE),
 	OP(BYTES, bytes, src, ANY, BSLICE_INHERIT),
-	OP(FREEZE, freeze, copied, SLICE, BSLICE_INHERIT | BSLICE_FREEZE_OR_COPY),
+	OP(FREEZE, freeze, copied, SLICE | CHANGES, BSLICE_INHERIT | BSLICE_FREEZE_OR_COPY),
 	OP(ADOPT, adopt, reserved, ANY, BSLICE_INHERIT),
 	OP(CONCAT, concat, count, ANY, BSLICE_INHERIT),
-	OP(REPAIR, repair, src, ANY, BSLICE_INHERIT),
+	OP(REPAIR, repair, src, ANY, BSLICE_INHERIT | BSLICE_REPAIR_MAXIMAL),
 	OP(RUNE_AT, rune_at, width, ANY, 0),
 	OP(RUNE_SLICE, rune_slice, step, ANY,
 	   BSLICE_INHERIT | BSLICE_RUNE_SLICE_NO_START | BSLICE_RUNE_SLICE_NO_STOP),
-	OP(DECODE, decode, misfit, ANY, 0),
-	OP(ENCODE, encode, misfit, ANY, BSLICE_INHERIT),
+	OP(DECODE, decode, misfit, ANY, UTF16 | BSLICE_DECODE_MEASURE),
+	OP(ENCODE, encode, misfit, ANY, BSLICE_INHERIT | UTF16 | BSLICE_ENCODE_STRICT),
 	OP(COPY_RUNES, copy_runes, misfit, ANY, 0),
 	OP(COMPARE, compare, order, ANY, 0),
 	OP(HASH, hash, hash, ANY, 0),
 	OP(MAKE_TABLE, make_table, flags, ANY, BSLICE_INHERIT),
 	OP(INTERN, intern, id, TABLE,
 	   BSLICE_INHERIT | BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_LOOKUP | BSLICE_INTERN_NO_FD),
+	OP(SET_NAME, set_name, name, ANY | CHANGES, 0),
 };
 /* clang-format on */
 
@@ -125,6 +132,8 @@ long bslice_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	const struct ioctl_op *op;
 	int err;
 
+	if (cmd == FIONREAD)
+		return bslice_ioctl_fionread(&call);
 	if (nr >= ARRAY_SIZE(ops))
 		return -ENOTTY;
 	op = &ops[array_index_nospec(nr, ARRAY_SIZE(ops))];
@@ -135,6 +144,8 @@ long bslice_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return -EOPNOTSUPP;
 	if (!(op->types & BIT(call.handle->ops->type)))
 		return -EBADFD;
+	if (op->types & CHANGES && bslice_file_restricted(file))
+		return -EACCES;
 	call.flags = args.flags;
 	return finish_call(&call, op->handler(&call));
 }

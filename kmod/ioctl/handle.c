@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Calls that work on a handle of any type. */
+#include <linux/uaccess.h>
+
+#include "file/open.h"
 #include "ioctl/call.h"
 #include "ioctl/handlers.h"
 
@@ -13,10 +16,12 @@ int bslice_ioctl_version(struct bslice_call *call)
 
 int bslice_ioctl_query(struct bslice_call *call)
 {
-	int err = bslice_handle_describe(call->handle, call->args);
+	struct bslice_query_args *args = call->args;
+	int err = bslice_handle_describe(call->handle, args);
 
 	if (err)
 		return err;
+	args->rights &= bslice_file_rights(call->file);
 	return bslice_call_reply(call);
 }
 
@@ -30,6 +35,7 @@ static struct bslice_handle *reslice_locked(struct bslice_call *call)
 	u64 max = args->max == BSLICE_END ? header.cap : args->max;
 
 	lockdep_assert_held(&handle->lock);
+	header.rights &= bslice_file_rights(call->file);
 	if (args->lo > hi || hi > max || max > header.cap)
 		return ERR_PTR(-ERANGE);
 	if (args->rights & ~header.rights)
@@ -57,5 +63,36 @@ int bslice_ioctl_reslice(struct bslice_call *call)
 		return err;
 	result = reslice_locked(call);
 	mutex_unlock(&call->handle->lock);
+	bslice_handle_inherit_name(result, call->handle);
 	return bslice_call_return(call, result);
+}
+
+int bslice_ioctl_set_name(struct bslice_call *call)
+{
+	struct bslice_set_name_args *args = call->args;
+	size_t len = 0;
+
+	/* The name goes into paths and into /proc files that are split at spaces. */
+	while (len < BSLICE_NAME_MAX && args->name[len] > ' ' &&
+	       args->name[len] <= '~' && args->name[len] != '/')
+		len++;
+	if (memchr_inv(args->name + len, 0, sizeof(args->name) - len))
+		return -EINVAL;
+	bslice_handle_set_name(call->handle, args->name);
+	return 0;
+}
+
+/* The VFS answers this itself only for regular files, and from 6.16 not for ours. */
+int bslice_ioctl_fionread(struct bslice_call *call)
+{
+	struct bslice_handle *handle = call->handle;
+	s64 ready;
+
+	if (!handle->ops->bytes_ready)
+		return -ENOTTY;
+	ready = handle->ops->bytes_ready(handle, READ_ONCE(call->file->f_pos));
+	if (ready < 0)
+		return ready;
+	return put_user(min_t(s64, ready, INT_MAX),
+			(int __user *)call->user_args);
 }

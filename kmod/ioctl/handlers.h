@@ -9,6 +9,8 @@ struct bslice_call;
 int bslice_ioctl_version(struct bslice_call *call);
 int bslice_ioctl_query(struct bslice_call *call);
 int bslice_ioctl_reslice(struct bslice_call *call);
+int bslice_ioctl_set_name(struct bslice_call *call);
+int bslice_ioctl_fionread(struct bslice_call *call);
 /* slice.c */
 int bslice_ioctl_make(struct bslice_call *call);
 int bslice_ioctl_bytes(struct bslice_call *call);

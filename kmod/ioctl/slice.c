@@ -114,6 +114,7 @@ int bslice_ioctl_freeze(struct bslice_call *call)
 	struct bslice_freeze_args *args = call->args;
 	int err;
 
+	bslice_handle_inherit_name(result, call->handle);
 	/* A freeze cannot be undone, so all else that can fail comes first. */
 	err = bslice_call_return(call, result);
 	if (err)

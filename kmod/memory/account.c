@@ -1,107 +1,102 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who holds how much: the per-user limit and the administrator's counters. */
-#include <linux/ctype.h>
-#include <linux/device.h>
-#include <linux/mm.h>
-#include <linux/moduleparam.h>
+/* Charging memory to users and to the machine, and showing who holds it. */
+#include <linux/cred.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
 #include "memory/account.h"
+#include "memory/headroom.h"
+#include "memory/limits.h"
 
-struct bslice_counters bslice_counters;
-DEFINE_PER_CPU(u64, bslice_scanned);
+#define USAGE_FILE "driver/bslice"
 
-/* The bytes charged to each uid, as value entries; no entry means none. */
+/*
+ * An atomic_long_t of bytes for each uid that was ever charged. Entries stay
+ * until the module is unloaded, so that only a user's first charge takes a lock.
+ */
 static DEFINE_XARRAY(usage);
 
-static atomic64_t last_id = ATOMIC64_INIT(BSLICE_STATIC_STRINGS);
-static unsigned long user_limit;
-static bool user_limit_given;
-
-static int user_limit_set(const char *text, const struct kernel_param *param)
+static atomic_long_t *usage_of(kuid_t user)
 {
-	char *end;
-	unsigned long limit = memparse(text, &end);
+	atomic_long_t *bytes = xa_load(&usage, __kuid_val(user));
+	int err;
 
-	if (!isdigit(*text) || !sysfs_streq(end, ""))
-		return -EINVAL;
-	WRITE_ONCE(user_limit, limit);
-	user_limit_given = true;
-	return 0;
+	if (bytes)
+		return bytes;
+	bytes = kzalloc(sizeof(*bytes), GFP_KERNEL);
+	if (!bytes)
+		return NULL;
+	err = xa_insert(&usage, __kuid_val(user), bytes, GFP_KERNEL);
+	if (err)
+		kfree(bytes);
+	return xa_load(&usage, __kuid_val(user));
 }
 
-static const struct kernel_param_ops user_limit_ops = {
-	.set = user_limit_set,
-	.get = param_get_ulong,
-};
-module_param_cb(user_limit, &user_limit_ops, &user_limit, 0644);
-MODULE_PARM_DESC(user_limit,
-		 "Bytes that one user may hold (default: half of RAM)");
-
-void bslice_account_init(void)
+/* Adding first and checking afterwards would let a huge request fail small ones. */
+static bool add_within(atomic_long_t *counter, size_t bytes,
+		       unsigned long limit)
 {
-	if (!user_limit_given)
-		user_limit = totalram_pages() / 2 * PAGE_SIZE;
-}
-
-/* A first charge that failed half way can have left empty nodes. */
-void bslice_account_exit(void)
-{
-	xa_destroy(&usage);
-}
-
-u64 bslice_next_id(void)
-{
-	return atomic64_inc_return(&last_id);
-}
-
-/* Only a user's first charge allocates, so giving bytes back cannot fail. */
-static int adjust_usage(kuid_t user, long delta, unsigned long limit)
-{
-	uid_t uid = __kuid_val(user);
-	void *old, *seen = xa_load(&usage, uid);
+	long used = atomic_long_read(counter);
 
 	do {
-		unsigned long used = xa_to_value(seen) + delta;
-
-		if (used > limit)
-			return -EDQUOT;
-		old = seen;
-		seen = xa_cmpxchg(&usage, uid, old,
-				  used ? xa_mk_value(used) : NULL, GFP_KERNEL);
-		if (xa_is_err(seen))
-			return xa_err(seen);
-	} while (seen != old);
-
-	atomic_long_add(delta, &bslice_counters.bytes);
-	return 0;
+		if (used + bytes > limit)
+			return false;
+	} while (!atomic_long_try_cmpxchg(counter, &used, used + bytes));
+	return true;
 }
 
 int bslice_charge(kuid_t user, size_t bytes)
 {
-	return adjust_usage(user, bytes, READ_ONCE(user_limit));
+	atomic_long_t *used = usage_of(user);
+
+	if (!used)
+		return -ENOMEM;
+	if (!add_within(used, bytes, READ_ONCE(bslice_user_limit)))
+		return -EDQUOT;
+	if (!add_within(&bslice_counters.bytes, bytes,
+			READ_ONCE(bslice_total_limit))) {
+		atomic_long_sub(bytes, used);
+		return -ENOMEM;
+	}
+	return 0;
 }
 
 void bslice_uncharge(kuid_t user, size_t bytes)
 {
-	adjust_usage(user, -bytes, ULONG_MAX);
+	atomic_long_sub(bytes, &bslice_counters.bytes);
+	atomic_long_sub(bytes, xa_load(&usage, __kuid_val(user)));
+}
+
+/* Gives the error that allocating @bytes would give now, and takes nothing. */
+int bslice_could_afford(size_t bytes)
+{
+	int err = bslice_charge(current_uid(), bytes);
+
+	if (err)
+		return err;
+	bslice_uncharge(current_uid(), bytes);
+	return bslice_headroom_check(bytes);
 }
 
 /* Returns uninitialised memory charged to @user, or an ERR_PTR(). */
 void *bslice_alloc(kuid_t user, size_t size)
 {
-	int err = bslice_charge(user, kmalloc_size_roundup(size));
-	void *ptr;
+	size_t charge = kmalloc_size_roundup(size);
+	void *ptr = NULL;
+	int err;
 
+	err = bslice_charge(user, charge);
 	if (err)
 		return ERR_PTR(err);
-	ptr = kvmalloc(size, BSLICE_GFP);
-	if (!ptr) {
-		bslice_uncharge(user, kmalloc_size_roundup(size));
-		return ERR_PTR(-ENOMEM);
-	}
-	return ptr;
+	err = bslice_headroom_check(charge);
+	if (!err)
+		ptr = kvmalloc(size, BSLICE_GFP);
+	if (ptr)
+		return ptr;
+	bslice_uncharge(user, charge);
+	return ERR_PTR(err ? err : -ENOMEM);
 }
 
 void bslice_free(kuid_t user, void *ptr, size_t size)
@@ -112,46 +107,41 @@ void bslice_free(kuid_t user, void *ptr, size_t size)
 	bslice_uncharge(user, kmalloc_size_roundup(size));
 }
 
-static ssize_t counter_show(struct device *dev, struct device_attribute *attr,
-			    char *buf)
+static int usage_show(struct seq_file *seq, void *unused)
 {
-	struct dev_ext_attribute *counter =
-		container_of(attr, struct dev_ext_attribute, attr);
+	bool all = file_ns_capable(seq->file, &init_user_ns, CAP_SYS_ADMIN);
+	atomic_long_t *used;
+	unsigned long uid;
 
-	return sysfs_emit(buf, "%ld\n", atomic_long_read(counter->var));
-}
+	xa_for_each(&usage, uid, used) {
+		long bytes = atomic_long_read(used);
+		kuid_t user = KUIDT_INIT(uid);
 
-#define COUNTER(name)                                           \
-	static struct dev_ext_attribute counter_##name = {      \
-		.attr = __ATTR(name, 0444, counter_show, NULL), \
-		.var = &bslice_counters.name,                   \
+		if (bytes && (all || uid_eq(user, seq->file->f_cred->uid)))
+			seq_printf(seq, "%u %ld\n",
+				   from_kuid_munged(seq_user_ns(seq), user),
+				   bytes);
+		cond_resched();
 	}
-
-COUNTER(arrays);
-COUNTER(handles);
-COUNTER(strings);
-COUNTER(bytes);
-
-static ssize_t scanned_show(struct device *dev, struct device_attribute *attr,
-			    char *buf)
-{
-	u64 sum = 0;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		sum += data_race(per_cpu(bslice_scanned, cpu));
-	return sysfs_emit(buf, "%llu\n", sum);
+	return 0;
 }
 
-/* Root only: it would leak the lengths of other users' strings. */
-static DEVICE_ATTR_ADMIN_RO(scanned);
+int __init bslice_account_init(void)
+{
+	bslice_limits_init();
+	if (!proc_create_single(USAGE_FILE, 0444, NULL, usage_show) &&
+	    IS_ENABLED(CONFIG_PROC_FS))
+		return -ENOMEM;
+	return 0;
+}
 
-static struct attribute *counter_attrs[] = {
-	&counter_arrays.attr.attr,  &counter_handles.attr.attr,
-	&counter_strings.attr.attr, &counter_bytes.attr.attr,
-	&dev_attr_scanned.attr,	    NULL,
-};
+void bslice_account_exit(void)
+{
+	atomic_long_t *used;
+	unsigned long uid;
 
-static const struct attribute_group counter_group = { .attrs = counter_attrs };
-const struct attribute_group *bslice_counter_groups[] = { &counter_group,
-							  NULL };
+	remove_proc_entry(USAGE_FILE, NULL);
+	xa_for_each(&usage, uid, used)
+		kfree(used);
+	xa_destroy(&usage);
+}

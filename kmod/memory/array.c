@@ -10,6 +10,7 @@
 
 #include "memory/account.h"
 #include "memory/array.h"
+#include "memory/headroom.h"
 #include "trace.h"
 #include "yield.h"
 
@@ -26,9 +27,9 @@ static void put_pages(struct bslice_array *array, pgoff_t index, pgoff_t end)
 	while (index < end) {
 		struct folio *folio = page_folio(array->pages[index]);
 
-		/* We hold each page of a memfd, but each folio of our own only once. */
+		/* An adopted array holds each page. Any other holds each folio once. */
 		index += array->memfd ? 1 : folio_nr_pages(folio);
-		if (!array->memfd && folio->mapping) {
+		if (array->inode && folio->mapping == array->inode->i_mapping) {
 			/* A pin can outlive the array, and dirties the folio under this lock. */
 			folio_lock(folio);
 			folio->mapping = NULL;
@@ -56,43 +57,77 @@ static struct folio *alloc_folio(pgoff_t index, pgoff_t end,
 	return folio_alloc(BSLICE_GFP | zero, 0);
 }
 
-/* These two fill the page list from *@index, and leave that where they stop. */
-static int alloc_pages_to(struct bslice_array *array, pgoff_t *index,
-			  pgoff_t end, gfp_t zero)
+/* The next three fill the page list from *@index, and leave that where they stop. */
+static int add_folio(struct bslice_array *array, pgoff_t *index, pgoff_t end,
+		     unsigned int *max_order, gfp_t zero)
 {
-	unsigned int max_order = get_order(MAX_FOLIO_SIZE);
-	int err = 0;
+	struct folio *folio = alloc_folio(*index, end, max_order, zero);
+	long i;
 
-	while (*index < end && !err) {
-		struct folio *folio = alloc_folio(*index, end, &max_order,
-						  zero);
-		long i;
-
-		if (!folio)
-			return -ENOMEM;
-		folio->index = *index;
-		for (i = 0; i < folio_nr_pages(folio); i++)
-			array->pages[(*index)++] = folio_page(folio, i);
-		err = bslice_yield();
-	}
-	return err;
+	if (!folio)
+		return -ENOMEM;
+	folio->index = *index;
+	for (i = 0; i < folio_nr_pages(folio); i++)
+		array->pages[(*index)++] = folio_page(folio, i);
+	return 0;
 }
 
-static int borrow_pages_to(struct bslice_array *array, pgoff_t *index,
-			   pgoff_t end)
+/*
+ * Reading a hole would fill it, at our caller's cost and for as long as the sender
+ * keeps the file. The seals keep it zero, so a page of our own can stand for it.
+ */
+static int add_memfd_page(struct bslice_array *array, pgoff_t *index)
 {
 	struct address_space *mapping = array->memfd->f_mapping;
+	unsigned int order = 0;
+	struct page *page;
+
+	if (!xa_load(&mapping->i_pages, *index))
+		return add_folio(array, index, *index + 1, &order, __GFP_ZERO);
+	page = shmem_read_mapping_page_gfp(mapping, *index,
+					   BSLICE_GFP & ~__GFP_ACCOUNT);
+	if (IS_ERR(page))
+		return PTR_ERR(page) == -EIO ? -EIO : -ENOMEM;
+	array->pages[(*index)++] = page;
+	return 0;
+}
+
+/* The new memory that the pages from @index on will take, at least. */
+static u64 bytes_needed(const struct bslice_array *array, pgoff_t index)
+{
+	u64 left = PAGE_ALIGN(array->size) - PFN_PHYS(index);
+
+	if (!array->memfd)
+		return left;
+	return left -
+	       min_t(u64, left,
+		     data_race(file_inode(array->memfd)->i_blocks) * 512);
+}
+
+static int fill_page_list(struct bslice_array *array, pgoff_t *index,
+			  gfp_t zero)
+{
+	unsigned int max_order = get_order(MAX_FOLIO_SIZE);
+	pgoff_t end = PFN_UP(array->size), next_check = *index;
 	int err = 0;
 
 	while (*index < end && !err) {
-		/* This also fills holes, so that every page holds still. */
-		struct page *page = shmem_read_mapping_page_gfp(
-			mapping, *index, BSLICE_GFP & ~__GFP_ACCOUNT);
-
-		if (IS_ERR(page))
-			return PTR_ERR(page) == -EIO ? -EIO : -ENOMEM;
-		array->pages[(*index)++] = page;
-		err = bslice_yield();
+		if (*index >= next_check) {
+			err = bslice_headroom_check(
+				bytes_needed(array, *index));
+			if (err)
+				break;
+			/* An adopted array's estimate can be low, so it asks more often. */
+			next_check = *index + PFN_UP(array->memfd ?
+							     SZ_256K :
+							     MAX_FOLIO_SIZE);
+		}
+		if (array->memfd)
+			err = add_memfd_page(array, index);
+		else
+			err = add_folio(array, index, end, &max_order, zero);
+		if (!err)
+			err = bslice_yield_or_stop();
 	}
 	return err;
 }
@@ -121,7 +156,12 @@ static int grow_to(struct bslice_array *array, u64 size, gfp_t zero,
 	err = bslice_charge(array->user, added);
 	if (err)
 		return err;
-	pages = bslice_alloc(array->user, page_list_size(size));
+	/* The page list of a hopeless request is not small either. */
+	err = array->memfd || added < MAX_FOLIO_SIZE ?
+		      0 :
+		      bslice_headroom_check(added);
+	pages = err ? ERR_PTR(err) :
+		      bslice_alloc(array->user, page_list_size(size));
 	if (IS_ERR(pages)) {
 		bslice_uncharge(array->user, added);
 		return PTR_ERR(pages);
@@ -132,10 +172,7 @@ static int grow_to(struct bslice_array *array, u64 size, gfp_t zero,
 	*old = (struct bslice_extension){ array->size, array->pages };
 	array->size = size;
 	array->pages = pages;
-	if (array->memfd)
-		err = borrow_pages_to(array, &index, PFN_UP(size));
-	else
-		err = alloc_pages_to(array, &index, PFN_UP(size), zero);
+	err = fill_page_list(array, &index, zero);
 	if (err)
 		shrink_to(array, old, index);
 	return err;

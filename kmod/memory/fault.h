@@ -4,7 +4,6 @@
 
 #include "memory/array.h"
 
-void bslice_fault_setup(struct vm_area_struct *vma,
-			const struct bslice_array *array);
+extern const struct vm_operations_struct bslice_vm_ops;
 
 #endif

@@ -174,7 +174,7 @@ int bslice_range_fault_in(const struct bslice_range *range)
 		if (fault_in_iov_iter_readable(
 			    seek_user(range, pos, ITER_SOURCE, &spare), n))
 			return -EFAULT;
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 	}
 	return err;
 }

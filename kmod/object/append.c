@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writes that may move len, and growth. Each happens whole or not at all. */
+/* Writing, truncating and growing slices. Each happens whole or not at all. */
 #include <linux/cred.h>
 #include <linux/uaccess.h>
 
@@ -53,19 +53,27 @@ static struct bslice_range window_of(const struct bslice_header *header)
 
 static int extend_array(struct change *change, u64 cap)
 {
-	struct bslice_header *header = &change->header;
-	u64 old_end = PAGE_ALIGN(header->cap);
-	struct bslice_range all;
-	int err;
+	int err = bslice_array_extend(change->header.array, cap,
+				      &change->extension);
 
-	err = bslice_array_extend(header->array, cap, &change->extension);
 	if (err)
 		return err;
 	change->how = EXTENDED;
-	header->cap = cap;
-	all = window_of(header);
-	/* A move would leave the spare bytes and the padding behind. */
-	return bslice_range_zero(&all, header->len, old_end - header->len);
+	change->header.cap = cap;
+	return 0;
+}
+
+/*
+ * A move leaves behind whatever lay past len, so an extension has to clear that.
+ * This comes last, so that a write that fails has not done it.
+ */
+static int clear_old_tail(struct change *change)
+{
+	u64 len = change->header.len,
+	    old_end = PAGE_ALIGN(change->extension.size);
+	struct bslice_range all = window_of(&change->header);
+
+	return len < old_end ? bslice_range_zero(&all, len, old_end - len) : 0;
 }
 
 static int move_to_new_array(struct change *change, u64 cap)
@@ -84,26 +92,34 @@ static int move_to_new_array(struct change *change, u64 cap)
 	return bslice_range_copy(&to, 0, &from, header->len);
 }
 
+static int check_room(const struct bslice_header *header, u64 pos, u64 len)
+{
+	if (!(header->rights & BSLICE_RIGHT_WRITE))
+		return -EACCES;
+	if (pos > BSLICE_LEN_MAX || len > BSLICE_LEN_MAX - pos)
+		return -EFBIG;
+	if (pos + len > header->cap && !(header->rights & BSLICE_RIGHT_GROW))
+		return -ENOSPC;
+	return 0;
+}
+
 /* Makes room for @len bytes at @pos. end_change() must follow, whatever the result. */
 static int begin_change(struct bslice_handle *handle, struct change *change,
 			u64 pos, u64 len)
 {
 	struct bslice_header *header = &change->header;
 	u64 cap;
+	int err;
 
 	lockdep_assert_held(&handle->lock);
 	*change = (struct change){ .header = handle->header, .how = FITS };
-	if (!(header->rights & BSLICE_RIGHT_WRITE))
-		return -EACCES;
-	if (pos > BSLICE_LEN_MAX || len > BSLICE_LEN_MAX - pos)
-		return -EFBIG;
-	if (pos + len <= header->cap)
-		return 0;
-	if (!(header->rights & BSLICE_RIGHT_GROW))
-		return -ENOSPC;
+	err = check_room(header, pos, len);
+	if (err || pos + len <= header->cap)
+		return err;
 	cap = grown_cap(header, pos + len);
-	return can_extend(header) ? extend_array(change, cap) :
-				    move_to_new_array(change, cap);
+	if (can_extend(header))
+		return extend_array(change, cap);
+	return move_to_new_array(change, cap);
 }
 
 static int end_change(struct bslice_handle *handle, struct change *change,
@@ -111,6 +127,8 @@ static int end_change(struct bslice_handle *handle, struct change *change,
 {
 	struct bslice_array *array = change->header.array;
 
+	if (!err && change->how == EXTENDED)
+		err = clear_old_tail(change);
 	if (!err && change->how != FITS)
 		trace_bslice_grow(array->id, handle->header.cap, array->size,
 				  change->how == MOVED);
@@ -130,22 +148,46 @@ static int store_bytes(struct bslice_header *header, u64 pos,
 		       const struct bslice_range *src)
 {
 	struct bslice_range dst = window_of(header);
-	int err = 0;
+	int err;
 
-	if (pos > header->len)
-		err = bslice_range_zero(&dst, header->len, pos - header->len);
 	pagefault_disable();
-	if (!err)
-		err = bslice_range_copy(&dst, pos, src, src->len);
+	err = bslice_range_copy(&dst, pos, src, src->len);
 	pagefault_enable();
+	if (!err && pos > header->len)
+		err = bslice_range_zero(&dst, header->len, pos - header->len);
 	header->len = max(header->len, pos + src->len);
 	return err;
 }
 
-static int try_write(struct bslice_handle *handle, u64 *pos,
-		     const struct bslice_range *src)
+/*
+ * Growth is too costly to undo for one absent page, so it waits until the source
+ * has been faulted in. What cannot succeed anyway is refused before that.
+ */
+static int defer_growth(const struct bslice_header *header, u64 pos, u64 len)
+{
+	int err = check_room(header, pos, len);
+
+	if (err || pos + len <= PAGE_ALIGN(header->cap))
+		return err;
+	err = bslice_could_afford(pos + len - PAGE_ALIGN(header->cap));
+	return err ? err : -EFAULT;
+}
+
+static int write_locked(struct bslice_handle *handle, u64 pos,
+			const struct bslice_range *src)
 {
 	struct change change;
+	int err;
+
+	err = begin_change(handle, &change, pos, src->len);
+	if (!err)
+		err = store_bytes(&change.header, pos, src);
+	return end_change(handle, &change, err);
+}
+
+static int try_write(struct bslice_handle *handle, u64 *pos,
+		     const struct bslice_range *src, bool present)
+{
 	u64 at;
 	int err;
 
@@ -153,10 +195,10 @@ static int try_write(struct bslice_handle *handle, u64 *pos,
 	if (err)
 		return err;
 	at = *pos == BSLICE_END ? handle->header.len : *pos;
-	err = begin_change(handle, &change, at, src->len);
+	if (!present)
+		err = defer_growth(&handle->header, at, src->len);
 	if (!err)
-		err = store_bytes(&change.header, at, src);
-	err = end_change(handle, &change, err);
+		err = write_locked(handle, at, src);
 	mutex_unlock(&handle->lock);
 	if (!err)
 		*pos = at + src->len;
@@ -170,21 +212,21 @@ static int try_write(struct bslice_handle *handle, u64 *pos,
 int bslice_slice_write(struct bslice_handle *handle, u64 *pos,
 		       struct bslice_operand *src)
 {
-	int err = try_write(handle, pos, &src->range);
+	int err = try_write(handle, pos, &src->range, !src->range.is_user);
 
 	if (err != -EFAULT)
 		return err;
 	err = bslice_range_fault_in(&src->range);
 	if (err)
 		return err;
-	err = try_write(handle, pos, &src->range);
+	err = try_write(handle, pos, &src->range, true);
 	if (err != -EFAULT)
 		return err;
 	/* The source will not stay in memory all at once, so retrying might never end. */
 	err = bslice_operand_snapshot(src);
 	if (err)
 		return err;
-	return try_write(handle, pos, &src->range);
+	return try_write(handle, pos, &src->range, true);
 }
 
 int bslice_slice_reserve(struct bslice_handle *handle, u64 room)
@@ -196,6 +238,41 @@ int bslice_slice_reserve(struct bslice_handle *handle, u64 room)
 	if (err)
 		return err;
 	err = begin_change(handle, &change, handle->header.len, room);
+	err = end_change(handle, &change, err);
+	mutex_unlock(&handle->lock);
+	return err;
+}
+
+/* As in any file, a mapping of the last page shows zeroes past the end. */
+static int resize_window(struct change *change, u64 len)
+{
+	struct bslice_header *header = &change->header;
+	u64 page_end = PAGE_ALIGN(header->offset + len) - header->offset;
+	u64 start = min(header->len, len), end = len;
+	struct bslice_range all = window_of(header);
+
+	if (len < header->len)
+		end = min(page_end, header->cap);
+	/* What growth added is zero already. */
+	if (change->how == EXTENDED)
+		end = min(end, PAGE_ALIGN(change->extension.size));
+	header->len = len;
+	return change->how == MOVED ?
+		       0 :
+		       bslice_range_zero(&all, start, end - start);
+}
+
+int bslice_slice_truncate(struct bslice_handle *handle, u64 len)
+{
+	struct change change;
+	int err;
+
+	err = mutex_lock_killable(&handle->lock);
+	if (err)
+		return err;
+	err = begin_change(handle, &change, 0, len);
+	if (!err)
+		err = resize_window(&change, len);
 	err = end_change(handle, &change, err);
 	mutex_unlock(&handle->lock);
 	return err;

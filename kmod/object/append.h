@@ -6,6 +6,7 @@
 
 int bslice_slice_write(struct bslice_handle *handle, u64 *pos,
 		       struct bslice_operand *src);
+int bslice_slice_truncate(struct bslice_handle *handle, u64 len);
 int bslice_slice_reserve(struct bslice_handle *handle, u64 room);
 
 #endif

@@ -1,35 +1,109 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What all handles have in common: a lifetime, and a header under a lock. */
+/* What all handles have in common: a lifetime, a name, and a header under a lock. */
 #include <linux/pfn.h>
 #include <linux/slab.h>
 
 #include "memory/array.h"
+#include "memory/headroom.h"
 #include "object/handle.h"
 
 /* Returns a handle with no object and an empty window, or an ERR_PTR(). */
 struct bslice_handle *bslice_handle_alloc(const struct bslice_handle_ops *ops,
 					  u32 rights)
 {
-	struct bslice_handle *handle = kzalloc(sizeof(*handle),
-					       GFP_KERNEL_ACCOUNT);
+	/* The margin covers the handle's file and inode too. */
+	int err = bslice_headroom_check(0);
+	struct bslice_handle *handle;
 
+	if (err)
+		return ERR_PTR(err);
+	handle = kzalloc(sizeof(*handle), BSLICE_GFP);
 	if (!handle)
 		return ERR_PTR(-ENOMEM);
 	handle->ops = ops;
 	handle->header.rights = rights;
+	refcount_set(&handle->ref, 1);
 	mutex_init(&handle->lock);
+	spin_lock_init(&handle->name_lock);
 	atomic_long_inc(&bslice_counters.handles);
 	return handle;
 }
 
+/* If the handle has an inode, the caller holds that. */
 void bslice_handle_put(struct bslice_handle *handle)
 {
+	if (!refcount_dec_and_test(&handle->ref))
+		return;
+	if (handle->inode)
+		WRITE_ONCE(handle->inode->i_private, NULL);
 	bslice_array_put(handle->header.array,
 			 handle->header.rights & BSLICE_RIGHT_WRITE);
 	if (handle->ops->release)
 		handle->ops->release(handle);
-	kfree(handle);
+	kfree_rcu(handle, rcu);
 	atomic_long_dec(&bslice_counters.handles);
+}
+
+/* Gets the handle of an inode, or NULL if all of its files are closed. */
+struct bslice_handle *bslice_inode_handle(struct inode *inode)
+{
+	struct bslice_handle *handle;
+
+	rcu_read_lock();
+	handle = READ_ONCE(inode->i_private);
+	if (handle && !refcount_inc_not_zero(&handle->ref))
+		handle = NULL;
+	rcu_read_unlock();
+	return handle;
+}
+
+/* The blocks are those of the whole array, since the handle keeps all of it. */
+static void update_inode(struct bslice_handle *handle)
+{
+	const struct bslice_header *header = &handle->header;
+	u64 held = header->array ? PAGE_ALIGN(header->array->size) :
+				   header->len;
+
+	i_size_write(handle->inode, header->len);
+	WRITE_ONCE(handle->inode->i_blocks, DIV_ROUND_UP(held, 512));
+}
+
+/* The descriptor is not installed yet. */
+void bslice_handle_set_inode(struct bslice_handle *handle, struct inode *inode)
+{
+	handle->inode = inode;
+	inode->i_private = handle;
+	update_inode(handle);
+}
+
+void bslice_handle_get_name(struct bslice_handle *handle,
+			    char name[BSLICE_NAME_MAX + 1])
+{
+	spin_lock(&handle->name_lock);
+	memcpy(name, handle->name, sizeof(handle->name));
+	spin_unlock(&handle->name_lock);
+}
+
+void bslice_handle_set_name(struct bslice_handle *handle,
+			    const char name[BSLICE_NAME_MAX + 1])
+{
+	spin_lock(&handle->name_lock);
+	memcpy(handle->name, name, sizeof(handle->name));
+	spin_unlock(&handle->name_lock);
+}
+
+/* @handle is new, and may be an ERR_PTR(). */
+void bslice_handle_inherit_name(struct bslice_handle *handle,
+				struct bslice_handle *from)
+{
+	if (!IS_ERR(handle))
+		bslice_handle_get_name(from, handle->name);
+}
+
+s64 bslice_handle_bytes_after(struct bslice_handle *handle, loff_t pos)
+{
+	/* The answer is out of date as soon as it is given, so it needs no lock. */
+	return max_t(s64, data_race(handle->header.len) - pos, 0);
 }
 
 /*
@@ -43,7 +117,7 @@ void bslice_handle_set(struct bslice_handle *handle,
 
 	handle->header = *header;
 	if (handle->inode)
-		i_size_write(handle->inode, header->len);
+		update_inode(handle);
 	if (header->array == old.array && header->rights == old.rights)
 		return;
 	bslice_array_get(header->array, header->rights & BSLICE_RIGHT_WRITE);

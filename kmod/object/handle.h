@@ -20,12 +20,24 @@ struct bslice_header {
 	u32 rights;
 };
 
+/* What only a slice handle has. */
+struct bslice_slice_state {
+	/* The slice loses the right to write with the last of these. */
+	unsigned int writable_files;
+};
+
 /**
  * struct bslice_handle_ops - all that differs between the types of handle
  * @type: The type, as userspace knows it.
  * @name: Its name in /proc.
  * @fops: The operations of its files.
- * @write_rights: A handle with any of these gets a file that is open for writing.
+ * @is_stream: Its files are FIFOs, and have no position.
+ * @access: The access mode of its first file.
+ * @write_rights: A handle with any of these gets O_RDWR instead.
+ * @open: Allows another file, opened through /proc. Optional.
+ * @close: Notes the end of any file. Optional.
+ * @truncate: Sets the size. Optional.
+ * @bytes_ready: Answers FIONREAD for a file at @pos. Optional.
  * @release: Drops the handle's object. Optional.
  * @derive: Makes a handle on the same object, with a header that lies within this
  *	one's. Called with the lock held.
@@ -37,7 +49,13 @@ struct bslice_handle_ops {
 	enum bslice_type type;
 	const char *name;
 	const struct file_operations *fops;
+	bool is_stream;
+	int access;
 	u32 write_rights;
+	int (*open)(struct bslice_handle *handle, bool writing);
+	void (*close)(struct bslice_handle *handle, bool writing);
+	int (*truncate)(struct bslice_handle *handle, u64 len);
+	s64 (*bytes_ready)(struct bslice_handle *handle, loff_t pos);
 	void (*release)(struct bslice_handle *handle);
 	struct bslice_handle *(*derive)(struct bslice_handle *handle,
 					const struct bslice_header *header);
@@ -48,24 +66,35 @@ struct bslice_handle_ops {
 			 bool writer, struct bslice_operand *operand);
 };
 
-/* What a descriptor refers to: the private data of its file. */
+/*
+ * What a descriptor refers to: the private data of its files. It is freed after a
+ * grace period, since its inode points to it without a reference.
+ */
 struct bslice_handle {
 	const struct bslice_handle_ops *ops;
+	/* One for each file. */
+	refcount_t ref;
 	/*
-	 * Guards @header, and orders appends. It is taken under mmap_lock, and
-	 * by every holder of the descriptor, so user memory is touched under it
-	 * only with page faults disabled. No two are ever held together.
+	 * Guards @header and @slice, and orders appends. It is taken under
+	 * mmap_lock, and by every holder of the descriptor, so user memory is
+	 * touched under it only with page faults disabled. No two are ever held
+	 * together.
 	 */
 	struct mutex lock;
 	/* Holds its array, as a writer if it has the right to write. */
 	struct bslice_header header;
-	/* The rest is constant once the descriptor is installed. */
+	/* The pointers are constant once the descriptor is installed. */
 	union {
+		struct bslice_slice_state slice;
 		struct bslice_string *string;
 		struct bslice_table *table;
 	};
-	/* Its size follows len. NULL for a handle from open(). */
+	/* Its size follows len. NULL for a handle from opening the device. */
 	struct inode *inode;
+	/* Guards @name, which d_path() reads where it cannot sleep. */
+	spinlock_t name_lock;
+	char name[BSLICE_NAME_MAX + 1];
+	struct rcu_head rcu;
 };
 
 /* Pages, counted from the one that holds the first byte of a window. */
@@ -81,6 +110,15 @@ struct bslice_handle *bslice_handle_alloc(const struct bslice_handle_ops *ops,
 void bslice_handle_put(struct bslice_handle *handle);
 void bslice_handle_set(struct bslice_handle *handle,
 		       const struct bslice_header *header);
+void bslice_handle_set_inode(struct bslice_handle *handle, struct inode *inode);
+struct bslice_handle *bslice_inode_handle(struct inode *inode);
+void bslice_handle_get_name(struct bslice_handle *handle,
+			    char name[BSLICE_NAME_MAX + 1]);
+void bslice_handle_set_name(struct bslice_handle *handle,
+			    const char name[BSLICE_NAME_MAX + 1]);
+void bslice_handle_inherit_name(struct bslice_handle *handle,
+				struct bslice_handle *from);
+s64 bslice_handle_bytes_after(struct bslice_handle *handle, loff_t pos);
 int bslice_handle_describe(struct bslice_handle *handle,
 			   struct bslice_query_args *info);
 

@@ -1,8 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Slice handles: making them, and setting their len. */
+/* Slice handles: making them, counting their files, and setting their len. */
 #include "fops.h"
 #include "memory/array.h"
+#include "object/append.h"
 #include "object/slice.h"
+
+static int slice_open(struct bslice_handle *handle, bool writing)
+{
+	int err = mutex_lock_killable(&handle->lock);
+
+	if (err)
+		return err;
+	if (writing && !(handle->header.rights & BSLICE_RIGHT_WRITE))
+		err = -EACCES;
+	if (!err)
+		handle->slice.writable_files += writing;
+	mutex_unlock(&handle->lock);
+	return err;
+}
+
+/* Read-only files that outlive the writable ones must not stand in the way of a freeze. */
+static void slice_close(struct bslice_handle *handle, bool writing)
+{
+	struct bslice_header header;
+
+	if (!writing)
+		return;
+	mutex_lock(&handle->lock);
+	if (!--handle->slice.writable_files) {
+		header = handle->header;
+		header.rights &= ~BSLICE_RIGHT_WRITE;
+		bslice_handle_set(handle, &header);
+	}
+	mutex_unlock(&handle->lock);
+}
 
 static struct bslice_handle *slice_derive(struct bslice_handle *handle,
 					  const struct bslice_header *header)
@@ -15,6 +46,10 @@ static const struct bslice_handle_ops slice_ops = {
 	.name = "slice",
 	.fops = &bslice_slice_fops,
 	.write_rights = BSLICE_RIGHT_WRITE,
+	.open = slice_open,
+	.close = slice_close,
+	.truncate = bslice_slice_truncate,
+	.bytes_ready = bslice_handle_bytes_after,
 	.derive = slice_derive,
 	.get_bytes = bslice_window_get,
 };
@@ -25,8 +60,11 @@ struct bslice_handle *bslice_slice_handle(const struct bslice_header *header)
 	struct bslice_handle *handle = bslice_handle_alloc(&slice_ops,
 							   header->rights);
 
+	if (IS_ERR(handle))
+		return handle;
+	handle->slice.writable_files = !!(header->rights & BSLICE_RIGHT_WRITE);
 	/* A nil slice holds no array, and so keeps none from being freed or frozen. */
-	if (!IS_ERR(handle) && header->cap)
+	if (header->cap)
 		bslice_handle_set(handle, header);
 	return handle;
 }

@@ -80,6 +80,7 @@ static const struct bslice_handle_ops string_ops = {
 	.type = BSLICE_TYPE_STRING,
 	.name = "string",
 	.fops = &bslice_string_fops,
+	.bytes_ready = bslice_handle_bytes_after,
 	.release = string_release,
 	.derive = string_derive,
 	.describe = string_describe,

@@ -40,7 +40,7 @@ int bslice_hash(const struct bslice_operand *src, u64 *hash)
 		int err = bslice_range_read(range, pos, block.bytes, n);
 
 		if (!err)
-			err = bslice_yield();
+			err = bslice_yield_or_stop();
 		if (err)
 			return err;
 		block.chain = siphash(&block, sizeof(block.chain) + n,
@@ -78,7 +78,7 @@ int bslice_compare(const struct bslice_range *a, const struct bslice_range *b,
 				      &chunk_a);
 		m = bslice_range_peek(b, pos, bounce[1], sizeof(bounce[1]),
 				      &chunk_b);
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 		if (err)
 			return err;
 		n = min(n, m);

@@ -91,7 +91,7 @@ static s64 pick_runes(struct bslice_text_cursor *cursor, struct selection sel,
 		size_t n;
 
 		if (!err)
-			err = bslice_yield();
+			err = bslice_yield_or_stop();
 		if (err)
 			return err;
 		n = pick_from_chunk(cursor, &sel, bounce);

@@ -32,7 +32,7 @@ int bslice_scan_feed(struct bs_utf8_scan *scan, const struct bslice_range *src)
 		}
 		bslice_simd_scan(scan, chunk, n);
 		pos += n;
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 	}
 	bslice_count_scanned(pos);
 	kfree(bounce);
@@ -62,7 +62,7 @@ int bslice_scan_copy(struct bs_utf8_scan *scan, const struct bslice_range *dst,
 			n = bslice_range_chunk(src, done, n, &from);
 			bslice_simd_copy(scan, to, from, n);
 		}
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 	}
 	bslice_count_scanned(done);
 	return err;

@@ -36,7 +36,7 @@ int bslice_walk_skip(const struct bslice_range *text, bool valid, u64 *pos,
 					       &chunk);
 
 		*pos += bs_utf8_skip(chunk, len, &runes, valid);
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 	}
 	return err;
 }

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_MEMORY_HEADROOM_H
+#define BSLICE_MEMORY_HEADROOM_H
+
+#include <linux/types.h>
+
+int bslice_headroom_check(u64 bytes);
+
+#endif
