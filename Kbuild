@@ -4,15 +4,17 @@ obj-m := bslice.o
 
 # The layers, from the top. Each uses only those below it.
 bslice-y := $(addprefix kmod/, main.o fops.o)
-bslice-y += $(addprefix kmod/ioctl/, call.o dispatch.o handle.o \
-	inspect.o rune.o slice.o string.o table.o transcode.o)
-bslice-y += $(addprefix kmod/file/, fdinfo.o inode.o mmap.o open.o \
-	read_write.o)
-bslice-y += $(addprefix kmod/object/, append.o freeze.o handle.o slice.o \
-	string_handle.o table.o)
+bslice-y += $(addprefix kmod/ioctl/, call.o channel.o dispatch.o \
+	handle.o inspect.o rune.o send.o slice.o string.o table.o transcode.o)
+bslice-y += $(addprefix kmod/file/, channel.o fdinfo.o inode.o mmap.o \
+	open.o read_write.o)
+bslice-y += $(addprefix kmod/channel/, attachments.o channel.o \
+	deadline.o ends.o receive.o ring.o send.o)
+bslice-y += $(addprefix kmod/object/, append.o claim.o freeze.o handle.o \
+	slice.o string_handle.o table.o)
 bslice-y += $(addprefix kmod/text/, adopt.o builder.o compare.o cursor.o \
 	decode.o encode.o index.o operand.o repair.o rune_slice.o scan.o \
-	string.o transcode.o walk.o)
+	string.o summary.o transcode.o walk.o)
 bslice-y += $(addprefix kmod/memory/, account.o array.o counters.o \
 	fault.o headroom.o limits.o pins.o range.o)
 include $(src)/kmod/simd/Kbuild.include

@@ -14,7 +14,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # From the bottom. "base" is the rest of kmod/ itself.
-LAYERS = ["base", "utf8", "simd", "memory", "text", "object", "file", "ioctl", "top"]
+LAYERS = ["base", "utf8", "simd", "memory", "text", "object", "channel", "file", "ioctl", "top"]
 TOP = {"main", "fops"}
 
 

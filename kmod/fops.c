@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "compat.h"
+#include "file/channel.h"
 #include "file/fdinfo.h"
 #include "file/mmap.h"
 #include "file/open.h"
@@ -25,6 +26,7 @@ const struct file_operations bslice_slice_fops = {
 	.llseek = bslice_llseek,
 	.read_iter = bslice_read_iter,
 	.write_iter = bslice_write_iter,
+	.poll = bslice_slice_poll,
 	.splice_read = copy_splice_read,
 	.splice_write = iter_file_splice_write,
 	.fsync = noop_fsync,
@@ -45,4 +47,20 @@ const struct file_operations bslice_string_fops = {
 
 const struct file_operations bslice_table_fops = {
 	HANDLE_FOPS,
+};
+
+const struct file_operations bslice_receiver_fops = {
+	HANDLE_FOPS,
+	.open = bslice_file_open,
+	.read_iter = bslice_receiver_read_iter,
+	.poll = bslice_receiver_poll,
+	.mmap = bslice_receiver_mmap,
+	.get_unmapped_area = bslice_get_unmapped_area,
+};
+
+const struct file_operations bslice_sender_fops = {
+	HANDLE_FOPS,
+	.open = bslice_file_open,
+	.write_iter = bslice_sender_write_iter,
+	.poll = bslice_sender_poll,
 };

@@ -11,5 +11,7 @@
 extern const struct file_operations bslice_slice_fops;
 extern const struct file_operations bslice_string_fops;
 extern const struct file_operations bslice_table_fops;
+extern const struct file_operations bslice_receiver_fops;
+extern const struct file_operations bslice_sender_fops;
 
 #endif

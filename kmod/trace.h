@@ -66,6 +66,50 @@ TRACE_EVENT(bslice_freeze,
 			   __entry->copied = copied;),
 	    TP_printk("string=%llu len=%llu copied=%d", __entry->id,
 		      __entry->len, __entry->copied));
+
+TRACE_EVENT(bslice_reclaim,
+	    TP_PROTO(u64 old_id, u64 id),
+	    TP_ARGS(old_id, id),
+	    TP_STRUCT__entry(__field(u64, old_id)
+			     __field(u64, id)),
+	    TP_fast_assign(__entry->old_id = old_id;
+			   __entry->id = id;),
+	    TP_printk("array=%llu was=%llu", __entry->id, __entry->old_id));
+
+DECLARE_EVENT_CLASS(bslice_channel,
+		    TP_PROTO(u64 id, u64 capacity, kuid_t user),
+		    TP_ARGS(id, capacity, user),
+		    TP_STRUCT__entry(__field(u64, id)
+				     __field(u64, capacity)
+				     __field(uid_t, uid)),
+		    TP_fast_assign(__entry->id = id;
+				   __entry->capacity = capacity;
+				   __entry->uid = __kuid_val(user);),
+		    TP_printk("channel=%llu capacity=%llu uid=%u",
+			      __entry->id, __entry->capacity, __entry->uid));
+
+DEFINE_EVENT(bslice_channel, bslice_channel_create,
+	     TP_PROTO(u64 id, u64 capacity, kuid_t user), TP_ARGS(id, capacity, user));
+
+DEFINE_EVENT(bslice_channel, bslice_channel_free,
+	     TP_PROTO(u64 id, u64 capacity, kuid_t user), TP_ARGS(id, capacity, user));
+
+TRACE_EVENT(bslice_send,
+	    TP_PROTO(u64 id, u64 badge, u64 tag, u64 len, u32 attached),
+	    TP_ARGS(id, badge, tag, len, attached),
+	    TP_STRUCT__entry(__field(u64, id)
+			     __field(u64, badge)
+			     __field(u64, tag)
+			     __field(u64, len)
+			     __field(u32, attached)),
+	    TP_fast_assign(__entry->id = id;
+			   __entry->badge = badge;
+			   __entry->tag = tag;
+			   __entry->len = len;
+			   __entry->attached = attached;),
+	    TP_printk("channel=%llu badge=%llu tag=%llu len=%llu attached=%u",
+		      __entry->id, __entry->badge, __entry->tag, __entry->len,
+		      __entry->attached));
 /* clang-format on */
 
 #endif

@@ -83,7 +83,7 @@ static void set_vma_flags(struct vm_area_struct *vma, bool writer)
 }
 
 /* Moves @vma from its handle to @array, and takes a reference for it. */
-static int map_array(struct vm_area_struct *vma, struct bslice_array *array,
+int bslice_map_array(struct vm_area_struct *vma, struct bslice_array *array,
 		     pgoff_t pgoff, bool writer)
 {
 	struct file *file = alloc_mapping_file(vma->vm_file->private_data,
@@ -98,11 +98,6 @@ static int map_array(struct vm_area_struct *vma, struct bslice_array *array,
 	vma->vm_pgoff = pgoff;
 	vma->vm_ops = &bslice_vm_ops;
 	return 0;
-}
-
-static bool is_writer(const struct vm_area_struct *vma)
-{
-	return vma->vm_flags & VM_MAYSHARE && vma->vm_flags & VM_WRITE;
 }
 
 static int check_bounds(const struct bslice_header *header,
@@ -121,7 +116,7 @@ static int check_bounds(const struct bslice_header *header,
 
 int bslice_slice_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	bool writer = is_writer(vma);
+	bool writer = bslice_vma_is_writer(vma);
 	struct bslice_header header;
 	int err;
 
@@ -134,9 +129,9 @@ int bslice_slice_mmap(struct file *file, struct vm_area_struct *vma)
 		return err;
 	err = check_bounds(&header, vma);
 	if (!err)
-		err = map_array(vma, header.array,
-				vma->vm_pgoff + PFN_DOWN(header.offset),
-				writer);
+		err = bslice_map_array(vma, header.array,
+				       vma->vm_pgoff + PFN_DOWN(header.offset),
+				       writer);
 	bslice_array_put(header.array, writer);
 	return err;
 }
@@ -152,7 +147,7 @@ static int map_short_string(struct vm_area_struct *vma,
 		return PTR_ERR(array);
 	memcpy_to_page(bslice_array_page(array, 0), 0,
 		       (const char *)string->bytes, string->len);
-	err = map_array(vma, array, 0, false);
+	err = bslice_map_array(vma, array, 0, false);
 	bslice_array_put(array, false);
 	return err;
 }
@@ -168,8 +163,9 @@ int bslice_string_mmap(struct file *file, struct vm_area_struct *vma)
 		return err;
 	if (!header->array)
 		return map_short_string(vma, handle->string);
-	return map_array(vma, header->array,
-			 vma->vm_pgoff + PFN_DOWN(header->offset), false);
+	return bslice_map_array(vma, header->array,
+				vma->vm_pgoff + PFN_DOWN(header->offset),
+				false);
 }
 
 #ifdef CONFIG_TRANSPARENT_HUGEPAGE

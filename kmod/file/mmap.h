@@ -2,8 +2,15 @@
 #ifndef BSLICE_FILE_MMAP_H
 #define BSLICE_FILE_MMAP_H
 
-#include <linux/fs.h>
+#include "memory/array.h"
 
+static inline bool bslice_vma_is_writer(const struct vm_area_struct *vma)
+{
+	return vma->vm_flags & VM_MAYSHARE && vma->vm_flags & VM_WRITE;
+}
+
+int bslice_map_array(struct vm_area_struct *vma, struct bslice_array *array,
+		     pgoff_t pgoff, bool writer);
 int bslice_slice_mmap(struct file *file, struct vm_area_struct *vma);
 int bslice_string_mmap(struct file *file, struct vm_area_struct *vma);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading, writing, seeking and splicing slices and strings. */
+/* Reading, writing, polling, seeking and splicing slices and strings. */
 #include <linux/fs.h>
 #include <linux/pfn.h>
 #include <linux/pipe_fs_i.h>
@@ -9,7 +9,7 @@
 #include "file/read_write.h"
 #include "memory/array.h"
 #include "object/append.h"
-#include "yield.h"
+#include "object/claim.h"
 
 ssize_t bslice_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
@@ -21,16 +21,7 @@ ssize_t bslice_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	err = bslice_contents_get(iocb->ki_filp->private_data, &src);
 	if (err)
 		return err;
-	while (pos < src.range.len && iov_iter_count(to) && !err) {
-		size_t len, copied;
-		u8 *chunk;
-
-		len = bslice_range_chunk(&src.range, pos, iov_iter_count(to),
-					 &chunk);
-		copied = copy_to_iter(chunk, len, to);
-		pos += copied;
-		err = copied < len ? -EFAULT : bslice_yield();
-	}
+	err = bslice_range_copy_out(&src.range, &pos, to);
 	bslice_operand_put(&src);
 	done = pos - iocb->ki_pos;
 	iocb->ki_pos = pos;
@@ -57,6 +48,17 @@ ssize_t bslice_write_iter(struct kiocb *iocb, struct iov_iter *from)
 	iov_iter_advance(from, len);
 	iocb->ki_pos = pos;
 	return len;
+}
+
+__poll_t bslice_slice_poll(struct file *file, poll_table *wait)
+{
+	struct bslice_handle *handle = file->private_data;
+
+	/* Only a file that was opened for writing can use a claim. */
+	if (!(file->f_mode & FMODE_WRITE))
+		return DEFAULT_POLLMASK;
+	poll_wait(file, &handle->slice.claim_wait, wait);
+	return bslice_claim_poll(handle);
 }
 
 loff_t bslice_llseek(struct file *file, loff_t offset, int whence)

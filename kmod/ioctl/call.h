@@ -20,6 +20,11 @@ struct bslice_call {
 	int result_fd;
 };
 
+static inline bool bslice_call_nowait(const struct bslice_call *call)
+{
+	return call->flags & BSLICE_NOWAIT || call->file->f_flags & O_NONBLOCK;
+}
+
 int bslice_call_reply(struct bslice_call *call);
 int bslice_call_return(struct bslice_call *call, struct bslice_handle *handle);
 int bslice_call_return_string(struct bslice_call *call,

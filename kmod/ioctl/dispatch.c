@@ -43,6 +43,8 @@ struct ioctl_op {
 #define ANY (~(u32)CHANGES)
 #define SLICE BIT(BSLICE_TYPE_SLICE)
 #define TABLE BIT(BSLICE_TYPE_TABLE)
+#define RECEIVER BIT(BSLICE_TYPE_RECEIVER)
+#define SENDER BIT(BSLICE_TYPE_SENDER)
 
 #define UTF16 (BSLICE_UTF16LE | BSLICE_UTF16BE)
 
@@ -71,7 +73,8 @@ static const struct ioctl_op ops[] = {
 	OP(SCAN, scan, facts, ANY, 0),
 	OP(STRING, string, src, ANY, BSLICE_INHERIT | BSLICE_STRING_CLONE),
 	OP(BYTES, bytes, src, ANY, BSLICE_INHERIT),
-	OP(FREEZE, freeze, copied, SLICE | CHANGES, BSLICE_INHERIT | BSLICE_FREEZE_OR_COPY),
+	OP(FREEZE, freeze, copied, SLICE | CHANGES,
+	   BSLICE_INHERIT | BSLICE_FREEZE_OR_COPY | BSLICE_FREEZE_CLAIM),
 	OP(ADOPT, adopt, reserved, ANY, BSLICE_INHERIT),
 	OP(CONCAT, concat, count, ANY, BSLICE_INHERIT),
 	OP(REPAIR, repair, src, ANY, BSLICE_INHERIT | BSLICE_REPAIR_MAXIMAL),
@@ -87,6 +90,16 @@ static const struct ioctl_op ops[] = {
 	OP(INTERN, intern, id, TABLE,
 	   BSLICE_INHERIT | BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_LOOKUP | BSLICE_INTERN_NO_FD),
 	OP(SET_NAME, set_name, name, ANY | CHANGES, 0),
+	OP(RUNE_INDEX, rune_index, start, ANY, 0),
+	OP(RECLAIM, reclaim, flags, SLICE | CHANGES, 0),
+	OP(MAKE_CHANNEL, make_channel, max_len, ANY,
+	   BSLICE_INHERIT | BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES),
+	OP(MAKE_SENDER, make_sender, badge, RECEIVER, BSLICE_INHERIT),
+	OP(CHANNEL_INFO, channel_info, queued, RECEIVER | SENDER, 0),
+	OP(SEND, send, first_invalid, SENDER, BSLICE_NOWAIT),
+	OP(WAIT, wait, timeout_ns, RECEIVER, BSLICE_NOWAIT),
+	OP(NOTIFY, notify, flags, RECEIVER, 0),
+	OP(TAKE, take, position, RECEIVER, BSLICE_INHERIT),
 };
 /* clang-format on */
 

@@ -25,46 +25,23 @@ int bslice_ioctl_query(struct bslice_call *call)
 	return bslice_call_reply(call);
 }
 
-/* The lock is held throughout, so that no new writer can slip past a freeze. */
-static struct bslice_handle *reslice_locked(struct bslice_call *call)
-{
-	const struct bslice_reslice_args *args = call->args;
-	struct bslice_handle *handle = call->handle;
-	struct bslice_header header = handle->header;
-	u64 hi = args->hi == BSLICE_END ? header.len : args->hi;
-	u64 max = args->max == BSLICE_END ? header.cap : args->max;
-
-	lockdep_assert_held(&handle->lock);
-	header.rights &= bslice_file_rights(call->file);
-	if (args->lo > hi || hi > max || max > header.cap)
-		return ERR_PTR(-ERANGE);
-	if (args->rights & ~header.rights)
-		return ERR_PTR(-EACCES);
-	if (!(args->flags & BSLICE_RESLICE_SAME_RIGHTS))
-		header.rights = args->rights;
-	header.offset += args->lo;
-	header.len = hi - args->lo;
-	header.cap = max - args->lo;
-	return handle->ops->derive(handle, &header);
-}
-
 int bslice_ioctl_reslice(struct bslice_call *call)
 {
 	struct bslice_reslice_args *args = call->args;
-	bool same_rights = args->flags & BSLICE_RESLICE_SAME_RIGHTS;
-	struct bslice_handle *result;
-	int err;
+	struct bslice_cut cut = {
+		.lo = args->lo,
+		.hi = args->hi,
+		.max = args->max,
+		.rights = args->rights,
+		.same_rights = args->flags & BSLICE_RESLICE_SAME_RIGHTS,
+	};
+	u32 allowed = bslice_file_rights(call->file);
 
 	if (args->reserved ||
-	    args->rights & ~(same_rights ? 0 : BSLICE_RIGHTS_ALL))
+	    cut.rights & ~(cut.same_rights ? 0 : BSLICE_RIGHTS_ALL))
 		return -EOPNOTSUPP;
-	err = mutex_lock_killable(&call->handle->lock);
-	if (err)
-		return err;
-	result = reslice_locked(call);
-	mutex_unlock(&call->handle->lock);
-	bslice_handle_inherit_name(result, call->handle);
-	return bslice_call_return(call, result);
+	return bslice_call_return(call, bslice_handle_cut(call->handle, &cut,
+							  allowed));
 }
 
 int bslice_ioctl_set_name(struct bslice_call *call)

@@ -19,6 +19,7 @@ int bslice_ioctl_append(struct bslice_call *call);
 int bslice_ioctl_reserve(struct bslice_call *call);
 int bslice_ioctl_copy(struct bslice_call *call);
 int bslice_ioctl_freeze(struct bslice_call *call);
+int bslice_ioctl_reclaim(struct bslice_call *call);
 /* string.c */
 int bslice_ioctl_string(struct bslice_call *call);
 int bslice_ioctl_concat(struct bslice_call *call);
@@ -30,6 +31,7 @@ int bslice_ioctl_hash(struct bslice_call *call);
 /* rune.c */
 int bslice_ioctl_rune_at(struct bslice_call *call);
 int bslice_ioctl_rune_slice(struct bslice_call *call);
+int bslice_ioctl_rune_index(struct bslice_call *call);
 /* transcode.c */
 int bslice_ioctl_repair(struct bslice_call *call);
 int bslice_ioctl_decode(struct bslice_call *call);
@@ -38,5 +40,14 @@ int bslice_ioctl_copy_runes(struct bslice_call *call);
 /* table.c */
 int bslice_ioctl_make_table(struct bslice_call *call);
 int bslice_ioctl_intern(struct bslice_call *call);
+/* channel.c */
+int bslice_ioctl_make_channel(struct bslice_call *call);
+int bslice_ioctl_make_sender(struct bslice_call *call);
+int bslice_ioctl_channel_info(struct bslice_call *call);
+int bslice_ioctl_wait(struct bslice_call *call);
+int bslice_ioctl_notify(struct bslice_call *call);
+int bslice_ioctl_take(struct bslice_call *call);
+/* send.c */
+int bslice_ioctl_send(struct bslice_call *call);
 
 #endif

@@ -39,6 +39,26 @@ int bslice_ioctl_rune_at(struct bslice_call *call)
 	return bslice_call_reply(call);
 }
 
+int bslice_ioctl_rune_index(struct bslice_call *call)
+{
+	struct bslice_rune_index_args *args = call->args;
+	struct bslice_text_cursor cursor;
+	int err;
+
+	err = bslice_span_cursor(&args->src, &cursor);
+	if (err)
+		return err;
+	err = args->offset > cursor.range.len ?
+		      -ERANGE :
+		      bslice_cursor_seek_byte(&cursor, args->offset);
+	args->index = cursor.rune;
+	args->start = cursor.pos;
+	bslice_cursor_close(&cursor);
+	if (err)
+		return err;
+	return bslice_call_reply(call);
+}
+
 int bslice_ioctl_rune_slice(struct bslice_call *call)
 {
 	struct bslice_rune_slice_args *args = call->args;

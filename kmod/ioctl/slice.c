@@ -3,6 +3,7 @@
 #include "ioctl/call.h"
 #include "ioctl/handlers.h"
 #include "object/append.h"
+#include "object/claim.h"
 #include "object/freeze.h"
 #include "object/slice.h"
 #include "object/string_handle.h"
@@ -124,11 +125,17 @@ int bslice_ioctl_freeze(struct bslice_call *call)
 	if (err)
 		return err;
 
-	err = bslice_slice_freeze(call->handle, result);
+	err = bslice_slice_freeze(call->handle, result,
+				  args->flags & BSLICE_FREEZE_CLAIM);
 	if (err == -EBUSY && args->flags & BSLICE_FREEZE_OR_COPY)
 		err = freeze_by_copy(call, result);
 	if (!err)
 		trace_bslice_freeze(result->string->id, result->string->len,
 				    args->copied);
 	return err;
+}
+
+int bslice_ioctl_reclaim(struct bslice_call *call)
+{
+	return bslice_slice_reclaim(call->handle);
 }

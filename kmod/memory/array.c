@@ -5,6 +5,7 @@
 #include <linux/file.h>
 #include <linux/pagemap.h>
 #include <linux/pfn.h>
+#include <linux/poll.h>
 #include <linux/shmem_fs.h>
 #include <linux/sizes.h>
 
@@ -213,7 +214,9 @@ static struct bslice_array *array_create(u64 size, gfp_t zero,
 	array = bslice_alloc(user, sizeof(*array));
 	if (IS_ERR(array))
 		return array;
-	*array = (struct bslice_array){ .user = user, .memfd = memfd };
+	*array = (struct bslice_array){ .user = user,
+					.index_mask = ULONG_MAX,
+					.memfd = memfd };
 	err = grow_to(array, size, zero, &nothing);
 	if (err) {
 		bslice_free(user, array, sizeof(*array));
@@ -246,6 +249,16 @@ struct bslice_array *bslice_array_alloc_unfilled(u64 size)
 	return array;
 }
 
+/* Any offset in a ring means that offset modulo @size, which is a power of two. */
+struct bslice_array *bslice_array_alloc_ring(u64 size)
+{
+	struct bslice_array *array = bslice_array_alloc(size);
+
+	if (!IS_ERR(array))
+		array->index_mask = PFN_DOWN(size) - 1;
+	return array;
+}
+
 struct bslice_array *bslice_array_adopt(struct file *memfd, u64 size)
 {
 	return array_create(size, 0, memfd);
@@ -262,6 +275,23 @@ struct bslice_array *bslice_array_get(struct bslice_array *array, bool writer)
 	return array;
 }
 
+/* Returns whether that was the last reference. */
+static bool drop_reference(struct bslice_array *array)
+{
+	wait_queue_head_t *watcher;
+	bool last;
+
+	rcu_read_lock();
+	last = refcount_dec_and_test(&array->ref);
+	/* Pairs with the barrier in bslice_array_shared(). */
+	smp_mb__after_atomic();
+	watcher = rcu_dereference(array->watcher);
+	if (watcher && refcount_read(&array->ref) == 1)
+		wake_up_interruptible_poll(watcher, EPOLLIN | EPOLLRDNORM);
+	rcu_read_unlock();
+	return last;
+}
+
 void bslice_array_put(struct bslice_array *array, bool writer)
 {
 	static const struct bslice_extension nothing;
@@ -271,7 +301,7 @@ void bslice_array_put(struct bslice_array *array, bool writer)
 	/* Freeze must see this writer's stores once it sees the count fall. */
 	if (writer)
 		atomic_dec_return_release(&array->writers);
-	if (!refcount_dec_and_test(&array->ref))
+	if (!drop_reference(array))
 		return;
 
 	trace_bslice_free(array->id, array->size, array->user);
@@ -279,8 +309,37 @@ void bslice_array_put(struct bslice_array *array, bool writer)
 	iput(array->inode);
 	if (array->memfd)
 		fput(array->memfd);
-	bslice_free(array->user, array, sizeof(*array));
+	bslice_uncharge(array->user, kmalloc_size_roundup(sizeof(*array)));
+	kvfree_rcu(array, rcu);
 	atomic_long_dec(&bslice_counters.arrays);
+}
+
+/* Whether there is a reference besides the caller's. */
+bool bslice_array_shared(struct bslice_array *array)
+{
+	bool shared;
+
+	/* Either we see the count fall, or drop_reference() sees our watcher. */
+	smp_mb();
+	shared = refcount_read(&array->ref) != 1;
+	/* Whatever the others did with the bytes comes before what the caller does. */
+	smp_mb();
+	return shared;
+}
+
+/* Accepts NULL for either. The caller holds the lock of the array's claim. */
+void bslice_array_watch(struct bslice_array *array, wait_queue_head_t *watcher)
+{
+	if (array)
+		rcu_assign_pointer(array->watcher, watcher);
+}
+
+/* The caller holds the only reference. */
+void bslice_array_renew_id(struct bslice_array *array)
+{
+	array->id = bslice_next_id();
+	if (array->inode)
+		array->inode->i_ino = array->id;
 }
 
 /* Clears the rest of the last page, which any holder of its first byte may map. */

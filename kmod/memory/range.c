@@ -162,6 +162,24 @@ int bslice_range_copy(const struct bslice_range *dst, u64 pos,
 	return err;
 }
 
+/* Copies from *@pos, and moves that, until @src ends or @to is full. */
+int bslice_range_copy_out(const struct bslice_range *src, u64 *pos,
+			  struct iov_iter *to)
+{
+	int err = 0;
+
+	while (*pos < src->len && iov_iter_count(to) && !err) {
+		size_t len, copied;
+		u8 *chunk;
+
+		len = bslice_range_chunk(src, *pos, iov_iter_count(to), &chunk);
+		copied = copy_to_iter(chunk, len, to);
+		*pos += copied;
+		err = copied < len ? -EFAULT : bslice_yield();
+	}
+	return err;
+}
+
 /* Makes user memory present, though nothing keeps it so. */
 int bslice_range_fault_in(const struct bslice_range *range)
 {

@@ -79,6 +79,8 @@ int bslice_range_write(const struct bslice_range *range, u64 pos,
 int bslice_range_zero(const struct bslice_range *range, u64 pos, u64 len);
 int bslice_range_copy(const struct bslice_range *dst, u64 pos,
 		      const struct bslice_range *src, u64 len);
+int bslice_range_copy_out(const struct bslice_range *src, u64 *pos,
+			  struct iov_iter *to);
 int bslice_range_fault_in(const struct bslice_range *range);
 
 #endif

@@ -41,7 +41,7 @@ static bool can_extend(const struct bslice_header *header)
 	struct bslice_array *array = header->array;
 
 	return array && header->cap == array->size &&
-	       refcount_read(&array->ref) == 1 &&
+	       !bslice_array_shared(array) &&
 	       uid_eq(array->user, current_uid()) &&
 	       !bslice_array_pinned(array);
 }
@@ -129,9 +129,12 @@ static int end_change(struct bslice_handle *handle, struct change *change,
 
 	if (!err && change->how == EXTENDED)
 		err = clear_old_tail(change);
-	if (!err && change->how != FITS)
+	if (!err && change->how != FITS) {
 		trace_bslice_grow(array->id, handle->header.cap, array->size,
 				  change->how == MOVED);
+		/* Growth leaves only zeroes past len. */
+		handle->slice.reused = false;
+	}
 	if (!err)
 		bslice_handle_set(handle, &change->header);
 	if (change->how == EXTENDED && err)

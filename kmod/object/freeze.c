@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A slice as a string with no copy, once it is certain that nobody can write to it. */
 #include "memory/pins.h"
+#include "object/claim.h"
 #include "object/freeze.h"
 #include "object/string_handle.h"
 
@@ -18,7 +19,7 @@ static int check_sole_writer(struct bslice_array *array)
 }
 
 static int freeze_locked(struct bslice_handle *handle,
-			 struct bslice_handle *result)
+			 struct bslice_handle *result, bool claim)
 {
 	struct bslice_string *string = bslice_string_empty();
 	struct bslice_header header = handle->header;
@@ -27,7 +28,12 @@ static int freeze_locked(struct bslice_handle *handle,
 	lockdep_assert_held(&handle->lock);
 	if (!(header.rights & BSLICE_RIGHT_WRITE))
 		return -EACCES;
+	/* Reclaiming gives back the whole array, which must be no more than it had. */
+	if (claim && header.array && header.cap != header.array->size)
+		return -ERANGE;
 	err = header.array ? check_sole_writer(header.array) : 0;
+	if (!err)
+		err = bslice_slice_scrub(handle, header.len);
 	if (err)
 		return err;
 	if (header.len)
@@ -40,19 +46,21 @@ static int freeze_locked(struct bslice_handle *handle,
 		bslice_array_zero_padding(header.array);
 	header.rights &= ~BSLICE_RIGHT_WRITE;
 	bslice_handle_set(handle, &header);
+	if (claim)
+		bslice_claim_begin(handle);
 	bslice_string_handle_fill(result, string, header.rights);
 	return 0;
 }
 
-/* Fills @result, an empty string handle. A freeze cannot be undone. */
+/* Fills @result, an empty string handle. */
 int bslice_slice_freeze(struct bslice_handle *handle,
-			struct bslice_handle *result)
+			struct bslice_handle *result, bool claim)
 {
 	int err = mutex_lock_killable(&handle->lock);
 
 	if (err)
 		return err;
-	err = freeze_locked(handle, result);
+	err = freeze_locked(handle, result, claim);
 	mutex_unlock(&handle->lock);
 	return err;
 }

@@ -5,6 +5,6 @@
 #include "object/handle.h"
 
 int bslice_slice_freeze(struct bslice_handle *handle,
-			struct bslice_handle *result);
+			struct bslice_handle *result, bool claim);
 
 #endif

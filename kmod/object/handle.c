@@ -29,7 +29,6 @@ struct bslice_handle *bslice_handle_alloc(const struct bslice_handle_ops *ops,
 	return handle;
 }
 
-/* If the handle has an inode, the caller holds that. */
 void bslice_handle_put(struct bslice_handle *handle)
 {
 	if (!refcount_dec_and_test(&handle->ref))
@@ -40,8 +39,9 @@ void bslice_handle_put(struct bslice_handle *handle)
 			 handle->header.rights & BSLICE_RIGHT_WRITE);
 	if (handle->ops->release)
 		handle->ops->release(handle);
-	kfree_rcu(handle, rcu);
 	atomic_long_dec(&bslice_counters.handles);
+	iput(handle->inode);
+	kfree_rcu(handle, rcu);
 }
 
 /* Gets the handle of an inode, or NULL if all of its files are closed. */
@@ -71,6 +71,7 @@ static void update_inode(struct bslice_handle *handle)
 /* The descriptor is not installed yet. */
 void bslice_handle_set_inode(struct bslice_handle *handle, struct inode *inode)
 {
+	ihold(inode);
 	handle->inode = inode;
 	inode->i_private = handle;
 	update_inode(handle);
@@ -122,6 +123,47 @@ void bslice_handle_set(struct bslice_handle *handle,
 		return;
 	bslice_array_get(header->array, header->rights & BSLICE_RIGHT_WRITE);
 	bslice_array_put(old.array, old.rights & BSLICE_RIGHT_WRITE);
+}
+
+static struct bslice_handle *cut_locked(struct bslice_handle *handle,
+					const struct bslice_cut *cut,
+					u32 allowed)
+{
+	struct bslice_header header = handle->header;
+	u64 hi = cut->hi == BSLICE_END ? header.len : cut->hi;
+	u64 max = cut->max == BSLICE_END ? header.cap : cut->max;
+
+	if (cut->trim)
+		max = hi;
+	if (cut->lo > hi || hi > max || max > header.cap)
+		return ERR_PTR(-ERANGE);
+	header.rights &= allowed;
+	if (cut->rights & ~header.rights)
+		return ERR_PTR(-EACCES);
+	if (!cut->same_rights)
+		header.rights = cut->rights;
+	header.offset += cut->lo;
+	header.len = hi - cut->lo;
+	header.cap = max - cut->lo;
+	return handle->ops->derive(handle, &header);
+}
+
+/*
+ * Makes a handle on part of the window, with no right outside @allowed. The lock
+ * is held throughout, so that no new writer can slip past a freeze.
+ */
+struct bslice_handle *bslice_handle_cut(struct bslice_handle *handle,
+					const struct bslice_cut *cut,
+					u32 allowed)
+{
+	struct bslice_handle *result;
+
+	if (mutex_lock_killable(&handle->lock))
+		return ERR_PTR(-EINTR);
+	result = cut_locked(handle, cut, allowed);
+	mutex_unlock(&handle->lock);
+	bslice_handle_inherit_name(result, handle);
+	return result;
 }
 
 /* Fills in all of @info but its size and flags, which it obeys. */

@@ -5,6 +5,7 @@
 #include <linux/bslice.h>
 #include <linux/fs.h>
 #include <linux/mutex.h>
+#include <linux/workqueue.h>
 
 #include "text/operand.h"
 
@@ -24,6 +25,15 @@ struct bslice_header {
 struct bslice_slice_state {
 	/* The slice loses the right to write with the last of these. */
 	unsigned int writable_files;
+	/* It was frozen with a claim. Pollers peek at this without the lock. */
+	bool claimed;
+	/* It was reclaimed, so bytes past both len and @clean may be from before. */
+	bool reused;
+	/* @recheck has been scheduled at some time. */
+	bool rechecked;
+	u64 clean;
+	wait_queue_head_t claim_wait;
+	struct delayed_work recheck;
 };
 
 /**
@@ -68,11 +78,11 @@ struct bslice_handle_ops {
 
 /*
  * What a descriptor refers to: the private data of its files. It is freed after a
- * grace period, since its inode points to it without a reference.
+ * grace period, since its inode and a claimed array point to it without a reference.
  */
 struct bslice_handle {
 	const struct bslice_handle_ops *ops;
-	/* One for each file. */
+	/* One for each file, or for the attachment that will become the first. */
 	refcount_t ref;
 	/*
 	 * Guards @header and @slice, and orders appends. It is taken under
@@ -88,13 +98,25 @@ struct bslice_handle {
 		struct bslice_slice_state slice;
 		struct bslice_string *string;
 		struct bslice_table *table;
+		struct bslice_channel *channel;
+		struct bslice_sender *sender;
 	};
-	/* Its size follows len. NULL for a handle from opening the device. */
+	/* Held by the handle, and its size follows len. NULL for the device and for attachments. */
 	struct inode *inode;
 	/* Guards @name, which d_path() reads where it cannot sleep. */
 	spinlock_t name_lock;
 	char name[BSLICE_NAME_MAX + 1];
 	struct rcu_head rcu;
+};
+
+/* s[lo:hi:max], as BSLICE_IOC_RESLICE has it. */
+struct bslice_cut {
+	u64 lo, hi, max;
+	u32 rights;
+	/* Keep the handle's rights, in place of @rights. */
+	bool same_rights;
+	/* End the window at @hi, in place of @max. */
+	bool trim;
 };
 
 /* Pages, counted from the one that holds the first byte of a window. */
@@ -118,6 +140,9 @@ void bslice_handle_set_name(struct bslice_handle *handle,
 			    const char name[BSLICE_NAME_MAX + 1]);
 void bslice_handle_inherit_name(struct bslice_handle *handle,
 				struct bslice_handle *from);
+struct bslice_handle *bslice_handle_cut(struct bslice_handle *handle,
+					const struct bslice_cut *cut,
+					u32 allowed);
 s64 bslice_handle_bytes_after(struct bslice_handle *handle, loff_t pos);
 int bslice_handle_describe(struct bslice_handle *handle,
 			   struct bslice_query_args *info);
@@ -127,6 +152,13 @@ int bslice_header_get(struct bslice_handle *handle, bool writer,
 int bslice_window_get(struct bslice_handle *handle, u64 offset, u64 len,
 		      bool writer, struct bslice_operand *operand);
 struct bslice_map_bounds bslice_map_bounds(const struct bslice_header *header);
+
+static inline struct bslice_handle *
+bslice_handle_get(struct bslice_handle *handle)
+{
+	refcount_inc(&handle->ref);
+	return handle;
+}
 
 /* Gets a handle's len bytes for reading. Its type must have bytes. */
 static inline int bslice_contents_get(struct bslice_handle *handle,

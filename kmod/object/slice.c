@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Slice handles: making them, counting their files, and setting their len. */
+#include <linux/seq_file.h>
+
 #include "fops.h"
 #include "memory/array.h"
 #include "object/append.h"
+#include "object/claim.h"
 #include "object/slice.h"
 
 static int slice_open(struct bslice_handle *handle, bool writing)
@@ -13,6 +16,8 @@ static int slice_open(struct bslice_handle *handle, bool writing)
 		return err;
 	if (writing && !(handle->header.rights & BSLICE_RIGHT_WRITE))
 		err = -EACCES;
+	if (!err)
+		err = bslice_slice_scrub(handle, handle->header.cap);
 	if (!err)
 		handle->slice.writable_files += writing;
 	mutex_unlock(&handle->lock);
@@ -28,6 +33,7 @@ static void slice_close(struct bslice_handle *handle, bool writing)
 		return;
 	mutex_lock(&handle->lock);
 	if (!--handle->slice.writable_files) {
+		bslice_claim_end(handle);
 		header = handle->header;
 		header.rights &= ~BSLICE_RIGHT_WRITE;
 		bslice_handle_set(handle, &header);
@@ -38,7 +44,23 @@ static void slice_close(struct bslice_handle *handle, bool writing)
 static struct bslice_handle *slice_derive(struct bslice_handle *handle,
 					  const struct bslice_header *header)
 {
-	return bslice_slice_handle(header);
+	int err = bslice_slice_scrub(handle, header->offset + header->cap);
+
+	return err ? ERR_PTR(err) : bslice_slice_handle(header);
+}
+
+static int slice_describe(struct bslice_handle *handle,
+			  struct bslice_query_args *info)
+{
+	if (READ_ONCE(handle->slice.claimed))
+		info->state = BSLICE_STATE_CLAIMED;
+	return 0;
+}
+
+static void slice_show(struct bslice_handle *handle, struct seq_file *seq)
+{
+	if (READ_ONCE(handle->slice.claimed))
+		seq_puts(seq, "bslice-state:\tclaimed\n");
 }
 
 static const struct bslice_handle_ops slice_ops = {
@@ -50,7 +72,10 @@ static const struct bslice_handle_ops slice_ops = {
 	.close = slice_close,
 	.truncate = bslice_slice_truncate,
 	.bytes_ready = bslice_handle_bytes_after,
+	.release = bslice_claim_destroy,
 	.derive = slice_derive,
+	.describe = slice_describe,
+	.show = slice_show,
 	.get_bytes = bslice_window_get,
 };
 
@@ -62,6 +87,7 @@ struct bslice_handle *bslice_slice_handle(const struct bslice_header *header)
 
 	if (IS_ERR(handle))
 		return handle;
+	bslice_claim_init(handle);
 	handle->slice.writable_files = !!(header->rights & BSLICE_RIGHT_WRITE);
 	/* A nil slice holds no array, and so keeps none from being freed or frozen. */
 	if (header->cap)

@@ -33,10 +33,10 @@ static int string_describe(struct bslice_handle *handle,
 	info->state = bslice_string_state(string);
 	if (info->flags & BSLICE_QUERY_NO_FACTS)
 		return 0;
-	if (info->flags & BSLICE_QUERY_NOWAIT)
-		err = bslice_string_known_facts(string, &facts) ? 0 : -EAGAIN;
-	else
-		err = bslice_string_facts(string, &facts);
+	if (info->flags & BSLICE_QUERY_NOWAIT &&
+	    !bslice_string_facts_are_quick(string))
+		return -EAGAIN;
+	err = bslice_string_facts(string, &facts);
 	if (!err)
 		info->facts = bslice_facts_to_user(&facts);
 	return err;
@@ -54,7 +54,8 @@ static void string_show(struct bslice_handle *handle, struct seq_file *seq)
 
 	seq_printf(seq, "bslice-state:\t%s\n",
 		   states[bslice_string_state(handle->string)]);
-	if (bslice_string_known_facts(handle->string, &facts))
+	if (bslice_string_facts_are_quick(handle->string) &&
+	    !bslice_string_facts(handle->string, &facts))
 		seq_printf(seq, "bslice-runes:\t%llu\nbslice-valid:\t%d\n",
 			   facts.runes, facts.first_invalid == BS_UTF8_VALID);
 }

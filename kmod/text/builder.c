@@ -19,21 +19,11 @@ int bslice_builder_start(struct bslice_builder *builder, u64 len)
 int bslice_builder_add(struct bslice_builder *builder,
 		       const struct bslice_operand *src)
 {
-	struct bslice_string *whole = bslice_whole_string(src);
-	u64 pos = builder->filled, len = src->range.len;
-	struct bs_utf8_facts facts;
+	u64 pos = builder->filled;
 
-	if (!len)
-		return 0;
-	builder->filled += len;
-
-	/* Bad bytes could join their neighbours, so only valid facts add up. */
-	if (!whole || !bslice_string_known_facts(whole, &facts) ||
-	    facts.first_invalid != BS_UTF8_VALID)
-		return bslice_scan_copy(&builder->scan, &builder->range, pos,
-					&src->range);
-	bs_utf8_scan_known(&builder->scan, &facts, len);
-	return bslice_range_copy(&builder->range, pos, &src->range, len);
+	builder->filled += src->range.len;
+	return bslice_operand_copy_scanned(&builder->scan, &builder->range, pos,
+					   src);
 }
 
 /*
@@ -92,5 +82,5 @@ struct bslice_string *bslice_string_from(const struct bslice_operand *src)
 	string = bslice_string_static(range);
 	if (string)
 		return string;
-	return bslice_string_on_array(range->array, range->offset, range->len);
+	return bslice_string_part(src->string, range);
 }

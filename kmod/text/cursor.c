@@ -2,8 +2,10 @@
 /* Finding runes in a string, with the help of its index. */
 #include "text/builder.h"
 #include "text/cursor.h"
-#include "text/index.h"
 #include "text/walk.h"
+
+/* Walking this many runes costs less than looking one up. */
+#define NEAR_RUNES 128
 
 /* The cursor takes its own references, and copies bytes that could change. */
 int bslice_cursor_open(struct bslice_text_cursor *cursor,
@@ -40,11 +42,27 @@ size_t bslice_cursor_chunk(struct bslice_text_cursor *cursor, u64 pos,
 				 chunk);
 }
 
+/* An index would cost a temporary string more than the walk that it saves. */
+static int find_index(struct bslice_text_cursor *cursor)
+{
+	const struct bslice_index *index;
+
+	if (cursor->tried_index || cursor->temporary ||
+	    cursor->range.len < BSLICE_INDEX_MIN_LEN)
+		return 0;
+	cursor->tried_index = true;
+	index = bslice_string_index(cursor->string);
+	if (!index)
+		return 0;
+	return bslice_index_view_init(&cursor->view, index, &cursor->range,
+				      cursor->valid);
+}
+
 /* Moves the cursor to the start of @rune, which may be one past the last. */
 int bslice_cursor_seek(struct bslice_text_cursor *cursor, u64 rune)
 {
-	const struct bslice_index *index;
-	u64 from;
+	struct bslice_rune_position from = { cursor->pos, cursor->rune }, found;
+	int err;
 
 	if (rune == cursor->facts.runes ||
 	    cursor->facts.runes == cursor->range.len) {
@@ -52,21 +70,47 @@ int bslice_cursor_seek(struct bslice_text_cursor *cursor, u64 rune)
 		cursor->rune = rune;
 		return 0;
 	}
-	if (rune < cursor->rune)
-		cursor->rune = cursor->pos = 0;
-	if (rune > cursor->rune && !cursor->tried_index &&
-	    cursor->range.len >= BSLICE_INDEX_MIN_LEN) {
-		cursor->index = bslice_string_index(cursor->string);
-		cursor->tried_index = true;
+	if (rune < from.rune)
+		from = (struct bslice_rune_position){};
+	if (rune - from.rune > NEAR_RUNES) {
+		err = find_index(cursor);
+		if (err)
+			return err;
+		found = cursor->view.index ?
+				bslice_index_before_rune(&cursor->view, rune) :
+				from;
+		if (found.rune > from.rune)
+			from = found;
 	}
-
-	index = cursor->index;
-	from = cursor->rune;
-	if (index && rune - rune % index->stride > from) {
-		from = rune - rune % index->stride;
-		cursor->pos = index->pos[rune / index->stride];
-	}
+	cursor->pos = from.pos;
 	cursor->rune = rune;
 	return bslice_walk_skip(&cursor->range, cursor->valid, &cursor->pos,
-				rune - from);
+				rune - from.rune);
+}
+
+/* Moves the cursor to the rune that holds the byte at @pos, or to the end. */
+int bslice_cursor_seek_byte(struct bslice_text_cursor *cursor, u64 pos)
+{
+	struct bslice_rune_position from = {};
+	unsigned int width;
+	s64 runes;
+	int err;
+
+	if (pos == cursor->range.len ||
+	    cursor->facts.runes == cursor->range.len)
+		return bslice_cursor_seek(cursor,
+					  cursor->facts.runes -
+						  (cursor->range.len - pos));
+	err = find_index(cursor);
+	if (err)
+		return err;
+	cursor->pos = bslice_walk_rune_around(&cursor->range, pos, &width);
+	if (cursor->view.index)
+		from = bslice_index_before_byte(&cursor->view, cursor->pos);
+	runes = bslice_walk_count(&cursor->range, cursor->valid, from.pos,
+				  cursor->pos);
+	if (runes < 0)
+		return runes;
+	cursor->rune = from.rune + runes;
+	return 0;
 }

@@ -16,7 +16,8 @@ struct bslice_text_cursor {
 	/* The source was no string, so this is a copy that ends with the call. */
 	bool temporary;
 	bool tried_index;
-	const struct bslice_index *index;
+	/* Its index is NULL until it is needed, or if there is none. */
+	struct bslice_index_view view;
 	/* The position, in runes and in bytes. */
 	u64 rune;
 	u64 pos;
@@ -29,6 +30,7 @@ int bslice_cursor_open(struct bslice_text_cursor *cursor,
 void bslice_cursor_close(struct bslice_text_cursor *cursor);
 size_t bslice_cursor_chunk(struct bslice_text_cursor *cursor, u64 pos,
 			   size_t max, u8 **chunk);
+int bslice_cursor_seek_byte(struct bslice_text_cursor *cursor, u64 pos);
 int bslice_cursor_seek(struct bslice_text_cursor *cursor, u64 rune);
 
 #endif

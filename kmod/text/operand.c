@@ -34,7 +34,24 @@ int bslice_operand_snapshot(struct bslice_operand *operand)
 int bslice_operand_facts(const struct bslice_operand *operand,
 			 struct bs_utf8_facts *facts)
 {
-	if (bslice_whole_string(operand))
-		return bslice_string_facts(operand->string, facts);
+	if (operand->string)
+		return bslice_string_part_facts(operand->string,
+						&operand->range, facts);
 	return bslice_scan(&operand->range, facts);
+}
+
+/* As bslice_scan_copy(), but a string that is known to be valid is not scanned again. */
+int bslice_operand_copy_scanned(struct bs_utf8_scan *scan,
+				const struct bslice_range *dst, u64 pos,
+				const struct bslice_operand *src)
+{
+	struct bslice_string *whole = bslice_whole_string(src);
+	struct bs_utf8_facts facts;
+
+	/* Bad bytes could join their neighbours, so only valid facts add up. */
+	if (!whole || !bslice_string_known_facts(whole, &facts) ||
+	    facts.first_invalid != BS_UTF8_VALID)
+		return bslice_scan_copy(scan, dst, pos, &src->range);
+	bs_utf8_scan_known(scan, &facts, src->range.len);
+	return bslice_range_copy(dst, pos, &src->range, src->range.len);
 }

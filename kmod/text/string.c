@@ -4,7 +4,6 @@
 #include <linux/slab.h>
 
 #include "memory/array.h"
-#include "text/index.h"
 #include "text/scan.h"
 #include "text/string.h"
 
@@ -94,17 +93,50 @@ static struct bslice_string *string_init(struct bslice_string *string, u64 len,
 struct bslice_string *bslice_string_on_array(struct bslice_array *array,
 					     u64 offset, u64 len)
 {
-	struct bslice_long_string *body = bslice_alloc(current_uid(),
-						       sizeof(*body));
+	struct bslice_range text = bslice_array_range(array, offset, len);
+	struct bslice_summary *own = bslice_summary_alloc(&text);
+	struct bslice_long_string *body;
 
-	if (IS_ERR(body))
+	if (IS_ERR(own))
+		return ERR_CAST(own);
+	body = bslice_alloc(current_uid(), sizeof(*body));
+	if (IS_ERR(body)) {
+		bslice_summary_put(own);
 		return ERR_CAST(body);
-	body->array = bslice_array_get(array, false);
-	body->offset = offset;
-	mutex_init(&body->lock);
-	body->has_facts = false;
-	body->index = NULL;
+	}
+	bslice_array_get(array, false);
+	body->own = own;
+	body->parent = NULL;
 	return string_init(&body->string, len, false);
+}
+
+/*
+ * The summary that serves parts of a long string: the larger one, unless only the
+ * string's own has facts. Summaries have no parents, so no chain can form.
+ */
+static struct bslice_summary *best_summary(struct bslice_string *string)
+{
+	struct bslice_long_string *body = bslice_long(string);
+
+	if (body->parent && (bslice_summary_has_facts(body->parent) ||
+			     !bslice_summary_has_facts(body->own)))
+		return body->parent;
+	return body->own;
+}
+
+/* Makes a substring of a long string, with no copy. */
+struct bslice_string *bslice_string_part(struct bslice_string *whole,
+					 const struct bslice_range *part)
+{
+	struct bslice_string *string =
+		bslice_string_on_array(part->array, part->offset, part->len);
+	struct bslice_summary *parent = best_summary(whole);
+
+	if (IS_ERR(string))
+		return string;
+	refcount_inc(&parent->ref);
+	bslice_long(string)->parent = parent;
+	return string;
 }
 
 /* The caller stores every byte, and sets the facts, before anyone else sees the string. */
@@ -134,8 +166,9 @@ void bslice_string_free(struct bslice_string *string)
 	} else {
 		struct bslice_long_string *body = bslice_long(string);
 
-		bslice_index_free(body->index);
-		bslice_array_put(body->array, false);
+		bslice_array_put(body->own->array, false);
+		bslice_summary_put(body->own);
+		bslice_summary_put(body->parent);
 		bslice_free(string->user, body, sizeof(*body));
 	}
 	atomic_long_dec(&bslice_counters.strings);
@@ -160,15 +193,9 @@ void bslice_string_put(struct bslice_string *string)
 
 struct bslice_range bslice_string_range(struct bslice_string *string)
 {
-	struct bslice_range range = { .len = string->len };
-
-	if (string->is_short) {
-		range.flat = string->bytes;
-	} else {
-		range.array = bslice_long(string)->array;
-		range.offset = bslice_long(string)->offset;
-	}
-	return range;
+	if (string->is_short)
+		return bslice_flat_range(string->bytes, string->len);
+	return bslice_summary_range(bslice_long(string)->own);
 }
 
 enum bslice_state bslice_string_state(const struct bslice_string *string)
@@ -191,11 +218,10 @@ void bslice_string_set_facts(struct bslice_string *string,
 		string->kind = facts->kind;
 		return;
 	}
-	bslice_long(string)->facts = *facts;
-	/* Pairs with the acquire in bslice_string_known_facts(). */
-	smp_store_release(&bslice_long(string)->has_facts, true);
+	bslice_summary_set_facts(bslice_long(string)->own, facts);
 }
 
+/* Gives the facts only if the string has them already, and so never sleeps. */
 bool bslice_string_known_facts(struct bslice_string *string,
 			       struct bs_utf8_facts *facts)
 {
@@ -205,49 +231,51 @@ bool bslice_string_known_facts(struct bslice_string *string,
 		facts->kind = string->kind;
 		return true;
 	}
-	/* Pairs with the release in bslice_string_set_facts(). */
-	if (!smp_load_acquire(&bslice_long(string)->has_facts))
+	if (!bslice_summary_has_facts(bslice_long(string)->own))
 		return false;
-	*facts = bslice_long(string)->facts;
+	*facts = bslice_long(string)->own->facts;
 	return true;
+}
+
+/* Whether this string, or one that it is part of, has been scanned. */
+bool bslice_string_scanned(struct bslice_string *string)
+{
+	return string->is_short ||
+	       bslice_summary_has_facts(best_summary(string));
+}
+
+/* Whether bslice_string_facts() would take constant time. */
+bool bslice_string_facts_are_quick(struct bslice_string *string)
+{
+	return string->is_short ||
+	       bslice_summary_has_facts(bslice_long(string)->own) ||
+	       bslice_summary_part_is_quick(bslice_long(string)->parent,
+					    string->len);
 }
 
 int bslice_string_facts(struct bslice_string *string,
 			struct bs_utf8_facts *facts)
 {
-	int err;
-
 	if (bslice_string_known_facts(string, facts))
 		return 0;
-	err = mutex_lock_killable(&bslice_long(string)->lock);
-	if (err)
-		return err;
-	if (!bslice_string_known_facts(string, facts)) {
-		struct bslice_range range = bslice_string_range(string);
-
-		err = bslice_scan(&range, facts);
-		if (!err)
-			bslice_string_set_facts(string, facts);
-	}
-	mutex_unlock(&bslice_long(string)->lock);
-	return err;
+	return bslice_summary_facts(bslice_long(string)->own,
+				    bslice_long(string)->parent, facts);
 }
 
-/* The index of a long string whose facts are known, or NULL if it cannot be built. */
+/* @part is a range within the string. */
+int bslice_string_part_facts(struct bslice_string *string,
+			     const struct bslice_range *part,
+			     struct bs_utf8_facts *facts)
+{
+	if (part->len == string->len)
+		return bslice_string_facts(string, facts);
+	if (string->is_short || !bslice_string_scanned(string))
+		return bslice_scan(part, facts);
+	return bslice_summary_part_facts(best_summary(string), part, facts);
+}
+
+/* An index that covers a long string whose facts are known, or NULL. */
 const struct bslice_index *bslice_string_index(struct bslice_string *string)
 {
-	struct bslice_long_string *body = bslice_long(string);
-	/* Pairs with the release below. */
-	struct bslice_index *index = smp_load_acquire(&body->index);
-	struct bslice_range range = bslice_string_range(string);
-
-	if (index || mutex_lock_killable(&body->lock))
-		return index;
-	index = body->index;
-	if (!index)
-		index = bslice_index_build(&range, &body->facts);
-	/* Pairs with the acquire above. */
-	smp_store_release(&body->index, index);
-	mutex_unlock(&body->lock);
-	return index;
+	return bslice_summary_index(best_summary(string));
 }

@@ -3,13 +3,11 @@
 #define BSLICE_TEXT_STRING_H
 
 #include <linux/bslice.h>
-#include <linux/mutex.h>
 #include <linux/refcount.h>
 #include <linux/rhashtable-types.h>
 
 #include "memory/account.h"
-#include "memory/range.h"
-#include "utf8/utf8.h"
+#include "text/summary.h"
 
 struct bslice_string;
 
@@ -47,14 +45,10 @@ struct bslice_string {
 };
 
 struct bslice_long_string {
-	struct bslice_array *array;
-	u64 offset;
-	/* Held to work out the facts or the index, so that each is done once. */
-	struct mutex lock;
-	/* These two are published with release, and read with acquire. */
-	bool has_facts;
-	struct bslice_index *index;
-	struct bs_utf8_facts facts;
+	/* Says where the bytes are. The string holds their array. */
+	struct bslice_summary *own;
+	/* Of a text that this string is part of, or NULL. */
+	struct bslice_summary *parent;
 	struct bslice_string string;
 };
 
@@ -77,6 +71,8 @@ struct bslice_string *bslice_string_static(const struct bslice_range *text);
 struct bslice_string *bslice_string_alloc(u64 len);
 struct bslice_string *bslice_string_on_array(struct bslice_array *array,
 					     u64 offset, u64 len);
+struct bslice_string *bslice_string_part(struct bslice_string *whole,
+					 const struct bslice_range *part);
 struct bslice_string *bslice_string_get(struct bslice_string *string);
 void bslice_string_put(struct bslice_string *string);
 void bslice_string_free(struct bslice_string *string);
@@ -88,6 +84,11 @@ void bslice_string_set_facts(struct bslice_string *string,
 			     const struct bs_utf8_facts *facts);
 bool bslice_string_known_facts(struct bslice_string *string,
 			       struct bs_utf8_facts *facts);
+bool bslice_string_scanned(struct bslice_string *string);
+bool bslice_string_facts_are_quick(struct bslice_string *string);
+int bslice_string_part_facts(struct bslice_string *string,
+			     const struct bslice_range *part,
+			     struct bs_utf8_facts *facts);
 int bslice_string_facts(struct bslice_string *string,
 			struct bs_utf8_facts *facts);
 

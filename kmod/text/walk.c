@@ -40,3 +40,43 @@ int bslice_walk_skip(const struct bslice_range *text, bool valid, u64 *pos,
 	}
 	return err;
 }
+
+/* Counts the runes from @pos to @end, which are both the start of one. */
+s64 bslice_walk_count(const struct bslice_range *text, bool valid, u64 pos,
+		      u64 end)
+{
+	struct bslice_range part = bslice_subrange(text, 0, end);
+	u8 *chunk, spare[BSLICE_UTF_MAX];
+	u64 left = U64_MAX;
+
+	while (pos < end) {
+		size_t len = bslice_walk_chunk(&part, pos, BS_UTF8_CHUNK, spare,
+					       &chunk);
+		int err = bslice_yield_or_stop();
+
+		if (err)
+			return err;
+		pos += bs_utf8_skip(chunk, len, &left, valid);
+	}
+	return U64_MAX - left;
+}
+
+/*
+ * Returns where the rune that holds the byte at @pos starts. Well-formed sequences
+ * cannot overlap, so the three bytes before it are enough to tell.
+ */
+u64 bslice_walk_rune_around(const struct bslice_range *text, u64 pos,
+			    unsigned int *width)
+{
+	size_t at, before = min_t(u64, pos, BSLICE_UTF_MAX - 1);
+	size_t len = before + min_t(u64, text->len - pos, BSLICE_UTF_MAX);
+	u8 bytes[2 * BSLICE_UTF_MAX];
+	u32 rune;
+
+	bslice_range_read(text, pos - before, bytes, len);
+	for (at = 0;; at++) {
+		*width = bslice_rune_decode(bytes + at, len - at, &rune);
+		if (at + *width > before)
+			return pos - before + at;
+	}
+}

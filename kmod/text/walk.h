@@ -7,6 +7,10 @@
 
 size_t bslice_walk_chunk(const struct bslice_range *text, u64 pos, size_t max,
 			 u8 spare[BSLICE_UTF_MAX], u8 **chunk);
+u64 bslice_walk_rune_around(const struct bslice_range *text, u64 pos,
+			    unsigned int *width);
+s64 bslice_walk_count(const struct bslice_range *text, bool valid, u64 pos,
+		      u64 end);
 int bslice_walk_skip(const struct bslice_range *text, bool valid, u64 *pos,
 		     u64 runes);
 

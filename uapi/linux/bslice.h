@@ -189,7 +189,7 @@
  * * BSLICE_INHERIT - A flag of every call that makes a handle: leave the
  *   descriptor open across exec. The default is close-on-exec.
  */
-#define BSLICE_ABI_VERSION 1
+#define BSLICE_ABI_VERSION 2
 #define BSLICE_FS_MAGIC 0x62736c63
 #define BSLICE_LEN_MAX (1ULL << 39)
 #define BSLICE_SHORT_MAX 1024
@@ -368,7 +368,7 @@ struct bslice_version_args {
  *
  * A part of a string whose facts are known is not scanned in full. If the string
  * is ASCII, the part's facts take constant time. Otherwise they come from the
- * string's index and a scan of at most 4 KiB. The index takes under 2% of the
+ * string's index and a scan of at most 5 KiB. The index takes under 2% of the
  * string's size, is built in one pass when first needed, and is shared by all of
  * its parts. If there is no memory for it, the part is scanned.
  *
@@ -988,7 +988,7 @@ struct bslice_rune_index_args {
  * nothing else holds it: no string, other handle, attachment, pinned page or
  * mapping, the owner's own included. Until then poll(2) and epoll(7) report the
  * slice as not ready; then they report POLLIN. The end of a pin is noticed within
- * 20 ms, and the rest at once. The claim belongs to this handle, and no reslice
+ * about 20 ms, and the rest at once. The claim belongs to this handle, and no reslice
  * has it.
  *
  * The slice gets BSLICE_RIGHT_WRITE back, with len 0 and the same cap, and the

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The lifetimes of a channel and of its senders. */
+#include <linux/cred.h>
+#include <linux/poll.h>
+
+#include "channel/channel.h"
+#include "trace.h"
+
+/* The caller gets the receiver's reference, for bslice_channel_close(). */
+struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
+					    u64 max_len)
+{
+	struct bslice_channel *channel;
+	int err;
+
+	if (capacity > BSLICE_CAPACITY_MAX)
+		return ERR_PTR(-EFBIG);
+	capacity = roundup_pow_of_two(
+		PAGE_ALIGN(capacity ? capacity : BSLICE_CAPACITY_DEFAULT));
+	channel = bslice_alloc(current_uid(), sizeof(*channel));
+	if (IS_ERR(channel))
+		return channel;
+	*channel = (struct bslice_channel){
+		.ref = REFCOUNT_INIT(1),
+		.user = current_uid(),
+		.id = bslice_next_id(),
+		.options = options,
+		.max_len = min_not_zero(max_len, BSLICE_LEN_MAX),
+	};
+	/* Half, so that one message that jumps the queue leaves room for any other. */
+	channel->max_copy = min(channel->max_len,
+				capacity / 2 - BSLICE_RECORD_SIZE);
+	err = bslice_ring_init(&channel->ring, capacity);
+	if (err) {
+		bslice_free(channel->user, channel, sizeof(*channel));
+		return ERR_PTR(err);
+	}
+	bslice_attachments_init(&channel->attachments, &channel->ring);
+	mutex_init(&channel->send_lock);
+	mutex_init(&channel->receive_lock);
+	atomic_long_inc(&bslice_counters.channels);
+	trace_bslice_channel_create(channel->id, capacity, channel->user);
+	return channel;
+}
+
+static void channel_put(struct bslice_channel *channel)
+{
+	if (!refcount_dec_and_test(&channel->ref))
+		return;
+	trace_bslice_channel_free(channel->id, channel->ring.capacity,
+				  channel->user);
+	bslice_free(channel->user, channel, sizeof(*channel));
+	atomic_long_dec(&bslice_counters.channels);
+}
+
+/* The ring goes now, so that a sender cannot keep the receiver's memory. */
+void bslice_channel_close(struct bslice_channel *channel)
+{
+	mutex_lock(&channel->send_lock);
+	bslice_ring_close(&channel->ring);
+	mutex_unlock(&channel->send_lock);
+	bslice_attachments_drop(&channel->attachments, BSLICE_NONE);
+	bslice_ring_destroy(&channel->ring);
+	channel_put(channel);
+}
+
+struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
+					  u64 badge)
+{
+	struct bslice_sender *sender = bslice_alloc(current_uid(),
+						    sizeof(*sender));
+
+	if (IS_ERR(sender))
+		return sender;
+	*sender = (struct bslice_sender){ .channel = channel,
+					  .user = current_uid(),
+					  .badge = badge };
+	bslice_ticket_init(&sender->ticket, NULL);
+	refcount_inc(&channel->ref);
+	atomic_long_inc(&channel->senders);
+	return sender;
+}
+
+void bslice_sender_free(struct bslice_sender *sender)
+{
+	struct bslice_channel *channel = sender->channel;
+
+	bslice_ring_leave(&channel->ring, &sender->ticket);
+	/* The full barrier here pairs with the acquire in bslice_channel_at_eof(). */
+	if (atomic_long_dec_and_test(&channel->senders))
+		wake_up_interruptible_poll(&channel->ring.readers,
+					   EPOLLHUP | EPOLLIN | EPOLLRDNORM);
+	bslice_free(sender->user, sender, sizeof(*sender));
+	channel_put(channel);
+}
+
+/* If this is true, a head that is loaded afterwards includes every message. */
+bool bslice_channel_at_eof(struct bslice_channel *channel)
+{
+	/* Pairs with the release in bslice_ioctl_make_sender(). */
+	return smp_load_acquire(&channel->had_senders) &&
+	       !atomic_long_read_acquire(&channel->senders);
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sleeping until a wake-up, a signal or a deadline. */
+#include <linux/hrtimer.h>
+#include <linux/sched/signal.h>
+
+#include "channel/deadline.h"
+
+/* The caller has set TASK_INTERRUPTIBLE. Returns 0 if it should look again. */
+int bslice_deadline_sleep(struct bslice_deadline *deadline)
+{
+	/* A restart would begin the timeout again. */
+	if (signal_pending(current))
+		return deadline->timeout_ns ? -EINTR : -ERESTARTSYS;
+	if (!deadline->timeout_ns) {
+		schedule();
+		return 0;
+	}
+	if (!deadline->expires)
+		deadline->expires = ktime_add_safe(
+			ktime_get(),
+			min_t(u64, deadline->timeout_ns, KTIME_MAX));
+	if (schedule_hrtimeout_range(&deadline->expires,
+				     current->timer_slack_ns, HRTIMER_MODE_ABS))
+		return 0;
+	return -ETIMEDOUT;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_CHANNEL_DEADLINE_H
+#define BSLICE_CHANNEL_DEADLINE_H
+
+#include <linux/ktime.h>
+
+/* How long one call may wait, in all. */
+struct bslice_deadline {
+	bool nowait;
+	/* 0 for no limit. */
+	u64 timeout_ns;
+	/* Set by the first sleep, so that a call that never waits reads no clock. */
+	ktime_t expires;
+};
+
+int bslice_deadline_sleep(struct bslice_deadline *deadline);
+
+#endif

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The two types of handle that a channel has. */
+#include <linux/seq_file.h>
+
+#include "channel/ends.h"
+#include "channel/receive.h"
+#include "fops.h"
+
+static const struct bslice_handle_ops receiver_ops;
+
+/* A sender learns nothing of the others. */
+void bslice_channel_info(struct bslice_handle *handle,
+			 struct bslice_channel_info_args *info)
+{
+	bool receiver = handle->ops == &receiver_ops;
+	struct bslice_channel *channel = receiver ? handle->channel :
+						    handle->sender->channel;
+
+	*info = (struct bslice_channel_info_args){
+		.size = info->size,
+		.type = handle->ops->type,
+		.options = channel->options,
+		.id = channel->id,
+		.capacity = channel->ring.capacity,
+		.max_len = channel->max_len,
+		.max_copy = channel->max_copy,
+	};
+	if (receiver) {
+		u64 tail = bslice_ring_update(&channel->ring);
+
+		info->senders = atomic_long_read(&channel->senders);
+		info->queued = READ_ONCE(channel->ring.head) - tail;
+	} else {
+		info->badge = handle->sender->badge;
+	}
+}
+
+static void receiver_release(struct bslice_handle *handle)
+{
+	if (handle->channel)
+		bslice_channel_close(handle->channel);
+}
+
+static struct bslice_handle *receiver_derive(struct bslice_handle *handle,
+					     const struct bslice_header *header)
+{
+	return ERR_PTR(-EBADFD);
+}
+
+static int receiver_describe(struct bslice_handle *handle,
+			     struct bslice_query_args *info)
+{
+	info->id = handle->channel->id;
+	return 0;
+}
+
+static void receiver_show(struct bslice_handle *handle, struct seq_file *seq)
+{
+	struct bslice_channel_info_args info = {};
+
+	bslice_channel_info(handle, &info);
+	seq_printf(
+		seq,
+		"bslice-capacity:\t%llu\nbslice-senders:\t%llu\nbslice-queued:\t%llu\n",
+		info.capacity, info.senders, info.queued);
+}
+
+static s64 receiver_bytes_ready(struct bslice_handle *handle, loff_t pos)
+{
+	return bslice_channel_next_len(handle->channel);
+}
+
+static const struct bslice_handle_ops receiver_ops = {
+	.type = BSLICE_TYPE_RECEIVER,
+	.name = "receiver",
+	.fops = &bslice_receiver_fops,
+	.is_stream = true,
+	/* The cursor is mapped for writing. */
+	.access = O_RDWR,
+	.bytes_ready = receiver_bytes_ready,
+	.release = receiver_release,
+	.derive = receiver_derive,
+	.describe = receiver_describe,
+	.show = receiver_show,
+};
+
+struct bslice_handle *bslice_receiver_make(u32 options, u64 capacity,
+					   u64 max_len)
+{
+	struct bslice_handle *handle = bslice_handle_alloc(&receiver_ops, 0);
+	struct bslice_channel *channel;
+
+	if (IS_ERR(handle))
+		return handle;
+	channel = bslice_channel_alloc(options, capacity, max_len);
+	if (IS_ERR(channel)) {
+		bslice_handle_put(handle);
+		return ERR_CAST(channel);
+	}
+	handle->channel = channel;
+	return handle;
+}
+
+static void sender_release(struct bslice_handle *handle)
+{
+	if (handle->sender)
+		bslice_sender_free(handle->sender);
+}
+
+static struct bslice_handle *sender_derive(struct bslice_handle *handle,
+					   const struct bslice_header *header)
+{
+	return bslice_sender_make(handle->sender->channel,
+				  handle->sender->badge);
+}
+
+static int sender_describe(struct bslice_handle *handle,
+			   struct bslice_query_args *info)
+{
+	info->id = handle->sender->channel->id;
+	return 0;
+}
+
+static void sender_show(struct bslice_handle *handle, struct seq_file *seq)
+{
+	seq_printf(seq, "bslice-capacity:\t%llu\nbslice-badge:\t%llu\n",
+		   handle->sender->channel->ring.capacity,
+		   handle->sender->badge);
+}
+
+static const struct bslice_handle_ops sender_ops = {
+	.type = BSLICE_TYPE_SENDER,
+	.name = "sender",
+	.fops = &bslice_sender_fops,
+	.is_stream = true,
+	.access = O_WRONLY,
+	.release = sender_release,
+	.derive = sender_derive,
+	.describe = sender_describe,
+	.show = sender_show,
+};
+
+struct bslice_handle *bslice_sender_make(struct bslice_channel *channel,
+					 u64 badge)
+{
+	struct bslice_handle *handle = bslice_handle_alloc(&sender_ops, 0);
+	struct bslice_sender *sender;
+
+	if (IS_ERR(handle))
+		return handle;
+	sender = bslice_sender_alloc(channel, badge);
+	if (IS_ERR(sender)) {
+		bslice_handle_put(handle);
+		return ERR_CAST(sender);
+	}
+	handle->sender = sender;
+	return handle;
+}

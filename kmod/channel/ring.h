@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A ring of messages that the kernel writes and one receiver reads.
+ *
+ * Positions only rise, and tail <= released <= received <= head = sent. The module
+ * keeps head and tail for itself, and shows head as cursor->sent. The receiver
+ * writes cursor->received and cursor->released, so we read each once and check it.
+ *
+ * The barriers pair like this:
+ *
+ * A. A sender stores a message, and then sent with release. The receiver loads
+ *    sent with acquire, and then reads the message.
+ * B. The receiver reads a message, and then stores released with release. We load
+ *    released with acquire, and then overwrite the message. tail passes that on to
+ *    other senders, with a release and an acquire of its own.
+ * C. A sender stores sent, and after a full barrier looks for a sleeping reader. A
+ *    reader joins the wait queue, and after a full barrier loads head. So either
+ *    the reader sees the message, or it is woken.
+ * D. We store notify_at, and after a full barrier load released again. The
+ *    receiver stores released, and after a full barrier loads notify_at. So either
+ *    we see the room, or we are notified of it.
+ */
+#ifndef BSLICE_CHANNEL_RING_H
+#define BSLICE_CHANNEL_RING_H
+
+#include <linux/bslice.h>
+#include <linux/list.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+
+#include "memory/array.h"
+
+#define BSLICE_RECORD_SIZE sizeof(struct bslice_record)
+
+/*
+ * A place in the queue for room. A sleeping sender has one on its stack. Each
+ * sending handle has one too, for callers that were refused and will come back.
+ */
+struct bslice_ticket {
+	/* Empty unless it is queued. All fields are written under the ring's lock. */
+	struct list_head node;
+	u64 size;
+	/* The sleeping sender, if there is one. */
+	struct task_struct *task;
+	/* It may send, as of the last update. Its holder is woken when this is set. */
+	bool ready;
+};
+
+struct bslice_ring {
+	/* These four are constant. The array wraps round at its end. */
+	struct bslice_array *array;
+	struct bslice_array *cursor_page;
+	struct bslice_cursor *cursor;
+	u64 capacity;
+	/* Written under the channel's send lock. */
+	u64 head;
+	wait_queue_head_t readers;
+	/* Those who poll a sender. */
+	wait_queue_head_t writers;
+
+	/* Guards the rest. The fast path reads @tail and @reserved without it. */
+	spinlock_t lock;
+	u64 tail;
+	struct list_head tickets;
+	/* The sum of the tickets' sizes. */
+	u64 reserved;
+	/* The release at which the oldest attachment has to be dropped, or BSLICE_NONE. */
+	u64 drop_at;
+	/* Set under the send lock too. After that the arrays are gone. */
+	bool closed;
+};
+
+int bslice_ring_init(struct bslice_ring *ring, u64 capacity);
+void bslice_ring_destroy(struct bslice_ring *ring);
+void bslice_ring_close(struct bslice_ring *ring);
+void bslice_ring_wake_reader(struct bslice_ring *ring);
+u64 bslice_ring_update(struct bslice_ring *ring);
+void bslice_ring_set_drop_at(struct bslice_ring *ring, u64 position);
+
+int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
+		      u64 size);
+__poll_t bslice_ring_poll_room(struct bslice_ring *ring,
+			       struct bslice_ticket *ticket);
+void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket);
+void bslice_ring_hand_over(struct bslice_ring *ring, struct bslice_ticket *from,
+			   struct bslice_ticket *to);
+
+static inline void bslice_ticket_init(struct bslice_ticket *ticket,
+				      struct task_struct *task)
+{
+	*ticket = (struct bslice_ticket){ .size = BSLICE_RECORD_SIZE,
+					  .task = task };
+	INIT_LIST_HEAD(&ticket->node);
+}
+
+static inline bool bslice_ticket_queued(const struct bslice_ticket *ticket)
+{
+	return !list_empty(&ticket->node);
+}
+
+/* Whether @size bytes are known to be free, beyond what the tickets need. */
+static inline bool bslice_ring_has_room(struct bslice_ring *ring, u64 size)
+{
+	/* Barrier B. */
+	u64 tail = smp_load_acquire(&ring->tail);
+
+	return READ_ONCE(ring->head) - tail + READ_ONCE(ring->reserved) +
+		       size <=
+	       ring->capacity;
+}
+
+/* A record is aligned to its own size, so it never straddles a page. */
+static inline struct bslice_record *bslice_ring_record(struct bslice_ring *ring,
+						       u64 position)
+{
+	u8 *bytes;
+
+	bslice_array_bytes(ring->array, position, &bytes);
+	return (struct bslice_record *)bytes;
+}
+
+/* Delivers the message at head. The caller holds the send lock. */
+static inline void bslice_ring_publish(struct bslice_ring *ring, u64 size)
+{
+	u64 head = ring->head + size;
+
+	/* Barrier A, for read(). It comes first, since sent must not be ahead of it. */
+	smp_store_release(&ring->head, head);
+	/* Barrier A. */
+	smp_store_release(&ring->cursor->sent, head);
+}
+
+#endif

@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sending: waiting for room, and then writing a message at the head of the ring. */
+#include <linux/sizes.h>
+#include <linux/uaccess.h>
+
+#include "channel/send.h"
+#include "object/string_handle.h"
+#include "simd/simd.h"
+#include "text/builder.h"
+#include "text/scan.h"
+#include "trace.h"
+
+/* A batch wakes the receiver after this much, so that the two can overlap. */
+#define ANNOUNCE_BYTES SZ_64K
+
+/* Up to this length, a message is scanned while it is still in the L1 cache. */
+#define SMALL_MESSAGE SZ_16K
+
+/* The part of the ring that one attachment takes at most. */
+#define ATTACHMENT_SHARE 16
+
+struct message {
+	struct bslice_operand *parts;
+	size_t count;
+	/* If this is set, there are no parts. */
+	struct bslice_attachment *attachment;
+	u64 len;
+	u64 tag;
+	/* The room that it takes in the ring. */
+	u64 size;
+	bool needs_scan;
+	struct bslice_facts facts;
+};
+
+static u64 record_size(u64 len)
+{
+	return ALIGN(BSLICE_RECORD_SIZE + len, BSLICE_RECORD_SIZE);
+}
+
+static u64 attachment_size(const struct bslice_channel *channel, u64 len)
+{
+	return min(record_size(len), channel->ring.capacity / ATTACHMENT_SHARE);
+}
+
+static int check_valid(struct bslice_send *send,
+		       const struct bslice_facts *facts)
+{
+	if (!(send->sender->channel->options & BSLICE_CHANNEL_VALID_ONLY) ||
+	    facts->valid)
+		return 0;
+	send->first_invalid = facts->first_invalid;
+	return -EILSEQ;
+}
+
+/* The common case: a little user memory, that goes into one folio. */
+static int copy_small(struct bs_utf8_scan *scan, u8 *to,
+		      const struct bslice_range *src)
+{
+	if (copy_from_user(to, src->user + src->offset, src->len))
+		return -EFAULT;
+	if (scan) {
+		bslice_simd_scan(scan, to, src->len);
+		bslice_count_scanned(src->len);
+	}
+	return 0;
+}
+
+static int copy_parts(struct bs_utf8_scan *scan, struct bslice_ring *ring,
+		      const struct message *msg)
+{
+	struct bslice_range dst = bslice_array_range(
+		ring->array, ring->head + BSLICE_RECORD_SIZE, msg->len);
+	const struct bslice_operand *part;
+	u64 pos = 0;
+	int err = 0;
+
+	for (part = msg->parts; part < msg->parts + msg->count && !err;
+	     part++) {
+		if (scan)
+			err = bslice_operand_copy_scanned(scan, &dst, pos,
+							  part);
+		else
+			err = bslice_range_copy(&dst, pos, &part->range,
+						part->range.len);
+		pos += part->range.len;
+	}
+	return err;
+}
+
+/* Fails with -EFAULT, and does not wait, if a page of user memory is absent. */
+static int copy_message(struct bslice_ring *ring, struct message *msg,
+			u8 *record, size_t contiguous)
+{
+	struct bs_utf8_scan state, *scan = msg->needs_scan ? &state : NULL;
+	struct bs_utf8_facts facts;
+	int err;
+
+	if (scan)
+		bs_utf8_scan_init(scan, msg->len);
+	pagefault_disable();
+	if (msg->count == 1 && msg->parts->range.user &&
+	    msg->len <= SMALL_MESSAGE && msg->size <= contiguous)
+		err = copy_small(scan, record + BSLICE_RECORD_SIZE,
+				 &msg->parts->range);
+	else
+		err = copy_parts(scan, ring, msg);
+	pagefault_enable();
+	if (!err && scan) {
+		bs_utf8_scan_finish(scan, &facts);
+		msg->facts = bslice_facts_to_user(&facts);
+	}
+	return err;
+}
+
+/* The caller holds the send lock, and there is room. */
+static int write_message(struct bslice_send *send, struct message *msg)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	struct bslice_ring *ring = &channel->ring;
+	size_t contiguous;
+	u32 attached = 0;
+	u8 *record;
+	int err;
+
+	contiguous = bslice_array_bytes(ring->array, ring->head, &record);
+	if (msg->attachment) {
+		attached = msg->attachment->handle->ops->type;
+		bslice_attachments_add(&channel->attachments, msg->attachment,
+				       msg->size);
+	} else {
+		err = copy_message(ring, msg, record, contiguous);
+		if (!err)
+			err = check_valid(send, &msg->facts);
+		if (err)
+			return err;
+	}
+	*(struct bslice_record *)record = (struct bslice_record){
+		.size = msg->size,
+		.attached = attached,
+		.len = msg->len,
+		.tag = msg->tag,
+		.badge = send->sender->badge,
+		.facts = msg->facts,
+	};
+	bslice_ring_publish(ring, msg->size);
+	send->unannounced += msg->size;
+	trace_bslice_send(channel->id, send->sender->badge, msg->tag, msg->len,
+			  attached);
+	return 0;
+}
+
+/*
+ * Writes @msg if there is room for @size bytes, and else queues @ticket. With no
+ * @msg it only finds out.
+ */
+static int try_send(struct bslice_send *send, struct message *msg, u64 size,
+		    struct bslice_ticket *ticket)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	int err;
+
+	if (mutex_lock_killable(&channel->send_lock))
+		return -EINTR;
+	if (!channel->ring.closed && bslice_ring_has_room(&channel->ring, size))
+		err = 0;
+	else
+		err = bslice_ring_admit(&channel->ring, ticket, size);
+	if (!err && msg)
+		err = write_message(send, msg);
+	mutex_unlock(&channel->send_lock);
+	return err;
+}
+
+static int await_ticket(struct bslice_ticket *ticket,
+			struct bslice_deadline *deadline)
+{
+	int err = 0;
+
+	while (!err) {
+		set_current_state(TASK_INTERRUPTIBLE);
+		if (READ_ONCE(ticket->ready))
+			break;
+		err = bslice_deadline_sleep(deadline);
+	}
+	__set_current_state(TASK_RUNNING);
+	return err;
+}
+
+/* Each sleeper has a ticket of its own, since many may share one handle. */
+static int sleep_and_send(struct bslice_send *send, struct message *msg,
+			  u64 size)
+{
+	struct bslice_ring *ring = &send->sender->channel->ring;
+	struct bslice_ticket ticket, *kept = &send->sender->ticket;
+	int err;
+
+	bslice_send_announce(send);
+	bslice_ticket_init(&ticket, current);
+	bslice_ring_hand_over(ring, kept, &ticket);
+	do {
+		err = try_send(send, msg, size, &ticket);
+		if (err != -EAGAIN)
+			break;
+		err = await_ticket(&ticket, &send->deadline);
+	} while (!err);
+	/* In these two cases the caller is expected back. */
+	if (err == -ETIMEDOUT || (!err && !msg))
+		bslice_ring_hand_over(ring, &ticket, kept);
+	bslice_ring_leave(ring, &ticket);
+	return err;
+}
+
+/* As try_send(), but waits for room if the call may. */
+static int send_when_room(struct bslice_send *send, struct message *msg,
+			  u64 size)
+{
+	struct bslice_ticket *kept = &send->sender->ticket;
+	int err = try_send(send, msg, size, kept);
+
+	if (err == -EAGAIN)
+		return send->deadline.nowait ? err :
+					       sleep_and_send(send, msg, size);
+	/* A ticket that was evicted is not queued, but still has its size. */
+	if (msg && (bslice_ticket_queued(kept) ||
+		    data_race(kept->size) != BSLICE_RECORD_SIZE))
+		bslice_ring_leave(&send->sender->channel->ring, kept);
+	if (send->unannounced >= ANNOUNCE_BYTES)
+		bslice_send_announce(send);
+	return err;
+}
+
+/* The sender holds no lock and no ticket while it waits for its own memory. */
+static int send_after_fault(struct bslice_send *send, struct message *msg)
+{
+	size_t i;
+	int err = 0;
+
+	bslice_send_announce(send);
+	for (i = 0; i < msg->count && !err; i++)
+		err = bslice_range_fault_in(&msg->parts[i].range);
+	if (err)
+		return err;
+	err = send_when_room(send, msg, msg->size);
+	if (err != -EFAULT)
+		return err;
+
+	/* The source will not stay in memory all at once, so retrying might never end. */
+	for (i = 0, err = 0; i < msg->count && !err; i++)
+		err = bslice_operand_snapshot(&msg->parts[i]);
+	if (err)
+		return err;
+	return send_when_room(send, msg, msg->size);
+}
+
+/* Takes the facts from a string that has them, so that the copy is not scanned. */
+static int use_known_facts(struct bslice_send *send, struct message *msg)
+{
+	struct bs_utf8_facts facts;
+	int err;
+
+	if (!bslice_string_scanned(msg->parts->string))
+		return 0;
+	err = bslice_operand_facts(msg->parts, &facts);
+	if (err)
+		return err;
+	msg->facts = bslice_facts_to_user(&facts);
+	msg->needs_scan = false;
+	return check_valid(send, &msg->facts);
+}
+
+static u64 total_len(const struct bslice_operand *parts, size_t count)
+{
+	u64 len = 0;
+
+	while (count--)
+		len += parts[count].range.len;
+	return len;
+}
+
+/* Sends @parts as one message, by copy if it fits. They may be replaced by copies. */
+int bslice_send_parts(struct bslice_send *send, struct bslice_operand *parts,
+		      size_t count, u64 tag)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	struct message msg = {
+		.parts = parts,
+		.count = count,
+		.len = total_len(parts, count),
+		.tag = tag,
+		.needs_scan = !(channel->options & BSLICE_CHANNEL_BYTES),
+	};
+	int err;
+
+	if (msg.len > channel->max_copy)
+		return bslice_send_converted(send, parts, count, tag, 0);
+	msg.size = record_size(msg.len);
+	if (count == 1 && parts->string && msg.needs_scan) {
+		err = use_known_facts(send, &msg);
+		if (err)
+			return err;
+	}
+	err = send_when_room(send, &msg, msg.size);
+	return err == -EFAULT ? send_after_fault(send, &msg) : err;
+}
+
+static int find_attachment_facts(struct bslice_send *send,
+				 struct bslice_handle *handle,
+				 struct bslice_facts *facts)
+{
+	u32 options = send->sender->channel->options;
+	struct bslice_query_args info = {};
+	int err;
+
+	if (options & BSLICE_CHANNEL_BYTES)
+		return 0;
+	err = bslice_handle_describe(handle, &info);
+	if (err)
+		return err;
+	/* A slice can change, so nothing can be promised of it. */
+	if (info.type == BSLICE_TYPE_SLICE)
+		return options & BSLICE_CHANNEL_VALID_ONLY ? -EBADFD : 0;
+	*facts = info.facts;
+	return check_valid(send, facts);
+}
+
+/* Attaches a slice or string handle that nobody else has. The caller keeps its reference. */
+int bslice_send_handle(struct bslice_send *send, struct bslice_handle *handle,
+		       u64 tag)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	struct message msg = { .len = handle->header.len, .tag = tag };
+	int err;
+
+	if (msg.len > channel->max_len)
+		return -EMSGSIZE;
+	err = find_attachment_facts(send, handle, &msg.facts);
+	if (err)
+		return err;
+	msg.size = attachment_size(channel, msg.len);
+	msg.attachment = bslice_attachment_alloc(handle);
+	if (IS_ERR(msg.attachment))
+		return PTR_ERR(msg.attachment);
+	err = send_when_room(send, &msg, msg.size);
+	if (err)
+		bslice_attachment_free(msg.attachment);
+	return err;
+}
+
+/* Makes a string of @parts, and attaches it with @rights. */
+int bslice_send_converted(struct bslice_send *send,
+			  struct bslice_operand *parts, size_t count, u64 tag,
+			  u32 rights)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	u64 len = total_len(parts, count);
+	struct bslice_handle *handle;
+	struct bslice_string *string;
+	int err;
+
+	if (len > channel->max_len)
+		return -EMSGSIZE;
+	/* Waiting first spares a full or closed channel the copy, and its memory. */
+	bslice_send_announce(send);
+	err = send_when_room(send, NULL, attachment_size(channel, len));
+	if (err)
+		return err;
+	string = count == 1 ? bslice_string_from(parts) :
+			      bslice_string_join(parts, count, len);
+	handle = bslice_string_handle(string, rights);
+	if (IS_ERR(handle))
+		return PTR_ERR(handle);
+	err = bslice_send_handle(send, handle, tag);
+	bslice_handle_put(handle);
+	return err;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The ends of a channel as files. */
+#include "channel/receive.h"
+#include "channel/send.h"
+#include "file/channel.h"
+#include "file/mmap.h"
+
+static struct bslice_deadline deadline_of(const struct kiocb *iocb)
+{
+	return (struct bslice_deadline){
+		.nowait = iocb->ki_filp->f_flags & O_NONBLOCK ||
+			  iocb->ki_flags & IOCB_NOWAIT,
+	};
+}
+
+ssize_t bslice_receiver_read_iter(struct kiocb *iocb, struct iov_iter *to)
+{
+	struct bslice_handle *handle = iocb->ki_filp->private_data;
+	struct bslice_deadline deadline = deadline_of(iocb);
+
+	return bslice_channel_read(handle->channel, to, &deadline);
+}
+
+__poll_t bslice_receiver_poll(struct file *file, poll_table *wait)
+{
+	struct bslice_handle *handle = file->private_data;
+
+	poll_wait(file, &handle->channel->ring.readers, wait);
+	return bslice_channel_poll_messages(handle->channel);
+}
+
+int bslice_receiver_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct bslice_handle *handle = file->private_data;
+	struct bslice_ring *ring = &handle->channel->ring;
+	pgoff_t pgoff = vma->vm_pgoff - PFN_DOWN(BSLICE_RING_OFFSET);
+	pgoff_t pages = PFN_DOWN(2 * ring->capacity);
+	bool writer = bslice_vma_is_writer(vma);
+
+	if (vma->vm_pgoff == PFN_DOWN(BSLICE_CURSOR_OFFSET) &&
+	    vma_pages(vma) == 1)
+		return bslice_map_array(vma, ring->cursor_page, 0, writer);
+	if (pgoff >= pages || vma_pages(vma) > pages - pgoff)
+		return -ENXIO;
+	if (writer)
+		return -EACCES;
+	return bslice_map_array(vma, ring->array, pgoff, false);
+}
+
+ssize_t bslice_sender_write_iter(struct kiocb *iocb, struct iov_iter *from)
+{
+	struct bslice_handle *handle = iocb->ki_filp->private_data;
+	struct bslice_send send = { .sender = handle->sender,
+				    .deadline = deadline_of(iocb) };
+	/* A copy, so that a failed write consumes nothing. */
+	struct iov_iter iter = *from;
+	struct bslice_operand src =
+		bslice_range_operand(bslice_iter_range(&iter));
+	size_t len = src.range.len;
+	int err;
+
+	err = bslice_send_parts(&send, &src, 1, 0);
+	bslice_send_announce(&send);
+	bslice_operand_put(&src);
+	if (err)
+		return err;
+	iov_iter_advance(from, len);
+	return len;
+}
+
+__poll_t bslice_sender_poll(struct file *file, poll_table *wait)
+{
+	struct bslice_handle *handle = file->private_data;
+	struct bslice_ring *ring = &handle->sender->channel->ring;
+
+	poll_wait(file, &ring->writers, wait);
+	return bslice_ring_poll_room(ring, &handle->sender->ticket);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Calls that make channels, and those of the receiver. */
+#include "channel/ends.h"
+#include "channel/receive.h"
+#include "ioctl/call.h"
+#include "ioctl/handlers.h"
+
+int bslice_ioctl_make_channel(struct bslice_call *call)
+{
+	const u32 both = BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES;
+	struct bslice_make_channel_args *args = call->args;
+	u32 options = args->flags & both;
+
+	if (options == both)
+		return -EINVAL;
+	return bslice_call_return(call,
+				  bslice_receiver_make(options, args->capacity,
+						       args->max_len));
+}
+
+int bslice_ioctl_make_sender(struct bslice_call *call)
+{
+	struct bslice_channel *channel = call->handle->channel;
+	struct bslice_make_sender_args *args = call->args;
+	struct bslice_handle *sender = bslice_sender_make(channel, args->badge);
+	int err;
+
+	bslice_handle_inherit_name(sender, call->handle);
+	err = bslice_call_return(call, sender);
+	if (err)
+		return err;
+	/* Pairs with bslice_channel_at_eof(). A call that failed has not ended the file. */
+	smp_store_release(&channel->had_senders, true);
+	return 0;
+}
+
+int bslice_ioctl_channel_info(struct bslice_call *call)
+{
+	bslice_channel_info(call->handle, call->args);
+	return bslice_call_reply(call);
+}
+
+int bslice_ioctl_wait(struct bslice_call *call)
+{
+	struct bslice_wait_args *args = call->args;
+	struct bslice_deadline deadline = {
+		.nowait = bslice_call_nowait(call),
+		.timeout_ns = args->timeout_ns,
+	};
+
+	return bslice_channel_wait(call->handle->channel, &deadline);
+}
+
+int bslice_ioctl_notify(struct bslice_call *call)
+{
+	bslice_channel_notify(call->handle->channel);
+	return 0;
+}
+
+int bslice_ioctl_take(struct bslice_call *call)
+{
+	struct bslice_channel *channel = call->handle->channel;
+	struct bslice_take_args *args = call->args;
+	struct bslice_handle *handle;
+	int err;
+
+	/* The lock keeps two callers from giving one handle two first files. */
+	if (mutex_lock_killable(&channel->receive_lock))
+		return -EINTR;
+	handle = bslice_attachments_get(&channel->attachments, args->position);
+	err = handle ? bslice_call_return(call, handle) : -ENOENT;
+	if (!err)
+		bslice_attachments_drop(&channel->attachments,
+					args->position + 1);
+	mutex_unlock(&channel->receive_lock);
+	return err;
+}

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* BSLICE_IOC_SEND: turning a list of items into messages. */
+#include <linux/file.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "channel/send.h"
+#include "file/open.h"
+#include "ioctl/call.h"
+#include "ioctl/handlers.h"
+#include "yield.h"
+
+/* What is kept on the stack: the items of one copy, and the parts of one message. */
+#define ITEM_BLOCK 16
+#define STACK_PARTS 8
+
+struct batch {
+	struct bslice_send send;
+	/* The items that are still in user memory. */
+	const struct bslice_send_item __user *unread;
+	size_t unread_count;
+	/* Those that are copied in, and not used yet. */
+	struct bslice_send_item *next, *end;
+	struct bslice_send_item block[ITEM_BLOCK];
+};
+
+static size_t items_left(const struct batch *batch)
+{
+	return batch->end - batch->next + batch->unread_count;
+}
+
+static int read_block(struct batch *batch)
+{
+	size_t count = min_t(size_t, batch->unread_count, ITEM_BLOCK);
+	unsigned long left = 1;
+
+	/* What has been sent must not wait, unannounced, for a page of the list. */
+	if (batch->send.unannounced) {
+		pagefault_disable();
+		left = copy_from_user(batch->block, batch->unread,
+				      count * sizeof(*batch->block));
+		pagefault_enable();
+	}
+	if (left) {
+		bslice_send_announce(&batch->send);
+		left = copy_from_user(batch->block, batch->unread,
+				      count * sizeof(*batch->block));
+		count -= DIV_ROUND_UP(left, sizeof(*batch->block));
+	}
+	if (!count)
+		return -EFAULT;
+	batch->unread += count;
+	batch->unread_count -= count;
+	batch->next = batch->block;
+	batch->end = batch->block + count;
+	return bslice_yield();
+}
+
+/* The item lasts until the next call. */
+static const struct bslice_send_item *next_item(struct batch *batch)
+{
+	const struct bslice_send_item *item;
+	int err;
+
+	if (batch->next == batch->end) {
+		err = batch->unread_count ? read_block(batch) : -EINVAL;
+		if (err)
+			return ERR_PTR(err);
+	}
+	item = batch->next++;
+	if (item->flags & ~(BSLICE_ITEM_MORE | BSLICE_ITEM_ATTACH) ||
+	    item->rights &
+		    ~(item->flags & BSLICE_ITEM_ATTACH ? BSLICE_RIGHTS_ALL : 0))
+		return ERR_PTR(-EOPNOTSUPP);
+	/* A descriptor's lock can be held by others, and its string may need a scan. */
+	if (item->src.type != BSLICE_SPAN_MEMORY)
+		bslice_send_announce(&batch->send);
+	return item;
+}
+
+static int send_single(struct batch *batch, const struct bslice_send_item *item)
+{
+	struct bslice_operand src;
+	int err;
+
+	err = bslice_span_get(&item->src, false, &src);
+	if (err)
+		return err;
+	if (!(item->flags & BSLICE_ITEM_ATTACH))
+		err = bslice_send_parts(&batch->send, &src, 1, item->tag);
+	else if (item->rights & ~src.rights)
+		err = -EACCES;
+	else
+		err = bslice_send_converted(&batch->send, &src, 1, item->tag,
+					    item->rights);
+	bslice_operand_put(&src);
+	return err;
+}
+
+/* Makes the handle that the receiver will get for part of a slice or string. */
+static struct bslice_handle *
+derive_attachment(const struct bslice_send_item *item)
+{
+	const struct bslice_span *span = &item->src;
+	struct bslice_cut cut = { .lo = span->offset,
+				  .hi = BSLICE_END,
+				  .trim = true,
+				  .rights = item->rights };
+	struct bslice_handle *source, *result;
+	struct file *file = fget(span->fd);
+
+	if (!file)
+		return ERR_PTR(-EBADF);
+	source = bslice_file_handle(file);
+	if (!source || !source->ops->get_bytes)
+		result = ERR_PTR(-EBADFD);
+	else if (span->len != BSLICE_END &&
+		 (check_add_overflow(cut.lo, span->len, &cut.hi) ||
+		  cut.hi == BSLICE_END))
+		result = ERR_PTR(-ERANGE);
+	else
+		result = bslice_handle_cut(source, &cut,
+					   bslice_file_rights(file));
+	fput(file);
+	return result;
+}
+
+static int send_window(struct batch *batch, const struct bslice_send_item *item)
+{
+	struct bslice_handle *handle = derive_attachment(item);
+	int err;
+
+	if (IS_ERR(handle))
+		return PTR_ERR(handle);
+	err = bslice_send_handle(&batch->send, handle, item->tag);
+	bslice_handle_put(handle);
+	return err;
+}
+
+struct gather {
+	struct bslice_operand *parts;
+	size_t count, room;
+	struct bslice_operand on_stack[STACK_PARTS];
+};
+
+static int grow_gather(struct gather *gather)
+{
+	struct bslice_operand *parts;
+
+	parts = kvmalloc_array(2 * gather->room, sizeof(*parts), BSLICE_GFP);
+	if (!parts)
+		return -ENOMEM;
+	memcpy(parts, gather->parts, gather->count * sizeof(*parts));
+	if (gather->parts != gather->on_stack)
+		kvfree(gather->parts);
+	gather->parts = parts;
+	gather->room = 2 * gather->room;
+	return 0;
+}
+
+/* Gets the parts from @item on. On failure too, gather->count of them are held. */
+static int gather_parts(struct batch *batch,
+			const struct bslice_send_item *item,
+			struct gather *gather)
+{
+	for (;;) {
+		int err;
+
+		if (item->flags & BSLICE_ITEM_ATTACH)
+			return -EINVAL;
+		if (gather->count && item->tag)
+			return -EOPNOTSUPP;
+		if (gather->count == gather->room) {
+			bslice_send_announce(&batch->send);
+			err = grow_gather(gather);
+			if (err)
+				return err;
+		}
+		err = bslice_span_get(&item->src, false,
+				      &gather->parts[gather->count]);
+		if (err)
+			return err;
+		gather->count++;
+		if (!(item->flags & BSLICE_ITEM_MORE))
+			return 0;
+		item = next_item(batch);
+		if (IS_ERR(item))
+			return PTR_ERR(item);
+	}
+}
+
+static noinline_for_stack int send_gathered(struct batch *batch,
+					    const struct bslice_send_item *item)
+{
+	struct gather gather;
+	u64 tag = item->tag;
+	int err;
+
+	gather.parts = gather.on_stack;
+	gather.count = 0;
+	gather.room = STACK_PARTS;
+	err = gather_parts(batch, item, &gather);
+	if (!err)
+		err = bslice_send_parts(&batch->send, gather.parts,
+					gather.count, tag);
+	while (gather.count)
+		bslice_operand_put(&gather.parts[--gather.count]);
+	if (gather.parts != gather.on_stack)
+		kvfree(gather.parts);
+	return err;
+}
+
+static int send_next(struct batch *batch)
+{
+	const struct bslice_send_item *item = next_item(batch);
+
+	if (IS_ERR(item))
+		return PTR_ERR(item);
+	if (item->flags & BSLICE_ITEM_MORE)
+		return send_gathered(batch, item);
+	if (item->flags & BSLICE_ITEM_ATTACH &&
+	    item->src.type == BSLICE_SPAN_FD)
+		return send_window(batch, item);
+	return send_single(batch, item);
+}
+
+int bslice_ioctl_send(struct bslice_call *call)
+{
+	struct bslice_send_args *args = call->args;
+	int sent = 0, err = 0;
+	struct batch batch;
+
+	if (args->count > BSLICE_SEND_MAX)
+		return -E2BIG;
+	batch.send = (struct bslice_send){
+		.sender = call->handle->sender,
+		.deadline = { bslice_call_nowait(call), args->timeout_ns },
+	};
+	batch.unread = u64_to_user_ptr(args->items);
+	batch.unread_count = args->count;
+	batch.next = batch.end = batch.block;
+
+	while (items_left(&batch)) {
+		err = send_next(&batch);
+		if (err)
+			break;
+		sent++;
+	}
+	bslice_send_announce(&batch.send);
+	if (sent)
+		return sent;
+	if (err != -EILSEQ)
+		return err;
+	args->first_invalid = batch.send.first_invalid;
+	return bslice_call_reply(call) ? -EFAULT : err;
+}

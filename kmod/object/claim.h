@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_OBJECT_CLAIM_H
+#define BSLICE_OBJECT_CLAIM_H
+
+#include <linux/poll.h>
+
+#include "object/handle.h"
+
+void bslice_claim_init(struct bslice_handle *handle);
+void bslice_claim_destroy(struct bslice_handle *handle);
+void bslice_claim_begin(struct bslice_handle *handle);
+void bslice_claim_end(struct bslice_handle *handle);
+__poll_t bslice_claim_poll(struct bslice_handle *handle);
+int bslice_slice_reclaim(struct bslice_handle *handle);
+int bslice_slice_scrub(struct bslice_handle *handle, u64 end);
+
+#endif

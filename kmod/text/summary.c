@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The facts and the index of a text: each is worked out once, and serves its parts too. */
+#include <linux/cred.h>
+
+#include "memory/account.h"
+#include "text/scan.h"
+#include "text/summary.h"
+
+struct bslice_summary *bslice_summary_alloc(const struct bslice_range *text)
+{
+	struct bslice_summary *summary = bslice_alloc(current_uid(),
+						      sizeof(*summary));
+
+	if (IS_ERR(summary))
+		return summary;
+	*summary = (struct bslice_summary){
+		.ref = REFCOUNT_INIT(1),
+		.user = current_uid(),
+		.array = text->array,
+		.offset = text->offset,
+		.len = text->len,
+	};
+	mutex_init(&summary->lock);
+	return summary;
+}
+
+void bslice_summary_put(struct bslice_summary *summary)
+{
+	if (!summary || !refcount_dec_and_test(&summary->ref))
+		return;
+	bslice_index_free(summary->index);
+	bslice_free(summary->user, summary, sizeof(*summary));
+}
+
+/* The caller holds the lock, or the only reference. */
+void bslice_summary_set_facts(struct bslice_summary *summary,
+			      const struct bs_utf8_facts *facts)
+{
+	summary->facts = *facts;
+	/* Pairs with the acquire in bslice_summary_has_facts(). */
+	smp_store_release(&summary->has_facts, true);
+}
+
+/* The index of a text whose facts are known, or NULL if it cannot be built. */
+const struct bslice_index *bslice_summary_index(struct bslice_summary *summary)
+{
+	/* Pairs with the release below. */
+	struct bslice_index *index = smp_load_acquire(&summary->index);
+	struct bslice_range text = bslice_summary_range(summary);
+
+	if (index || mutex_lock_killable(&summary->lock))
+		return index;
+	index = summary->index;
+	if (!index)
+		index = bslice_index_build(&text);
+	/* Pairs with the acquire above. */
+	smp_store_release(&summary->index, index);
+	mutex_unlock(&summary->lock);
+	return index;
+}
+
+/* Whether the facts of a part of @len bytes can be had without a long pass. */
+bool bslice_summary_part_is_quick(struct bslice_summary *summary, u64 len)
+{
+	return bslice_summary_has_facts(summary) &&
+	       (summary->facts.kind == BS_UTF8_ASCII ||
+		len < BSLICE_INDEX_MIN_LEN || READ_ONCE(summary->index));
+}
+
+/* @summary has its facts. */
+int bslice_summary_part_facts(struct bslice_summary *summary,
+			      const struct bslice_range *part,
+			      struct bs_utf8_facts *facts)
+{
+	const struct bslice_index *index = NULL;
+
+	if (summary->facts.kind == BS_UTF8_ASCII) {
+		*facts = summary->facts;
+		facts->runes = part->len;
+		return 0;
+	}
+	if (part->len >= BSLICE_INDEX_MIN_LEN)
+		index = bslice_summary_index(summary);
+	return index ? bslice_index_facts(index, part, facts) :
+		       bslice_scan(part, facts);
+}
+
+/* @parent is NULL, or the summary of a text that contains this one. */
+int bslice_summary_facts(struct bslice_summary *summary,
+			 struct bslice_summary *parent,
+			 struct bs_utf8_facts *facts)
+{
+	struct bslice_range text = bslice_summary_range(summary);
+	bool derived;
+	int err = 0;
+
+	if (bslice_summary_has_facts(summary)) {
+		*facts = summary->facts;
+		return 0;
+	}
+	/* This may take the parent's lock, so it comes before our own. */
+	derived = bslice_summary_has_facts(parent);
+	if (derived)
+		err = bslice_summary_part_facts(parent, &text, facts);
+	if (!err)
+		err = mutex_lock_killable(&summary->lock);
+	if (err)
+		return err;
+
+	if (summary->has_facts)
+		*facts = summary->facts;
+	else if (!derived)
+		err = bslice_scan(&text, facts);
+	if (!err && !summary->has_facts)
+		bslice_summary_set_facts(summary, facts);
+	mutex_unlock(&summary->lock);
+	return err;
+}
