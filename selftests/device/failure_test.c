@@ -18,7 +18,7 @@ static bool unchanged(int fd, struct bslice_query_args before)
 
 TEST_F(bslice, a_source_that_ends_early_changes_no_header)
 {
-	size_t len = 100 * KIB, caps[] = { 4, 2 * len };
+	size_t len = 25 * PAGE, caps[] = { 4, 2 * len };
 	char *src = pattern(len);
 
 	ASSERT_EQ(0, mprotect(src + len - PAGE, PAGE, PROT_NONE));

@@ -14,7 +14,7 @@ FIXTURE_VARIANT(freeze) {
 };
 
 /* clang-format off */
-FIXTURE_VARIANT_ADD(freeze, small) { 24 * KIB };
+FIXTURE_VARIANT_ADD(freeze, small) { 48 * KIB };
 FIXTURE_VARIANT_ADD(freeze, huge) { 2 * MIB };
 /* clang-format on */
 

@@ -59,8 +59,17 @@ static long faults_to_read(const volatile char *map, size_t len)
 	return after.ru_minflt - before.ru_minflt;
 }
 
+/* No folio is over 2 MiB, and PREEMPT_RT has no transparent huge pages. */
+static bool can_map_huge(void)
+{
+	return HUGE_PAGE == 2 * MIB &&
+	       !access("/sys/kernel/mm/transparent_hugepage", F_OK);
+}
+
 TEST_F(mapping, is_huge_or_batched)
 {
+	bool huge = variant->huge && can_map_huge();
+
 	/* The kernel aligns no mapping for a 32-bit program. */
 	if (sizeof(long) == 4)
 		self->map = mmap(clearing(self->size, 0), self->size,
@@ -68,7 +77,7 @@ TEST_F(mapping, is_huge_or_batched)
 				 self->fd, 0);
 	faults_to_read(self->text, self->size);
 	EXPECT_GE(4, faults_to_read(self->map, self->size));
-	EXPECT_EQ(variant->huge ? HUGE_PAGE : 0, huge_mapped());
+	EXPECT_EQ(huge ? HUGE_PAGE : 0, huge_mapped());
 	EXPECT_TRUE(intact(self));
 }
 

@@ -144,7 +144,8 @@ static void replay_step(struct __test_metadata *_metadata, struct replay *go,
 
 TEST_F(bslice, sequences_match_go)
 {
-	struct replay go = replay_open(_metadata, "slices");
+	struct replay go = replay_open(
+		_metadata, PAGE == 16 * KIB ? "slices-16k" : "slices");
 	int variables[VARIABLES];
 	int64_t steps;
 

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 
 #define STACK_SIZE (256 * KIB)
-#define UNITS 1024
+#define UNITS (PAGE / 4) /* three pages of text */
 
 /* Memory with no pages, and the descriptor on which its faults arrive. */
 static char *stalling;

@@ -33,17 +33,12 @@ static const char *next_event(FILE *trace)
 	return name ? name + strlen(": bslice_") : line;
 }
 
-/* The next event is @format, whose first field is @id. */
-static void expect_event(struct __test_metadata *_metadata, FILE *trace,
-			 const char *format, __u64 id)
-{
-	char want[128];
-
-	snprintf(want, sizeof(want), format, id);
-	EXPECT_STREQ(want, next_event(trace));
-}
-
-#define EXPECT_EVENT(format, id) expect_event(_metadata, trace, format "\n", id)
+#define EXPECT_EVENT(format, ...)                                       \
+	do {                                                            \
+		char want[128];                                         \
+		snprintf(want, sizeof(want), format "\n", __VA_ARGS__); \
+		EXPECT_STREQ(want, next_event(trace));                  \
+	} while (0)
 
 TEST_F(trace, life_of_an_array)
 {
@@ -59,7 +54,7 @@ TEST_F(trace, life_of_an_array)
 	EXPECT_EVENT("create: array=%llu size=3 uid=0", first);
 
 	EXPECT_EQ(0, bs_append(slice, span_str("\u00e9")));
-	EXPECT_EVENT("grow: array=%llu old_cap=3 cap=4096 moved=0", first);
+	EXPECT_EVENT("grow: array=%llu old_cap=3 cap=%zu moved=0", first, PAGE);
 
 	string = bs_string(dev, span_fd(slice));
 	EXPECT_EVENT("convert: string=%llu len=5 runes=4 valid=1",
@@ -68,14 +63,15 @@ TEST_F(trace, life_of_an_array)
 	alias = bs_narrow(slice, 0);
 	EXPECT_EQ(0, bs_reserve(slice, PAGE));
 	second = bs_info(slice).array_id;
-	EXPECT_EVENT("create: array=%llu size=8192 uid=0", second);
-	EXPECT_EVENT("grow: array=%llu old_cap=4096 cap=8192 moved=1", second);
+	EXPECT_EVENT("create: array=%llu size=%zu uid=0", second, 2 * PAGE);
+	EXPECT_EVENT("grow: array=%llu old_cap=%zu cap=%zu moved=1", second,
+		     PAGE, 2 * PAGE);
 
 	string = bs_freeze(slice);
 	EXPECT_EVENT("freeze: string=%llu len=5 copied=0", bs_info(string).id);
 
 	close(alias);
-	EXPECT_EVENT("free: array=%llu size=4096 uid=0", first);
+	EXPECT_EVENT("free: array=%llu size=%zu uid=0", first, PAGE);
 	EXPECT_STREQ("", next_event(trace));
 	fclose(trace);
 }
