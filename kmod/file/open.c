@@ -26,19 +26,16 @@ struct file *bslice_file_alloc(struct bslice_handle *handle)
 
 	if (IS_ERR(inode))
 		return ERR_CAST(inode);
+	/* Whoever has the descriptor may open it again, whatever its user. */
+	if (ops->fops->open) {
+		inode->i_fop = ops->fops;
+		inode->i_mode = ops->is_stream ? S_IFIFO : S_IFREG;
+		inode->i_mode |= access == O_RDONLY ? 0444 : 0666;
+	}
 	file = bslice_inode_open(inode, ops->name, "", access, ops->fops);
 	iput(inode);
 	if (IS_ERR(file))
 		return file;
-
-	if (ops->is_stream)
-		inode->i_mode = S_IFIFO;
-	/* Whoever has the descriptor may open it again, whatever its user. */
-	if (ops->fops->open) {
-		inode->i_fop = ops->fops;
-		inode->i_mode &= S_IFMT;
-		inode->i_mode |= access == O_RDONLY ? 0444 : 0666;
-	}
 	bslice_handle_set_inode(handle, inode);
 	set_file_mode(file, handle);
 	return file;

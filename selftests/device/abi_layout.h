@@ -161,4 +161,89 @@ IOCTL(INTERN, 0xbe17, intern_args, 40);
 FIELD(intern_args, src, 8);
 FIELD(intern_args, id, 32);
 
+IOCTL(SET_NAME, 0xbe18, set_name_args, 40);
+FIELD(set_name_args, name, 8);
+
+IOCTL(RUNE_INDEX, 0xbe19, rune_index_args, 56);
+FIELD(rune_index_args, src, 8);
+FIELD(rune_index_args, offset, 32);
+FIELD(rune_index_args, index, 40);
+FIELD(rune_index_args, start, 48);
+
+IOCTL(RECLAIM, 0xbe1a, reclaim_args, 8);
+
+SIZE(cursor, 272);
+FIELD(cursor, sent, 0);
+FIELD(cursor, notify_at, 128);
+FIELD(cursor, received, 256);
+FIELD(cursor, released, 264);
+
+SIZE(record, 64);
+FIELD(record, size, 0);
+FIELD(record, attached, 4);
+FIELD(record, len, 8);
+FIELD(record, tag, 16);
+FIELD(record, badge, 24);
+FIELD(record, facts, 32);
+FIELD(record, reserved, 56);
+
+IOCTL(MAKE_CHANNEL, 0xbe1b, make_channel_args, 24);
+FIELD(make_channel_args, capacity, 8);
+FIELD(make_channel_args, max_len, 16);
+
+IOCTL(MAKE_SENDER, 0xbe1c, make_sender_args, 16);
+FIELD(make_sender_args, badge, 8);
+
+IOCTL(CHANNEL_INFO, 0xbe1d, channel_info_args, 72);
+FIELD(channel_info_args, type, 8);
+FIELD(channel_info_args, options, 12);
+FIELD(channel_info_args, id, 16);
+FIELD(channel_info_args, capacity, 24);
+FIELD(channel_info_args, max_len, 32);
+FIELD(channel_info_args, max_copy, 40);
+FIELD(channel_info_args, badge, 48);
+FIELD(channel_info_args, senders, 56);
+FIELD(channel_info_args, queued, 64);
+
+SIZE(send_item, 40);
+FIELD(send_item, src, 0);
+FIELD(send_item, tag, 24);
+FIELD(send_item, flags, 32);
+FIELD(send_item, rights, 36);
+
+IOCTL(SEND, 0xbe1e, send_args, 40);
+FIELD(send_args, items, 8);
+FIELD(send_args, count, 16);
+FIELD(send_args, timeout_ns, 24);
+FIELD(send_args, first_invalid, 32);
+
+IOCTL(WAIT, 0xbe1f, wait_args, 16);
+FIELD(wait_args, timeout_ns, 8);
+
+IOCTL(NOTIFY, 0xbe20, notify_args, 8);
+
+IOCTL(TAKE, 0xbe21, take_args, 16);
+FIELD(take_args, position, 8);
+
+VALUE(BSLICE_SEND_MAX, 1024);
+VALUE(BSLICE_NAME_MAX, 31);
+VALUE(BSLICE_CAPACITY_DEFAULT, 0x100000);
+VALUE(BSLICE_CAPACITY_MAX, 0x40000000);
+VALUE(BSLICE_TYPE_RECEIVER, 4);
+VALUE(BSLICE_TYPE_SENDER, 5);
+VALUE(BSLICE_STATE_CLAIMED, 4);
+VALUE(BSLICE_FREEZE_CLAIM, 2);
+VALUE(BSLICE_REPAIR_MAXIMAL, 1);
+VALUE(BSLICE_UTF16LE, 1);
+VALUE(BSLICE_UTF16BE, 2);
+VALUE(BSLICE_DECODE_MEASURE, 4);
+VALUE(BSLICE_ENCODE_STRICT, 4);
+VALUE(BSLICE_CURSOR_OFFSET, 0);
+VALUE(BSLICE_RING_OFFSET, 0x10000000);
+VALUE(BSLICE_NOWAIT, 0x20000);
+VALUE(BSLICE_CHANNEL_VALID_ONLY, 1);
+VALUE(BSLICE_CHANNEL_BYTES, 2);
+VALUE(BSLICE_ITEM_MORE, 1);
+VALUE(BSLICE_ITEM_ATTACH, 2);
+
 #endif

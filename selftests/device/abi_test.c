@@ -8,7 +8,7 @@
 
 #include <sys/resource.h>
 
-#define LAST_CMD BSLICE_IOC_INTERN
+#define LAST_CMD BSLICE_IOC_TAKE
 
 static struct headers before;
 
@@ -22,7 +22,7 @@ static void stage(void)
 static void expect_at(struct __test_metadata *_metadata, int want,
 		      const struct call *call, void *args, const char *fault)
 {
-	int ret = bs_ioctl(call->fd, call->sample->cmd, args);
+	int ret = call_run_at(call, args);
 
 	if (ret > 0 && call->sample->traits & MAKES_HANDLE)
 		ret = close(ret);
@@ -31,7 +31,7 @@ static void expect_at(struct __test_metadata *_metadata, int want,
 	if (ret) {
 		EXPECT_TRUE(headers_are(&before))
 		TH_LOG("%s: %s", call->sample->name, fault);
-	} else if (call->sample->traits & (ON_SLICE | ON_TABLE)) {
+	} else if (call->sample->traits & TYPED) {
 		stage();
 	}
 }
@@ -222,16 +222,32 @@ TEST_F(abi, no_room_for_a_descriptor)
 
 TEST_F(abi, types_of_this_handle)
 {
-	for (const struct sample *s = samples; s->name; s++) {
-		int unless_slice = s->traits & ON_SLICE ? -EBADFD : 0;
-		int unless_table = s->traits & ON_TABLE ? -EBADFD : 0;
+	static const struct {
+		int fd;
+		unsigned int trait;
+	} handles[] = {
+		{ SOURCE_FD },
+		{ SLICE_FD, ON_SLICE },
+		{ TABLE_FD, ON_TABLE },
+		{ RECEIVER_FD, ON_RECEIVER },
+		{ SENDER_FD, ON_SENDER },
+	};
 
-		/* On a table its bounds give ERANGE: see bounds_of_slices. */
-		if (s->cmd != BSLICE_IOC_RESLICE)
-			EXPECT_CALL(unless_slice, s, call.fd = TABLE_FD);
-		EXPECT_CALL(unless_table, s, call.fd = SLICE_FD);
-		EXPECT_CALL(unless_slice | unless_table, s,
-			    call.fd = SOURCE_FD);
+	for (const struct sample *s = samples; s->name; s++) {
+		for (size_t i = 0; i < ARRAY_SIZE(handles); i++) {
+			int want = s->traits & TYPED && !(s->traits &
+							  handles[i].trait) ?
+					   -EBADFD :
+					   0;
+
+			/* Only slices and strings have a window. */
+			if (s->cmd == BSLICE_IOC_RESLICE &&
+			    handles[i].trait > ON_SLICE)
+				want = -ERANGE;
+			if (s->cmd == BSLICE_IOC_RECLAIM && !want)
+				want = -EACCES;
+			EXPECT_CALL(want, s, call.fd = handles[i].fd);
+		}
 	}
 }
 
@@ -255,6 +271,8 @@ static void expect_spans(struct __test_metadata *_metadata,
 		{ EBADF, span_fd(open(BS_DEVICE, O_PATH)), "O_PATH fd" },
 		{ EBADFD, span_fd(SEALED_FD), "memfd" },
 		{ EBADFD, span_fd(TABLE_FD), "table" },
+		{ EBADFD, span_fd(RECEIVER_FD), "receiver" },
+		{ EBADFD, span_fd(SENDER_FD), "sender" },
 		{ ERANGE, span_part(fd, len + 1, BSLICE_END),
 		  "starts past len" },
 		{ ERANGE, span_part(fd, cap + 1, 0), "starts past cap" },
@@ -379,6 +397,60 @@ TEST_F(abi, other_arguments)
 		     (uintptr_t)self->hole - sizeof(struct bslice_span));
 	EXPECT_FIELD(-EFAULT, CONCAT, concat, parts,
 		     (uintptr_t)call.parts + (1ULL << 55));
+}
+
+TEST_F(abi, arguments_of_channels)
+{
+	const struct sample *send = sample_of(BSLICE_IOC_SEND);
+
+	EXPECT_FIELD(-EINVAL, MAKE_CHANNEL, make_channel, flags,
+		     BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES);
+	EXPECT_FIELD(-EFBIG, MAKE_CHANNEL, make_channel, capacity,
+		     BSLICE_CAPACITY_MAX + 1);
+	EXPECT_FIELD(-EFBIG, MAKE_CHANNEL, make_channel, capacity, UINT64_MAX);
+	EXPECT_FIELD(-ENOENT, TAKE, take, position, RECORD);
+	EXPECT_FIELD(-ENOENT, TAKE, take, position, UINT64_MAX);
+	EXPECT_FIELD(-E2BIG, SEND, send, count, BSLICE_SEND_MAX + 1);
+	EXPECT_FIELD(-E2BIG, SEND, send, count, (1ULL << 32) + 1);
+	EXPECT_FIELD(-EFAULT, SEND, send, items, 0);
+	EXPECT_FIELD(-EFAULT, SEND, send, items, (uintptr_t)self->hole - 8);
+	EXPECT_CALL(-EINVAL, send, call.item.flags = BSLICE_ITEM_MORE);
+	EXPECT_CALL(-EINVAL, send,
+		    call.item.flags = BSLICE_ITEM_MORE | BSLICE_ITEM_ATTACH);
+	EXPECT_CALL(-EOPNOTSUPP, send, call.item.rights = BSLICE_RIGHT_EDGES);
+	for (__u32 bit = 4; bit; bit <<= 1)
+		EXPECT_CALL(-EOPNOTSUPP, send, call.item.flags = bit);
+	for (__u32 bit = 8; bit; bit <<= 1)
+		EXPECT_CALL(-EOPNOTSUPP, send,
+			    call.item.flags = BSLICE_ITEM_ATTACH,
+			    call.item.rights = bit);
+}
+
+/* An attachment's span takes another path through the module than a copy's. */
+static struct bslice_span *attached_src(struct call *call)
+{
+	call->item.flags = BSLICE_ITEM_ATTACH;
+	return call->sample->cmd == BSLICE_IOC_SEND ? &call->item.src : NULL;
+}
+
+TEST_F(abi, faulty_attachments)
+{
+	expect_spans(_metadata, attached_src, SOURCE_FD, self->hole);
+}
+
+TEST_F(abi, a_read_only_reopening_changes_nothing)
+{
+	int slice = reopen(SLICE_FD, O_RDONLY),
+	    claimed = reopen(CLAIMED_FD, O_RDONLY);
+
+	for (const struct sample *s = samples; s->name; s++) {
+		if (s->traits & ON_SLICE || s->cmd == BSLICE_IOC_SET_NAME)
+			EXPECT_CALL(-EACCES, s,
+				    call.fd = call.fd == CLAIMED_FD ? claimed :
+								      slice);
+		if (s->dst)
+			EXPECT_CALL(-EACCES, s, call_dst(&call)->fd = slice);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -117,6 +117,55 @@ static int act_look_up(struct call *call)
 	return bs_intern(TABLE_FD, source(), BSLICE_INTERN_LOOKUP, NULL);
 }
 
+static int one_message(int sent)
+{
+	return sent == 1 ? 0 : sent;
+}
+
+static int act_attach(struct call *call)
+{
+	return one_message(bs_attach(SENDER_FD, source(), 0));
+}
+
+/* More parts than the module keeps on its stack. */
+static int act_gather(struct call *call)
+{
+	struct bslice_send_item items[20] = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++) {
+		items[i].src = i < 3 ? source() : span_fd(CLAIMED_FD);
+		items[i].flags = i + 1 < ARRAY_SIZE(items) ? BSLICE_ITEM_MORE :
+							     0;
+	}
+	return one_message(
+		bs_send_items(SENDER_FD, items, ARRAY_SIZE(items), 0));
+}
+
+static int act_copy_sender(struct call *call)
+{
+	return bs_narrow(SENDER_FD, 0);
+}
+
+static int act_freeze_and_claim(struct call *call)
+{
+	return bs_freeze_and_claim(SLICE_FD);
+}
+
+static void scan_source(struct call *call)
+{
+	move_fd(bs_string(dev, source()), SOURCE_FD);
+	bs_facts(SOURCE_FD);
+}
+
+static int act_window_facts(struct call *call)
+{
+	struct bslice_facts facts;
+	int err = bs_scan(dev, span_part(SOURCE_FD, 2, sample_len - 5), &facts);
+
+	memcpy(output, &facts, sizeof(facts));
+	return err;
+}
+
 TEST_F(sweep, other_paths_of_ioctls)
 {
 	static const struct action actions[] = {
@@ -129,6 +178,11 @@ TEST_F(sweep, other_paths_of_ioctls)
 		{ "intern in a full table", fill_table, act_intern },
 		{ "mortal to immortal", intern_mortal, act_immortalise },
 		{ "look up", intern_mortal, act_look_up },
+		{ "attach", NULL, act_attach },
+		{ "gather", NULL, act_gather },
+		{ "copy a sender", NULL, act_copy_sender },
+		{ "freeze and claim", NULL, act_freeze_and_claim },
+		{ "facts of a window", scan_source, act_window_facts },
 	};
 
 	sweep_all(_metadata, actions, ARRAY_SIZE(actions));
@@ -213,6 +267,33 @@ static int act_map_private(struct call *call)
 	return map_and_fault(PROT_RW, MAP_PRIVATE, MADV_POPULATE_WRITE);
 }
 
+static int act_reopen(struct call *call)
+{
+	return reopen(SLICE_FD, O_RDONLY);
+}
+
+static int act_truncate(struct call *call)
+{
+	return (int)sys(ftruncate(SLICE_FD, 3 * sample_cap()));
+}
+
+static int act_write_message(struct call *call)
+{
+	return whole(write(SENDER_FD, sample_text, sample_len));
+}
+
+/* Reads past the attachment, so that a copied message is next. */
+static void queue_message(struct call *call)
+{
+	MUST(sys(read(RECEIVER_FD, output, sample_len)));
+	MUST(act_write_message(call));
+}
+
+static int act_read_message(struct call *call)
+{
+	return whole(read(RECEIVER_FD, output, sample_len));
+}
+
 TEST_F(sweep, file_operations)
 {
 	static const struct action actions[] = {
@@ -224,6 +305,10 @@ TEST_F(sweep, file_operations)
 		{ "write past a gap", NULL, act_write_past_a_gap },
 		{ "splice out", NULL, act_splice_out },
 		{ "splice in", fill_pipe, act_splice_in },
+		{ "reopen", NULL, act_reopen },
+		{ "truncate", NULL, act_truncate },
+		{ "write a message", NULL, act_write_message },
+		{ "read a message", queue_message, act_read_message },
 		{ "shared mapping", NULL, act_map_shared },
 		{ "private mapping", NULL, act_map_private },
 	};

@@ -229,8 +229,7 @@ TEST_F(bslice, attributes_cannot_be_changed)
 {
 	int fd = slice_from("fixed");
 
-	EXPECT_EQ(-EPERM, sys(ftruncate(fd, 0)));
-	EXPECT_EQ(-EPERM, sys(ftruncate(fd, 100)));
+	EXPECT_EQ(-EPERM, sys(futimens(fd, NULL)));
 	EXPECT_EQ(-EPERM, sys(fchmod(fd, 0777)));
 	EXPECT_EQ(-EPERM, sys(fchown(fd, getuid(), getgid())));
 	EXPECT_TRUE(holds_text(fd, "fixed"));

@@ -73,12 +73,12 @@ TEST_F(string, refuses_every_call_that_writes)
 	EXPECT_TRUE(intact(self));
 }
 
-TEST_F(string, cannot_be_mapped_writable_or_reopened)
+TEST_F(string, cannot_be_mapped_writable_or_reopened_for_writing)
 {
 	EXPECT_EQ(-EACCES, try_map(self->fd, 0, PAGE, PROT_RW, MAP_SHARED));
 	EXPECT_EQ(-EACCES, try_map(self->fd, 0, PAGE, PROT_WRITE, MAP_SHARED));
 	EXPECT_EQ(-EACCES, sys(mprotect(self->map, PAGE, PROT_RW)));
-	EXPECT_TRUE(cannot_reopen(self->fd, self->map, self->len));
+	EXPECT_TRUE(reopens_as_it_is(self->fd, self->map, self->len));
 	EXPECT_TRUE(intact(self));
 }
 

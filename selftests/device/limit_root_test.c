@@ -53,14 +53,6 @@ FIXTURE_TEARDOWN_PARENT(limit)
 	quota_teardown(_metadata, &self->quota, NULL);
 }
 
-static int write_number(const char *path, int64_t number)
-{
-	char text[32];
-
-	sprintf(text, "%jd", (intmax_t)number);
-	return write_text(path, text);
-}
-
 /* Sets user_limit to @room above what is in use, all of which is root's. */
 static int leave_user(int64_t room)
 {

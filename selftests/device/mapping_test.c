@@ -205,7 +205,8 @@ static void betray(int sock, int fd, size_t size, int prot)
 	char *map = map_shared(fd, 0, size, prot), go;
 
 	if (send_fd(sock, bs_narrow(fd, 0)) || read(sock, &go, 1) != 1 ||
-	    !ftruncate(fd, 0) || !fallocate(fd, PUNCH_HOLE, 0, size) ||
+	    (ftruncate(fd, 0) && prot & PROT_WRITE) ||
+	    !fallocate(fd, PUNCH_HOLE, 0, size) ||
 	    !madvise(map, size, MADV_REMOVE))
 		_exit(1);
 	munmap(map, size);

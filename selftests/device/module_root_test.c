@@ -88,7 +88,11 @@ TEST_F(module, defaults)
 	EXPECT_EQ(-ENOENT, bs_open());
 	ASSERT_EQ(0, load(""));
 	EXPECT_STREQ(BEST_SIMD, simd());
-	EXPECT_GE(PAGE, llabs(half - user_limit()));
+	/* The zones' watermarks are left out. */
+	EXPECT_GE(half, user_limit());
+	EXPECT_LE(half / 10 * 8, user_limit());
+	EXPECT_GE(2 * PAGE, llabs(user_limit() / 2 * 3 -
+				  read_number(BS_PARAMETERS "total_limit")));
 	EXPECT_EQ(0, counter("scanned"));
 }
 

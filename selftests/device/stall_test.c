@@ -105,17 +105,22 @@ static int run_append(void *unused)
 	return !!bs_append(SLICE_FD, span_mem(stalling, sample_len));
 }
 
-/* Takes every lock that the stalled call might be holding. */
+/*
+ * Takes every lock that the stalled call might be holding. Holders of one open file
+ * take turns at its position, so those calls use files of their own.
+ */
 static void expect_others_go_on(struct __test_metadata *_metadata)
 {
 	size_t len = bs_info(SLICE_FD).len;
 	struct bslice_rune_at_args rune;
+	int own_slice = MUST(reopen(SLICE_FD, O_RDWR)),
+	    own_source = MUST(reopen(SOURCE_FD, O_RDONLY));
 	char byte, *map;
 	__u64 copied;
 
 	EXPECT_EQ(0, bs_append(SLICE_FD, span_str("x")));
 	EXPECT_EQ(1, pwrite(SLICE_FD, "y", 1, (off_t)len));
-	EXPECT_EQ(0, lseek(SLICE_FD, 0, SEEK_SET));
+	EXPECT_EQ(0, lseek(own_slice, 0, SEEK_SET));
 	EXPECT_EQ(0, bs_reserve(SLICE_FD, 2 * sample_cap()));
 	map = map_shared(SLICE_FD, 0, len + 1, PROT_RW);
 	ASSERT_NE(NULL, map);
@@ -125,7 +130,9 @@ static void expect_others_go_on(struct __test_metadata *_metadata)
 	EXPECT_EQ(0, close(bs_narrow(SLICE_FD, BSLICE_RIGHT_WRITE)));
 	EXPECT_EQ(0, bs_set_len(SLICE_FD, len));
 
-	EXPECT_EQ(1, read(SOURCE_FD, &byte, 1));
+	EXPECT_EQ(1, read(own_source, &byte, 1));
+	EXPECT_EQ(1, bs_send(SENDER_FD, span_str("z"), 0));
+	EXPECT_EQ(0, close(own_slice) | close(own_source));
 	EXPECT_EQ(0, bs_rune_at(dev, span_fd(SOURCE_FD), -1, &rune));
 	EXPECT_EQ(0, close(bs_intern(TABLE_FD, span_fd(SOURCE_FD), 0, NULL)));
 }
@@ -266,6 +273,54 @@ TEST_F(stall, source_that_keeps_losing_pages)
 		EXPECT_EQ(0, reap(caller.pid));
 		EXPECT_TRUE(holds(SLICE_FD, sample_text, sample_len));
 	}
+}
+
+static int run_send(void *unused)
+{
+	return bs_send(SENDER_FD, span_mem(stalling, sample_len), 0) != 1;
+}
+
+static int run_write_message(void *unused)
+{
+	return write(SENDER_FD, stalling, sample_len) != (ssize_t)sample_len;
+}
+
+/* The message of a stalled sender comes after those that overtook it, and whole. */
+TEST_F(stall, send_from_a_source_that_keeps_losing_pages)
+{
+	int (*const ways[])(void *) = { run_send, run_write_message };
+	char *buf = scratch(sample_len);
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(ways); i++) {
+		struct caller caller;
+		int64_t at;
+
+		stage_objects(string_of);
+		ASSERT_LT(0, read(RECEIVER_FD, buf, sample_len));
+		drop_pages();
+		caller = start_caller(ways[i / 2], NULL);
+		at = next_fault(&caller);
+		EXPECT_EQ(5, write(SENDER_FD, "first", 5));
+		EXPECT_EQ(5, read(RECEIVER_FD, buf, sample_len));
+		serve_all(_metadata, &caller, at, i % 2);
+		EXPECT_EQ(0, reap(caller.pid));
+		EXPECT_EQ(sample_len, read(RECEIVER_FD, buf, sample_len));
+		EXPECT_EQ(0, memcmp(buf, sample_text, sample_len));
+	}
+}
+
+/* One absent page must not make the slice grow, shrink and grow again. */
+TEST_F(stall, append_grows_only_once_its_source_is_there)
+{
+	struct caller caller;
+	__u64 before;
+
+	move_fd(bs_open(), SLICE_FD);
+	before = bs_info(bs_make(dev, 0, 1)).array_id;
+	caller = start_caller(run_append, NULL);
+	serve_all(_metadata, &caller, next_fault(&caller), false);
+	EXPECT_EQ(0, reap(caller.pid));
+	EXPECT_EQ(before + 1, bs_info(SLICE_FD).array_id);
 }
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Each step of an array's life leaves one trace event. */
-#include "objects.h"
+/* Each step of an array's or a channel's life leaves one trace event. */
+#include "channels.h"
 
 #define INSTANCE "/sys/kernel/tracing/instances/bslice-selftest/"
 
@@ -73,6 +73,41 @@ TEST_F(trace, life_of_an_array)
 	close(alias);
 	EXPECT_EVENT("free: array=%llu size=%zu uid=0", first, PAGE);
 	EXPECT_STREQ("", next_event(trace));
+	fclose(trace);
+}
+
+TEST_F(trace, life_of_a_channel_and_a_claim)
+{
+	FILE *trace = fdopen(open(INSTANCE "trace_pipe", O_RDONLY | O_NONBLOCK),
+			     "r");
+	int receiver, sender, slice = slice_from("text");
+	__u64 id, old = bs_info(slice).array_id;
+
+	ASSERT_NE(NULL, trace);
+	ASSERT_EQ(0, write_text(INSTANCE
+				"events/bslice/bslice_channel_create/enable",
+				"1"));
+	ASSERT_EQ(0, write_text(INSTANCE
+				"events/bslice/bslice_channel_free/enable",
+				"1"));
+	ASSERT_EQ(0,
+		  write_text(INSTANCE "events/bslice/bslice_send/enable", "1"));
+	ASSERT_EQ(0, write_text(INSTANCE "events/bslice/bslice_reclaim/enable",
+				"1"));
+	receiver = bs_make_channel(dev, 0, 0, 0);
+	id = bs_info(receiver).id;
+	EXPECT_EVENT("channel_create: channel=%llu capacity=1048576 uid=0", id);
+	sender = bs_make_sender(receiver, 7);
+	EXPECT_EQ(1, bs_send(sender, span_str("hello"), 9));
+	EXPECT_EVENT("send: channel=%llu badge=7 tag=9 len=5 attached=0", id);
+	close(receiver);
+	close(sender);
+	EXPECT_EVENT("channel_free: channel=%llu capacity=1048576 uid=0", id);
+
+	close(bs_freeze_and_claim(slice));
+	EXPECT_EQ(0, bs_reclaim(slice));
+	EXPECT_EVENT("reclaim: array=%llu was=%llu", bs_info(slice).array_id,
+		     old);
 	fclose(trace);
 }
 

@@ -154,7 +154,7 @@ TEST_F(window, remap_file_pages_is_refused)
 	EXPECT_TRUE(shows_just_the_window(self, map));
 }
 
-TEST_F(window, cannot_be_written_run_or_reopened)
+TEST_F(window, cannot_be_written_run_or_reopened_for_writing)
 {
 	char *map = map_at(self, self->lo, MAP_SHARED);
 	int fd = self->fd, exec = PROT_READ | PROT_EXEC;
@@ -166,7 +166,7 @@ TEST_F(window, cannot_be_written_run_or_reopened)
 	EXPECT_EQ(-EPERM, try_map(fd, 0, PAGE, exec, MAP_SHARED));
 	EXPECT_EQ(-EPERM, try_map(fd, 0, PAGE, exec, MAP_PRIVATE));
 	EXPECT_EQ(-EACCES, sys(mprotect(map, self->len, exec)));
-	EXPECT_TRUE(cannot_reopen(fd, map, self->len));
+	EXPECT_TRUE(reopens_as_it_is(fd, map, self->len));
 	EXPECT_EQ(-1, truncate(proc_path("fd", fd), self->size));
 	EXPECT_EQ(-1, truncate(map_file(map, self->len), 0));
 	EXPECT_TRUE(shows_just_the_window(self, map));

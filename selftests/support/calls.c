@@ -306,3 +306,35 @@ int bs_intern(int table, struct bslice_span src, __u32 flags, __u64 *id)
 		*id = args.id;
 	return ret;
 }
+
+int bs_freeze_and_claim(int fd)
+{
+	struct bslice_freeze_args args = { .flags = BSLICE_FREEZE_CLAIM };
+
+	return bs_call(fd, FREEZE, &args);
+}
+
+int bs_reclaim(int fd)
+{
+	struct bslice_reclaim_args args = {};
+
+	return bs_call(fd, RECLAIM, &args);
+}
+
+int bs_set_name(int fd, const char *name)
+{
+	struct bslice_set_name_args args = {};
+
+	memcpy(args.name, name, strnlen(name, sizeof(args.name)));
+	return bs_call(fd, SET_NAME, &args);
+}
+
+int64_t bs_rune_index(int fd, struct bslice_span src, __u64 offset,
+		      __u64 *start)
+{
+	struct bslice_rune_index_args args = { .src = src, .offset = offset };
+	int err = bs_call(fd, RUNE_INDEX, &args);
+
+	*start = args.start;
+	return err ? err : (int64_t)args.index;
+}

@@ -76,6 +76,14 @@ int bs_clone(int fd, struct bslice_span src);
 int bs_bytes(int fd, struct bslice_span src);
 int bs_freeze(int fd);
 int bs_freeze_or_copy(int fd, __u64 *copied);
+int bs_freeze_and_claim(int fd);
+int bs_reclaim(int fd);
+int bs_set_name(int fd, const char *name);
+
+/* Returns the index of the rune at @offset, and stores where that starts. */
+int64_t bs_rune_index(int fd, struct bslice_span src, __u64 offset,
+		      __u64 *start);
+
 int bs_adopt(int fd, int memfd);
 int bs_concat(int fd, const struct bslice_span *parts, __u64 count);
 int bs_repair(int fd, struct bslice_span src);

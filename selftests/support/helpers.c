@@ -173,3 +173,25 @@ int kill_and_reap(pid_t pid)
 		kill(pid, SIGKILL);
 	return reap(pid);
 }
+
+int write_number(const char *path, int64_t number)
+{
+	char text[32];
+
+	sprintf(text, "%jd", (intmax_t)number);
+	return write_text(path, text);
+}
+
+void await_state(pid_t pid, char state)
+{
+	char path[32], text[256];
+
+	sprintf(path, "/proc/%d/stat", pid);
+	for (int tries = 0; tries < 60000; tries++) {
+		MUST(read_text(path, text, sizeof(text)));
+		if (strrchr(text, ')')[2] == state)
+			return;
+		usleep(1000);
+	}
+	MUST(-ETIMEDOUT);
+}

@@ -33,6 +33,12 @@ int write_text(const char *path, const char *text);
 /* Aborts if there is no such file, since a made-up value could pass a check. */
 int64_t read_number(const char *path);
 
+/* Returns 0 or -errno. */
+int write_number(const char *path, int64_t number);
+
+/* Returns once /proc shows @pid in @state, such as S or T, or aborts. */
+void await_state(pid_t pid, char state);
+
 #define counter(name) read_number(BS_COUNTERS name)
 
 /* The counters of live objects. "scanned" is left out, since it only rises. */

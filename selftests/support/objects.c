@@ -178,12 +178,21 @@ const char *map_file(const char *map, size_t len)
 	return path;
 }
 
-bool cannot_reopen(int fd, const char *map, size_t len)
+int reopen(int fd, int flags)
 {
-	int refusal = geteuid() ? -EPERM : -ENXIO;
+	return (int)sys(open(proc_path("fd", fd), flags));
+}
 
-	return sys(open(proc_path("fd", fd), O_RDONLY)) == -ENXIO &&
-	       open(proc_path("fd", fd), O_RDWR) == -1 &&
+bool reopens_as_it_is(int fd, const char *map, size_t len)
+{
+	int refusal = geteuid() ? -EPERM : -ENXIO,
+	    again = MUST(reopen(fd, O_RDONLY));
+	struct bslice_query_args first = bs_info(fd), second = bs_info(again);
+
+	return !close(again) && !memcmp(&first, &second, sizeof(first)) &&
+	       reopen(fd, O_RDWR) == -EACCES &&
+	       reopen(fd, O_WRONLY) == -EACCES &&
+	       reopen(fd, O_RDONLY | O_TRUNC) < 0 &&
 	       sys(open(map_file(map, len), O_RDONLY)) == refusal &&
 	       open(map_file(map, len), O_RDWR) == -1;
 }

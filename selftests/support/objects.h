@@ -69,8 +69,14 @@ const char *proc_path(const char *dir, int fd);
 /* The file behind a mapping. The result lasts until the next call. */
 const char *map_file(const char *map, size_t len);
 
-/* Whether /proc refuses to reopen both. Only root may open map_files at all. */
-bool cannot_reopen(int fd, const char *map, size_t len);
+/* Opens a descriptor again through /proc. Returns the new one or -errno. */
+int reopen(int fd, int flags);
+
+/*
+ * Whether /proc gives no more than the read-only @fd has: the same handle, not for
+ * writing, and nothing through its mapping. Only root may open map_files at all.
+ */
+bool reopens_as_it_is(int fd, const char *map, size_t len);
 
 /* Stops a child as a debugger does. */
 bool attach(pid_t child);

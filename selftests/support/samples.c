@@ -26,20 +26,23 @@ const struct sample samples[] = {
 	  BSLICE_STRING_CLONE, AT(string, src) },
 	{ SAMPLE(BYTES, bytes, .src = SOURCE), MAKES_HANDLE, AT(bytes, src) },
 	{ SAMPLE(FREEZE, freeze), ON_SLICE | MAKES_HANDLE | HAS_OUTPUT,
-	  BSLICE_FREEZE_OR_COPY },
+	  BSLICE_FREEZE_OR_COPY | BSLICE_FREEZE_CLAIM },
 	{ SAMPLE(ADOPT, adopt, .memfd = SEALED_FD), MAKES_HANDLE,
 	  AT(adopt, reserved) },
 	{ SAMPLE(CONCAT, concat, .count = 2), MAKES_HANDLE },
-	{ SAMPLE(REPAIR, repair, .src = SOURCE), MAKES_HANDLE, AT(repair, src) },
+	{ SAMPLE(REPAIR, repair, .src = SOURCE), MAKES_HANDLE, BSLICE_REPAIR_MAXIMAL,
+	  AT(repair, src) },
 	{ SAMPLE(RUNE_AT, rune_at, .src = SOURCE, .index = -3), HAS_OUTPUT,
 	  AT(rune_at, src) },
 	{ SAMPLE(RUNE_SLICE, rune_slice, .src = SOURCE, .start = -2, .step = -2),
 	  MAKES_HANDLE, BSLICE_RUNE_SLICE_NO_START | BSLICE_RUNE_SLICE_NO_STOP,
 	  AT(rune_slice, src) },
 	{ SAMPLE(DECODE, decode, .src = SOURCE), HAS_OUTPUT,
+	  BSLICE_UTF16LE | BSLICE_UTF16BE | BSLICE_DECODE_MEASURE,
 	  AT(decode, src), AT(decode, dst) },
 	{ SAMPLE(ENCODE, encode, .src = SOURCE, .width = 2),
-	  MAKES_HANDLE, AT(encode, src) },
+	  MAKES_HANDLE, BSLICE_UTF16LE | BSLICE_UTF16BE | BSLICE_ENCODE_STRICT,
+	  AT(encode, src) },
 	{ SAMPLE(COPY_RUNES, copy_runes, .src = SOURCE, .dst_width = 4, .src_width = 2),
 	  HAS_OUTPUT, AT(copy_runes, src), AT(copy_runes, dst),
 	  AT(copy_runes, reserved) },
@@ -53,6 +56,18 @@ const struct sample samples[] = {
 	  ON_TABLE | MAKES_HANDLE | HAS_OUTPUT,
 	  BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_LOOKUP | BSLICE_INTERN_NO_FD,
 	  AT(intern, src) },
+	{ SAMPLE(SET_NAME, set_name, .name = "sample") },
+	{ SAMPLE(RUNE_INDEX, rune_index, .src = SOURCE, .offset = 5), HAS_OUTPUT,
+	  AT(rune_index, src) },
+	{ SAMPLE(RECLAIM, reclaim), ON_SLICE },
+	{ SAMPLE(MAKE_CHANNEL, make_channel, .capacity = 70000), MAKES_HANDLE,
+	  BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES },
+	{ SAMPLE(MAKE_SENDER, make_sender, .badge = 7), ON_RECEIVER | MAKES_HANDLE },
+	{ SAMPLE(CHANNEL_INFO, channel_info), ON_RECEIVER | ON_SENDER | HAS_OUTPUT },
+	{ SAMPLE(SEND, send, .count = 1), ON_SENDER, BSLICE_NOWAIT },
+	{ SAMPLE(WAIT, wait), ON_RECEIVER, BSLICE_NOWAIT },
+	{ SAMPLE(NOTIFY, notify), ON_RECEIVER },
+	{ SAMPLE(TAKE, take), ON_RECEIVER | MAKES_HANDLE },
 	{}
 };
 /* clang-format on */
@@ -87,6 +102,11 @@ void stage_objects(int (*make_source)(const void *, size_t))
 	move_fd(slice_with_cap("<", 1, sample_cap()), SLICE_FD);
 	move_fd(make_source(sample_text, sample_len), SOURCE_FD);
 	move_fd(bs_make_table(dev), TABLE_FD);
+	move_fd(slice_from("claimed"), CLAIMED_FD);
+	close(MUST(bs_freeze_and_claim(CLAIMED_FD)));
+	move_fd(bs_make_channel(dev, 0, sample_cap(), 0), RECEIVER_FD);
+	move_fd(bs_make_sender(RECEIVER_FD, 1), SENDER_FD);
+	MUST(bs_attach(SENDER_FD, span_str("attached"), 0));
 }
 
 void stage_text(size_t units)
@@ -100,6 +120,8 @@ struct bslice_span *call_src(struct call *call)
 {
 	if (call->sample->cmd == BSLICE_IOC_CONCAT)
 		return &call->parts[1];
+	if (call->sample->cmd == BSLICE_IOC_SEND)
+		return &call->item.src;
 	return call->sample->src ?
 		       (void *)&call->args.bytes[call->sample->src] :
 		       NULL;
@@ -118,27 +140,59 @@ void call_init(struct call *call, const struct sample *sample)
 		.sample = sample,
 		.fd = SOURCE_FD,
 		.parts = { SOURCE, SOURCE },
+		.item = { SOURCE },
 	};
 	memcpy(&call->args, sample->args, sample->size);
 	call->args.header.size = sample->size;
 	if (sample->traits & (ON_SLICE | ON_TABLE))
 		call->fd = sample->traits & ON_SLICE ? SLICE_FD : TABLE_FD;
+	if (sample->traits & (ON_RECEIVER | ON_SENDER))
+		call->fd = sample->traits & ON_RECEIVER ? RECEIVER_FD :
+							  SENDER_FD;
+	if (sample->cmd == BSLICE_IOC_RECLAIM)
+		call->fd = CLAIMED_FD;
+	if (sample->cmd == BSLICE_IOC_SEND)
+		call->args.send.items = (uintptr_t)&call->item;
 	if (sample->cmd == BSLICE_IOC_CONCAT)
 		call->args.concat.parts = (uintptr_t)call->parts;
 	if (sample->dst)
 		*call_dst(call) = span_part(SLICE_FD, 0, sample_cap());
 }
 
+int call_run_at(const struct call *call, void *args)
+{
+	int ret = bs_ioctl(call->fd, call->sample->cmd, args);
+
+	if (call->sample->cmd != BSLICE_IOC_SEND || ret < 0)
+		return ret;
+	MUST(ret == 1 ? 0 : -EDOM);
+	return 0;
+}
+
 int call_run(struct call *call)
 {
-	return bs_ioctl(call->fd, call->sample->cmd, &call->args);
+	return call_run_at(call, &call->args);
+}
+
+/* lseek() would wait for a stalled write(). FIONREAD gives len less the position. */
+static int position_of_slice(void)
+{
+	int ahead;
+
+	MUST(bs_ioctl(SLICE_FD, FIONREAD, &ahead));
+	return (int)bs_info(SLICE_FD).len - ahead;
 }
 
 struct headers headers_now(void)
 {
-	return (struct headers){ bs_info(SLICE_FD), bs_info(SOURCE_FD),
-				 bs_info(TABLE_FD),
-				 lseek(SLICE_FD, 0, SEEK_CUR) };
+	return (struct headers){
+		.slice = bs_info(SLICE_FD),
+		.source = bs_info(SOURCE_FD),
+		.table = bs_info(TABLE_FD),
+		.claimed = bs_info(CLAIMED_FD),
+		.channel = bs_channel_info(RECEIVER_FD),
+		.position = position_of_slice(),
+	};
 }
 
 bool headers_are(const struct headers *before)

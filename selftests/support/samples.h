@@ -6,7 +6,7 @@
 #ifndef SELFTESTS_SAMPLES_H
 #define SELFTESTS_SAMPLES_H
 
-#include "objects.h"
+#include "channels.h"
 
 #include <stddef.h>
 
@@ -16,6 +16,9 @@ enum {
 	SOURCE_FD, /* the text that samples read */
 	TABLE_FD,
 	SEALED_FD, /* a memfd with the same text */
+	CLAIMED_FD, /* a frozen slice that can be reclaimed */
+	RECEIVER_FD, /* its first message is an attachment */
+	SENDER_FD,
 	CLOSED_FD,
 };
 
@@ -24,6 +27,10 @@ enum sample_trait {
 	HAS_OUTPUT = 1 << 1,
 	ON_SLICE = 1 << 2,
 	ON_TABLE = 1 << 3,
+	ON_RECEIVER = 1 << 4,
+	ON_SENDER = 1 << 5,
+	/* The call needs this handle to be of some types only. */
+	TYPED = ON_SLICE | ON_TABLE | ON_RECEIVER | ON_SENDER,
 };
 
 #define ARGS(name) struct bslice_##name##_args
@@ -37,6 +44,7 @@ struct args_header {
 union any_args {
 	struct args_header header;
 	struct bslice_concat_args concat;
+	struct bslice_send_args send;
 	__u64 words[16];
 	char bytes[128];
 };
@@ -78,6 +86,7 @@ struct call {
 	int fd;
 	union any_args args;
 	struct bslice_span parts[2];
+	struct bslice_send_item item;
 };
 
 /* The span that a call reads, or NULL. */
@@ -87,11 +96,15 @@ struct bslice_span *call_src(struct call *call);
 struct bslice_span *call_dst(struct call *call);
 
 void call_init(struct call *call, const struct sample *sample);
+
+/* These return a new descriptor, 0 or -errno. */
+int call_run_at(const struct call *call, void *args);
 int call_run(struct call *call);
 
 /* What a failed call must leave alone. */
 struct headers {
-	struct bslice_query_args slice, source, table;
+	struct bslice_query_args slice, source, table, claimed;
+	struct bslice_channel_info_args channel;
 	int64_t position;
 };
 

@@ -8,7 +8,7 @@
 /* Everything that a successful call may have changed, except for IDs. */
 struct outcome {
 	struct bslice_query_args result, slice, table;
-	__u64 result_bytes, slice_bytes, output;
+	__u64 result_bytes, slice_bytes, output, queued;
 	union any_args args;
 };
 
@@ -63,19 +63,22 @@ static struct outcome outcome_of(const struct call *call, int result)
 	struct outcome outcome = {
 		.slice = anonymous_info(SLICE_FD),
 		.table = anonymous_info(TABLE_FD),
+		.queued = bs_channel_info(RECEIVER_FD).queued,
 		.output = digest(span_mem(output, sample_cap())),
 	};
 
 	outcome.slice_bytes = digest(span_part(SLICE_FD, 0, outcome.slice.cap));
 	if (result) {
 		outcome.result = anonymous_info(result);
-		if (outcome.result.type != BSLICE_TYPE_TABLE)
+		if (outcome.result.type <= BSLICE_TYPE_STRING)
 			outcome.result_bytes = digest(span_fd(result));
 		close(result);
 	}
-	/* These three structs hold an ID or an address, which differs each time. */
+	/* These structs hold an ID or an address, which differs each time. */
 	if (call->sample && call->sample->cmd != BSLICE_IOC_QUERY &&
 	    call->sample->cmd != BSLICE_IOC_INTERN &&
+	    call->sample->cmd != BSLICE_IOC_CHANNEL_INFO &&
+	    call->sample->cmd != BSLICE_IOC_SEND &&
 	    call->sample->cmd != BSLICE_IOC_CONCAT)
 		outcome.args = call->args;
 	return outcome;

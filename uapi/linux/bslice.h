@@ -1052,7 +1052,8 @@ struct bslice_reclaim_args {
  * Senders that find no room queue for it, and room that is released goes to them
  * in order, so one that floods cannot starve the others. A sender that got EAGAIN
  * or ETIMEDOUT keeps its place until it sends, or until the room kept for it
- * would leave the receiver with nothing to receive.
+ * would leave the receiver with nothing to receive. One that has to wait for a
+ * page of its own memory goes to the back.
  */
 #define BSLICE_CURSOR_OFFSET 0
 #define BSLICE_RING_OFFSET 0x10000000
