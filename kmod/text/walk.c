@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Stepping by runes through text in kernel memory that does not change. */
+#include "simd/simd.h"
 #include "text/walk.h"
 #include "yield.h"
 
@@ -35,7 +36,7 @@ int bslice_walk_skip(const struct bslice_range *text, bool valid, u64 *pos,
 		size_t len = bslice_walk_chunk(text, *pos, BS_UTF8_CHUNK, spare,
 					       &chunk);
 
-		*pos += bs_utf8_skip(chunk, len, &runes, valid);
+		*pos += bslice_simd_skip(chunk, len, &runes, valid);
 		err = bslice_yield_or_stop();
 	}
 	return err;
@@ -56,7 +57,7 @@ s64 bslice_walk_count(const struct bslice_range *text, bool valid, u64 pos,
 
 		if (err)
 			return err;
-		pos += bs_utf8_skip(chunk, len, &left, valid);
+		pos += bslice_simd_skip(chunk, len, &left, valid);
 	}
 	return U64_MAX - left;
 }

@@ -64,6 +64,7 @@
  *   ENXIO. Bytes past len keep their contents, except as said above.
  * * Growth - A write or truncation past cap may move the slice to a new array.
  *   Older mappings stay on the old one.
+ * * Truncation - A private mapping keeps the pages that it has copied.
  * * Whole writes - A write whose source is partly inaccessible is EFAULT, not
  *   short. No len may pass BSLICE_LEN_MAX, and RLIMIT_FSIZE does not apply.
  * * Holes - There are none. fallocate(2) and MADV_REMOVE are refused, and
@@ -755,7 +756,8 @@ struct bslice_rune_slice_args {
  * @size: The size of this struct.
  * @flags: BSLICE_UTF16LE or BSLICE_UTF16BE stores UTF-16 in that byte order, with
  *	surrogate pairs and no BOM. Then @width must be 0 or 2, and @runes counts
- *	16-bit units. BSLICE_DECODE_MEASURE only sets @width and @runes, and
+ *	16-bit units, though a misfit's index counts runes. Both at once are
+ *	EINVAL. BSLICE_DECODE_MEASURE only sets @width and @runes, and
  *	ignores @dst and @max_rune.
  * @dst: Where the runes go, in native byte order: memory or a slice, whose len
  *	does not change.
