@@ -53,6 +53,7 @@ test-all: ## test and test-debug, on more kernels and architectures
 	@$(MAKE) test KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
 		HOST_TESTS='native native-arm64 native-s390x'
 	@$(MAKE) test-compat
+	@$(MAKE) test-scaling
 	@$(MAKE) fuzz-library
 
 test-scale: ## huge arrays and many handles, in a guest of 7 GiB
