@@ -25,6 +25,27 @@ prints 'count in words, with - for standard input' \
 -: 15 bytes, 15 runes, ucs2, invalid at byte 2
 ' bslice count accents.txt - <latin1.txt
 
+for name in latin1 broken seam-cut-short bad-in-two-pieces bad-after-lines; do
+	read -r line column byte <$name.place
+	run bslice count --check $name.txt mixed.txt
+	gave "count --check $name.txt" 1 "$name.txt: *invalid*mixed.txt: *, valid"$'\n' \
+		"bslice: $name.txt: line $line, column $column: byte $byte is not valid UTF-8"$'\n'
+done
+run bslice count --check --json bad-after-lines.txt
+gave 'count --check --json' 1 "{*, \"line\": $line, \"column\": $column}"$'\n' '?*'
+run bslice count --check --json mixed.txt empty.txt
+gave 'count --check passes valid text' 0 $'{*"line": null, "column": null}\n' ''
+
+cp utf16.txt "$work/it's wide"
+for command in count runes repair 'slice :' 'convert --from utf-8 --to ascii'; do
+	# shellcheck disable=SC2086
+	run bslice $command "$work/it's wide"
+	[[ $err == *'starts with a UTF-16 BOM'* ]]
+	result $? "$command explains a UTF-16 BOM"
+done
+readarray -t lines <<<"$err"
+prints '... with a command that converts the file' $'wide\r\n' sh -c "${lines[1]}"
+
 run bslice count absent ascii.txt / crlf.txt
 gave 'count goes on past unreadable files' 1 'ascii.txt: 11 bytes*crlf.txt: 10 bytes*' \
 	$'bslice: absent: No such file or directory\nbslice: /: Is a directory\n'
@@ -50,6 +71,7 @@ fails 'slice reports a missing file' 1 '*absent: No such file*' bslice slice : a
 for name in empty broken binary; do
 	prints_file "runes $name.txt" $name.runes bslice runes $name.txt
 	prints_file "repair $name.txt" $name.repair bslice repair <$name.txt
+	prints_file "repair --maximal $name.txt" $name.maximal bslice repair --maximal $name.txt
 done
 prints_file 'repair leaves valid text alone' mixed.txt bslice repair mixed.txt
 
@@ -65,7 +87,7 @@ for i in {1..70}; do
 	echo "$i" >"$work/$i"
 	many+=("$work/$i") answer+=$i$'\n'
 done
-prints 'cat keeps the order of more files than it joins at once' "$answer" bslice cat "${many[@]}"
+prints 'cat keeps the order of many files' "$answer" bslice cat "${many[@]}"
 slurp answer /proc/version
 prints 'cat reads a file whose size is given as 0' "$answer" bslice cat /proc/version
 
@@ -85,7 +107,26 @@ done <<-END
 	ascii latin1 ascii
 	latin1 latin1 ucs4
 	ucs2 ucs4 ucs2
+	ucs4 utf-8 utf-16le
+	ucs4 utf-8 utf-16be
+	ucs2 utf-8 utf-16
+	ucs4 utf-16le utf-8
+	ucs4 utf-16be utf-16le
+	ucs2 utf-16 utf-8
+	ucs2 utf-16le utf-8
+	ucs4 utf-16 ucs4
+	latin1 utf-16be latin1
+	latin1 latin1 utf-16
 END
+
+prints_file 'utf-16 follows a big-endian BOM' ucs4.utf-8 \
+	bslice convert --from UTF16 --to UTF_8 < <(printf '\376\377' && cat ucs4.utf-16be)
+prints_file "utf-16 with no BOM is in the machine's order" ucs4.utf-8 \
+	bslice convert --from utf-16 --to utf8 ucs4.utf-16le
+prints_file 'convert takes other spellings' latin1.utf-16be \
+	bslice convert --from ISO-8859-1 --to UTF_16_BE latin1.latin1
+prints 'utf-16 writes no BOM for no text, as in iconv' '' \
+	bslice convert --from US-ASCII --to utf-16 empty.txt
 
 # warns NAME FILE WARNING COMMAND...: it succeeds, and prints that file.
 warns() {
@@ -107,6 +148,16 @@ warns 'convert does not join a surrogate pair' "$work/replaced" 'U+D83C at posit
 printf '\376\377\0a' >"$work/swapped"
 warns 'convert notices the other byte order' "$work/swapped" 'its BOM is in the other' \
 	bslice convert --from ucs2 --to ucs2 "$work/swapped"
+warns 'convert reads a lone surrogate as U+FFFD' lone.utf-8 'U+D83C at byte 2 is a lone' \
+	bslice convert --from utf-16le --to utf-8 lone.utf-16le
+fails 'convert --strict refuses a lone surrogate' 1 '*U+D83C at byte 4 is a lone surrogate?' \
+	bslice convert --strict --from utf-16 --to utf-8 < <(printf '\377\376' && cat lone.utf-16le)
+fails 'convert --strict refuses a bad byte' 1 '*not valid UTF-8 at byte 44?' \
+	bslice convert --strict --from utf-8 --to utf-16 broken.txt
+fails 'convert counts a surrogate pair as one rune' 1 '*U+1F30D at position 2 does not fit ucs2*' \
+	bslice convert --from utf-16 --to ucs2 ucs4.utf-16
+run feed ascii.txt bslice convert --from utf-16le --to utf-8
+gave 'convert fails at the end of a pipe that stops inside a unit' 1 '?*' '*11 bytes are not a whole*'
 prints 'convert an empty file to runes' '' bslice convert --from utf-8 --to ucs2 empty.txt
 prints 'convert an empty file of runes' '' bslice convert --from ucs4 --to latin1 empty.txt
 

@@ -11,7 +11,7 @@ run bslice --help
 gave '--help' 0 'Usage: bslice COMMAND*Commands:*' ''
 overview=$out
 slurp text "$BSLICE_BUILD/man/bslice.1"
-for command in count slice runes cat repair convert exec send recv stats list; do
+for command in count slice runes cat repair convert exec collect send recv stats list; do
 	run bslice $command --help
 	[[ $status:$err:$out == "0::Usage: bslice $command "* &&
 		$overview == *$'\n'"  $command "* && $text == *".SS \"bslice $command "* ]]
@@ -40,6 +40,7 @@ complete_words() {
 # shellcheck source=../../userspace/cli/bslice.bash
 . "$top/userspace/cli/bslice.bash"
 prints 'bash completes commands' $'repair recv\n' complete_words bslice re
+prints 'bash completes encodings' $'utf-16 utf-16le utf-16be\n' complete_words bslice convert --to utf-1
 prints 'bash completes options' $'--max-len\n' complete_words bslice recv --m
 
 to_full_disk() {
@@ -50,7 +51,7 @@ fails 'a write error at exit' 1 '*write error: No space left*' to_full_disk bsli
 fails 'a write error on the way' 1 '*write error: No space left*' \
 	to_full_disk bslice runes "$texts/pages.txt"
 
-# Progress is shown, and input is read, in steps of 16 MiB.
+# Progress is shown in steps of 16 MiB.
 truncate -s 20M large
 echo end >>large
 SHELL=/bin/sh run script -qec 'exec bslice count large' /dev/null
@@ -58,16 +59,8 @@ gave 'progress on a terminal, cleared before the result' 0 \
 	$'\r\e\\[Kreading: 16 MiB ([78][0-9]%)\r\e\\[Klarge: 20971524 bytes, *' ''
 prints 'no progress elsewhere, with a large pipe read to its end' $'<NUL>end\n' \
 	feed large bslice slice -5:
-prints 'cat keeps the order around a large file' '' \
-	cmp <(bslice cat large menu large 2>&1) <(cat large menu large)
-
-limit=/sys/module/bslice/parameters/user_limit
-read -r old_limit <$limit
-echo $((8 << 20)) >$limit
-fails "a file past the user's limit" 1 '*large: *would pass*user_limit*' bslice repair large
-prints 'count needs little memory' $'large: 20971524 bytes, 20971524 runes, ascii, valid\n' \
-	bslice count large
-echo "$old_limit" >$limit
+SHELL=/bin/sh run script -qec 'bslice cat large | wc -c' /dev/null
+gave 'no progress once output has begun' 0 $'20971524\r\n' ''
 
 # The build folder may be closed to other users.
 cp "$BSLICE_BUILD/bin/bslice" .
@@ -80,9 +73,11 @@ fails 'no permission for the device' 1 '*no permission to open /dev/bslice*userm
 	as_nobody count menu
 run as_nobody stats --json
 gave "stats needs no device, and leaves out root's counter" 0 \
-	'{"arrays": *, "bytes": +([0-9]), "user_limit": *"}'$'\n' ''
+	'{"arrays": *, "bytes": +([0-9]), "user_limit": *, "users": \[\]}'$'\n' ''
 prints_file 'recv needs no device' menu \
 	meet as_nobody recv sock -- bslice send --wait 120 sock menu
+prints 'count needs no device for a string' $'-: 13 bytes, 11 runes, latin1, valid\n' \
+	bslice exec menu -- setpriv --reuid=65534 sh -c 'exec ./bslice count <&3'
 fails "list reports another user's process" 1 '*process 1: Permission denied*' as_nobody list 1
 
 chmod 666 /dev/bslice

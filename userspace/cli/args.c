@@ -64,7 +64,7 @@ void usage_error(const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
-/* Within a cluster of letters, @arg is still the argument before it. */
+/* After a bad letter in a group such as -xy, @arg is the previous argument. */
 static void refuse_option(const char *arg, const struct option *options)
 {
 	if (!optopt)
@@ -76,7 +76,7 @@ static void refuse_option(const char *arg, const struct option *options)
 	usage_error("unknown option '-%c'", optopt);
 }
 
-/* getopt_long(), which deals with --help and with mistakes. */
+/* Like getopt_long(), but exits after --help or a mistake. */
 int next_option(int argc, char **argv, const struct option *options)
 {
 	int option = getopt_long(argc, argv, ":h", options, NULL);
@@ -88,8 +88,6 @@ int next_option(int argc, char **argv, const struct option *options)
 	if (option != 'h')
 		return option;
 	print_help();
-	fflush(stdout);
-	check_output();
 	exit(EXIT_SUCCESS);
 }
 
@@ -103,18 +101,19 @@ void no_options(int argc, char **argv)
 	next_option(argc, argv, options);
 }
 
-bool json_option(int argc, char **argv)
+/* For a command whose only option is --@name. Returns whether it was given. */
+bool flag_option(int argc, char **argv, const char *name)
 {
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, 'j' },
+	const struct option options[] = {
+		{ name, no_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	bool json = false;
+	bool given = false;
 
 	while (next_option(argc, argv, options) != -1)
-		json = true;
-	return json;
+		given = true;
+	return given;
 }
 
 const char *operand(int argc, char **argv, const char *name)
@@ -138,10 +137,39 @@ const char *last_operand(int argc, char **argv, const char *otherwise)
 	return arg;
 }
 
+/* The index of the first "--" at or after @from, or @argc. */
+int find_separator(int argc, char **argv, int from)
+{
+	while (from < argc && strcmp(argv[from], "--") != 0)
+		from++;
+	return from;
+}
+
 /* A number too large for the result gives UINT64_MAX. */
 uint64_t parse_number(const char *text, const char *name)
 {
 	if (!*text || text[strspn(text, "0123456789")])
 		usage_error("%s must be a whole number, not '%s'", name, text);
 	return strtoull(text, NULL, 10);
+}
+
+size_t parse_size(const char *text)
+{
+	uint64_t size = parse_number(text, "BYTES");
+
+	return MIN(size, SIZE_MAX);
+}
+
+/* The module checks too, but only after the input has been consumed. */
+const char *parse_name(const char *text)
+{
+	size_t len = 0;
+
+	while (isgraph((uint8_t)text[len]) && text[len] != '/')
+		len++;
+	if (!len || len > BSLICE_NAME_MAX || text[len])
+		usage_error(
+			"NAME must be 1 to %d ASCII characters with no space or slash, not '%s'",
+			BSLICE_NAME_MAX, text);
+	return text;
 }

@@ -6,8 +6,8 @@ _bslice() {
 	local cur=$2 prev=$3 command=${COMP_WORDS[1]} words i
 
 	for ((i = 2; i < COMP_CWORD; i++)); do
-		if [[ $command == exec && ${COMP_WORDS[i]} == -- ]]; then
-			((i + 1 == COMP_CWORD)) &&
+		if [[ $command =~ ^(exec|collect)$ && ${COMP_WORDS[i]} == -- ]]; then
+			[[ $prev == -- ]] &&
 				readarray -t COMPREPLY < <(compgen -c -- "$cur")
 			return
 		fi
@@ -17,7 +17,7 @@ _bslice() {
 		words="--help --version $("$1" --help |
 			sed -n 's/^  \([a-z][a-z]*\) .*/\1/p')"
 	elif [[ $prev == --from || $prev == --to ]]; then
-		words='utf-8 ascii latin1 ucs2 ucs4'
+		words='utf-8 utf-16 utf-16le utf-16be ascii latin1 ucs2 ucs4'
 	elif [[ $cur == -* ]]; then
 		words="--help $("$1" "$command" --help 2>/dev/null |
 			sed -n 's/^  \(--[a-z-]*\).*/\1/p')"

@@ -1,148 +1,176 @@
 // SPDX-License-Identifier: MIT
-/* bslice count: a piece at a time, so that no input is too large. */
-#include "cli.h"
+/* bslice count. */
+#include <unistd.h>
 
-#define PIECE (1 << 20)
+#include "reader.h"
 
-static const char *const kind_names[] = {
-	[BSLICE_KIND_ASCII] = "ascii",
-	[BSLICE_KIND_LATIN1] = "latin1",
-	[BSLICE_KIND_UCS2] = "ucs2",
-	[BSLICE_KIND_UCS4] = "ucs4",
-};
+/* Counting makes no output to share the cache with, so its pieces are larger. */
+#define COUNT_PIECE MIB
 
-struct tally {
+struct count {
+	bool json, check;
+	struct reader reader;
+	/* Of the current file: */
 	uint64_t bytes;
 	struct bslice_facts facts;
+	/* With --check, where the valid text ends, from 1, and the byte there. */
+	uint64_t line, column;
+	uint8_t bad_byte;
 };
 
-/*
- * The length without a last rune that the next piece might complete. Any byte
- * but a continuation starts a rune, in bad text too, so a cut there is safe.
- */
-static size_t whole_runes(const struct bslice_buf *buf)
+/* Moves the line and column over valid text. */
+static void advance(struct count *count, const uint8_t *text, size_t len)
 {
-	for (size_t back = 1; back < BSLICE_UTF_MAX && back <= buf->len; back++)
-		if ((buf->ptr[buf->len - back] & 0xC0) != 0x80)
-			return buf->len - back;
-	return buf->len;
-}
+	const uint8_t *end = text + len, *newline;
 
-/* Counts the first @len bytes of @buf, and leaves it the rest. */
-static int count_piece(struct tally *tally, struct bslice_buf *buf, size_t len)
-{
-	struct bslice_facts piece;
-	int err = bslice_span_facts(bslice_span_range(buf, 0, len), &piece);
-
-	if (err)
-		return err;
-	if (tally->facts.valid && !piece.valid) {
-		tally->facts.valid = 0;
-		tally->facts.first_invalid = tally->bytes + piece.first_invalid;
+	while ((newline = memchr(text, '\n', end - text))) {
+		count->line++;
+		count->column = 1;
+		text = newline + 1;
 	}
-	if (piece.kind > tally->facts.kind)
-		tally->facts.kind = piece.kind;
-	tally->facts.runes += piece.runes;
-	tally->bytes += len;
-	return bslice_buf_from(buf,
-			       bslice_span_mem(buf->ptr + len, buf->len - len));
+	for (; text < end; text++)
+		count->column += (*text & 0xC0) != 0x80;
 }
 
-static int count_input(struct tally *tally, struct input *in,
-		       struct bslice_buf *buf)
+/* @text is the input from @offset on, and the facts so far include it. */
+static void locate(struct count *count, const uint8_t *text, size_t len,
+		   uint64_t offset)
 {
-	int err = bslice_buf_set_len(buf, 0);
-	bool more = true;
-
-	while (more && !err) {
-		ssize_t got = input_read(in, buf, buf->cap - buf->len);
-
-		if (got < 0)
-			return (int)got;
-		more = buf->len == buf->cap;
-		err = count_piece(tally, buf,
-				  more ? whole_runes(buf) : buf->len);
+	if (!count->facts.valid) {
+		len = count->facts.first_invalid - offset;
+		count->bad_byte = text[len];
 	}
-	return report(err, input_name(in->path));
+	advance(count, text, len);
 }
 
-static void print_json_string(char *text)
+static int count_pieces(struct count *count)
 {
-	size_t len = strlen(text);
+	struct reader *reader = &count->reader;
+	struct bslice_scanner scanner = {};
 
-	putchar('"');
-	bslice_for_each_rune(rune, bslice_view_wrap(text, len, len)) {
-		if (rune.value == '"' || rune.value == '\\')
-			printf("\\%c", (int)rune.value);
-		else if (rune.value < ' ' || rune.value == BSLICE_RUNE_ERROR)
-			printf("\\u%04" PRIx32, rune.value);
-		else
-			fwrite(text + rune.offset, 1, rune.width, stdout);
+	need_device();
+	if (!reader->buf.ptr)
+		check(bslice_buf_make(&reader->buf, 0, COUNT_PIECE),
+		      "cannot make a buffer");
+	while (!reader->ended) {
+		bool was_valid = count->facts.valid;
+		int err = reader_fill(reader);
+
+		if (err)
+			return err;
+		err = bslice_scanner_feed(&scanner, reader_take_runes(reader));
+		if (err < 0)
+			return report(err, reader->in.name);
+		bslice_scanner_facts(&scanner, &count->facts);
+		if (count->check && was_valid)
+			locate(count, reader->buf.ptr, reader->taken,
+			       reader->offset);
 	}
-	putchar('"');
-}
-
-static void print_json(char *path, const struct tally *tally)
-{
-	const struct bslice_facts *facts = &tally->facts;
-
-	fputs("{\"file\": ", stdout);
-	print_json_string(path);
-	printf(", \"bytes\": %" PRIu64 ", \"runes\": %" PRIu64, tally->bytes,
-	       (uint64_t)facts->runes);
-	if (facts->valid)
-		printf(", \"valid\": true, \"first_invalid\": null");
-	else
-		printf(", \"valid\": false, \"first_invalid\": %" PRIu64,
-		       (uint64_t)facts->first_invalid);
-	printf(", \"kind\": \"%s\"}\n", kind_names[facts->kind]);
-}
-
-static void print_plain(const char *path, const struct tally *tally)
-{
-	const struct bslice_facts *facts = &tally->facts;
-
-	printf("%s: %" PRIu64 " bytes, %" PRIu64 " runes, %s, ", path,
-	       tally->bytes, (uint64_t)facts->runes, kind_names[facts->kind]);
-	if (facts->valid)
-		puts("valid");
-	else
-		printf("invalid at byte %" PRIu64 "\n",
-		       (uint64_t)facts->first_invalid);
-}
-
-static int count_file(char *path, struct bslice_buf *buf, bool json)
-{
-	struct tally tally = { .facts.valid = 1 };
-	struct input in;
-	int err = input_open(&in, path);
-
-	if (err)
-		return err;
-	err = count_input(&tally, &in, buf);
-	input_close(&in);
-	if (err)
-		return err;
-	if (json)
-		print_json(path, &tally);
-	else
-		print_plain(path, &tally);
-	check_output();
+	count->bytes = scanner.len;
 	return 0;
+}
+
+/* The kernel has a string's facts, or can derive those of its rest, unread. */
+static int count_string(struct count *count, struct bslice_buf *string)
+{
+	const struct input *in = &count->reader.in;
+	struct bslice_span rest = bslice_span_range(string, in->start,
+						    string->len);
+	int err = bslice_span_facts(rest, &count->facts);
+
+	if (err)
+		return err;
+	count->bytes = rest.len;
+	if (!count->facts.valid) {
+		err = bslice_buf_map(string);
+		if (err)
+			return err;
+		if (count->reader.wants_utf8)
+			explain_bom(in, string->ptr + in->start, rest.len);
+		if (count->check)
+			locate(count, string->ptr + in->start, rest.len, 0);
+	}
+	/* Leave the shared file position where reading would. */
+	lseek(in->fd, 0, SEEK_END);
+	return 0;
+}
+
+static int count_input(struct count *count)
+{
+	const struct input *in = &count->reader.in;
+	struct bslice_buf string = {};
+	int err;
+
+	count->facts = (struct bslice_facts){ .valid = 1 };
+	count->line = 1;
+	count->column = 1;
+	if (!in->size ||
+	    bslice_buf_from_fd(&string, in->fd, BSLICE_TYPE_STRING, SIZE_MAX))
+		return count_pieces(count);
+	err = report(count_string(count, &string), in->name);
+	bslice_buf_close(&string);
+	return err;
+}
+
+static void print_json(const struct count *count, const char *path)
+{
+	fputs("{\"file\": ", stdout);
+	print_quoted(path, strlen(path), true);
+	fputs(", ", stdout);
+	print_facts(count->bytes, &count->facts, true);
+	if (count->check && count->facts.valid)
+		fputs(", \"line\": null, \"column\": null", stdout);
+	else if (count->check)
+		printf(", \"line\": %" PRIu64 ", \"column\": %" PRIu64,
+		       count->line, count->column);
+	puts("}");
+}
+
+static int count_file(struct count *count, const char *path)
+{
+	struct input *in = &count->reader.in;
+	int err = reader_open(&count->reader, path);
+
+	if (err)
+		return err;
+	err = count_input(count);
+	input_close(in);
+	if (err)
+		return err;
+	if (count->json) {
+		print_json(count, path);
+	} else {
+		printf("%s: ", path);
+		print_facts(count->bytes, &count->facts, false);
+		putchar('\n');
+	}
+	if (!count->check || count->facts.valid)
+		return 0;
+	complain("%s: line %" PRIu64 ", column %" PRIu64
+		 ": byte 0x%02X is not valid UTF-8",
+		 in->name, count->line, count->column, count->bad_byte);
+	return -EILSEQ;
 }
 
 int cmd_count(int argc, char **argv)
 {
-	bool json = json_option(argc, argv);
-	struct bslice_buf buf = {};
-	int status = EXIT_SUCCESS;
+	static const struct option options[] = {
+		{ "check", no_argument, NULL, 'c' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	int option, status = EXIT_SUCCESS;
+	struct count count = {};
 
-	need_device();
-	check(bslice_buf_make(&buf, 0, PIECE), "cannot make a buffer");
+	while ((option = next_option(argc, argv, options)) != -1)
+		*(option == 'c' ? &count.check : &count.json) = true;
+	/* A program that only wants the figures gets no advice. */
+	count.reader.wants_utf8 = count.check || !count.json;
 	do {
-		if (count_file(optind < argc ? argv[optind] : "-", &buf, json))
+		if (count_file(&count, optind < argc ? argv[optind] : "-"))
 			status = EXIT_FAILURE;
 	} while (++optind < argc);
-	bslice_buf_close(&buf);
+	bslice_buf_close(&count.reader.buf);
 	return status;
 }

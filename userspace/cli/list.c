@@ -8,8 +8,8 @@
 
 #include "cli.h"
 
-#define ROW "%7s %5s %-6s %-16s %11s %11s %8s %11s %8s %s\n"
-#define FILE_PREFIX "bslice:"
+#define ROW "%7s %5s %-8s %-16s %11s %11s %8s %11s %8s "
+#define ROW_END "%-15s %-12s %s\n"
 
 enum column {
 	TYPE,
@@ -19,11 +19,21 @@ enum column {
 	ARRAY,
 	OFFSET,
 	ID,
+	NAME,
+	BADGE,
+	SENDERS,
 	COLUMNS
 };
 
-static const char *const fdinfo_keys[COLUMNS] = {
-	"type", "rights", "len", "cap", "array", "offset", "id",
+/* A channel's keys come last in fdinfo, and so replace its len and cap of 0. */
+static const struct fdinfo_key {
+	const char *key;
+	enum column column;
+} fdinfo_keys[] = {
+	{ "type", TYPE },    { "rights", RIGHTS }, { "len", LEN },
+	{ "cap", CAP },	     { "array", ARRAY },   { "offset", OFFSET },
+	{ "id", ID },	     { "name", NAME },	   { "queued", LEN },
+	{ "capacity", CAP }, { "badge", BADGE },   { "senders", SENDERS },
 };
 
 struct process {
@@ -33,18 +43,38 @@ struct process {
 };
 
 struct row {
-	char cell[COLUMNS][32];
+	char cell[COLUMNS][BSLICE_NAME_MAX + 1];
 };
+
+/* The columns after COMMAND are left out where they do not apply. */
+static void print_row_end(const struct process *process, const struct row *row)
+{
+	const char *name = row->cell[NAME];
+	char channel[48];
+
+	if (row->cell[BADGE][0] && strcmp(row->cell[TYPE], "receiver") != 0) {
+		snprintf(channel, sizeof(channel), "badge=%s",
+			 row->cell[BADGE]);
+	} else if (row->cell[SENDERS][0]) {
+		snprintf(channel, sizeof(channel), "senders=%s",
+			 row->cell[SENDERS]);
+	} else {
+		printf("%-*s%s\n", *name ? 16 : 0, process->name, name);
+		return;
+	}
+	printf(ROW_END, process->name, *name ? name : "-", channel);
+}
 
 static void print_row(const struct process *process, const char *fd,
 		      struct row *row)
 {
-	for (int i = 0; i < COLUMNS; i++)
+	for (int i = 0; i <= ID; i++)
 		if (!row->cell[i][0])
 			row->cell[i][0] = '-';
 	printf(ROW, process->pid, fd, row->cell[TYPE], row->cell[RIGHTS],
 	       row->cell[LEN], row->cell[CAP], row->cell[ARRAY],
-	       row->cell[OFFSET], row->cell[ID], process->name);
+	       row->cell[OFFSET], row->cell[ID]);
+	print_row_end(process, row);
 }
 
 static FILE *open_in(const struct process *process, const char *path)
@@ -54,7 +84,7 @@ static FILE *open_in(const struct process *process, const char *path)
 	return fd < 0 ? NULL : fdopen(fd, "r");
 }
 
-/* The name is the process's own choice, so keep it from driving the terminal. */
+/* A process chooses its own name, so keep control codes in it off the terminal. */
 static void read_name(struct process *process)
 {
 	FILE *file = open_in(process, "comm");
@@ -82,9 +112,10 @@ static void list_descriptor(const struct process *process, const char *fd)
 	while (fgets(line, sizeof(line), file)) {
 		if (sscanf(line, "bslice-%15[^:]: %31[^\n]", key, value) != 2)
 			continue;
-		for (int i = 0; i < COLUMNS; i++)
-			if (!strcmp(key, fdinfo_keys[i]))
-				memcpy(row.cell[i], value, strlen(value) + 1);
+		for (size_t i = 0; i < ARRAY_SIZE(fdinfo_keys); i++)
+			if (!strcmp(key, fdinfo_keys[i].key))
+				memcpy(row.cell[fdinfo_keys[i].column], value,
+				       strlen(value) + 1);
 	}
 	fclose(file);
 	if (row.cell[TYPE][0])
@@ -95,17 +126,16 @@ static void list_mapping(const struct process *process, const char *line)
 {
 	uint64_t start, end;
 	struct row row = {};
-	char name[32];
+	char name[64];
 	const char *type;
 
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %31s %31s",
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %31s %63s",
 		   &start, &end, row.cell[RIGHTS], row.cell[ARRAY], name) != 5)
 		return;
 	type = name + (name[0] == '/');
-	if (strncmp(type, FILE_PREFIX, strlen(FILE_PREFIX)) != 0)
+	if (sscanf(type, "bslice:%31[^:]:%31s", row.cell[TYPE],
+		   row.cell[NAME]) < 1)
 		return;
-	snprintf(row.cell[TYPE], sizeof(row.cell[TYPE]), "%s",
-		 type + strlen(FILE_PREFIX));
 	snprintf(row.cell[LEN], sizeof(row.cell[LEN]), "%" PRIu64, end - start);
 	print_row(process, "map", &row);
 }
@@ -138,7 +168,8 @@ static const char *next_number(DIR *dir)
 static void print_heading(void)
 {
 	printf(ROW, "PID", "FD", "TYPE", "RIGHTS", "LEN", "CAP", "ARRAY",
-	       "OFFSET", "ID", "COMMAND");
+	       "OFFSET", "ID");
+	printf(ROW_END, "COMMAND", "NAME", "CHANNEL");
 }
 
 /* Returns 0 or an errno. */

@@ -14,7 +14,7 @@ static const struct command {
 	{ "list", cmd_list },	  { "recv", cmd_recv },
 	{ "repair", cmd_repair }, { "runes", cmd_runes },
 	{ "send", cmd_send },	  { "slice", cmd_slice },
-	{ "stats", cmd_stats },
+	{ "stats", cmd_stats },	  { "collect", cmd_collect },
 };
 
 static bool is_option(const char *arg, const char *brief, const char *full)
@@ -45,8 +45,8 @@ static int run(int argc, char **argv)
 }
 
 /*
- * A handle that took the number of a closed standard stream would be read or
- * written in its place. Reading and writing these stand-ins fails with EBADF.
+ * If a standard stream is closed, a new handle would get its number and be read
+ * or written by mistake. An O_PATH descriptor holds the number, and gives EBADF.
  */
 static void fill_closed_streams(void)
 {
@@ -57,11 +57,7 @@ static void fill_closed_streams(void)
 
 int main(int argc, char **argv)
 {
-	int status;
-
 	fill_closed_streams();
-	status = run(argc - 1, argv + 1);
-	fflush(stdout);
-	check_output();
-	return status;
+	open_output();
+	return run(argc - 1, argv + 1);
 }

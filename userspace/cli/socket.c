@@ -5,7 +5,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "input.h"
 
 #define DEFAULT_WAIT_SECONDS 5
 #define TRIES_PER_SECOND 20
@@ -91,22 +91,32 @@ int cmd_send(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "wait", required_argument, NULL, 'w' },
+		{ "name", required_argument, NULL, 'n' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
 	uint64_t seconds = DEFAULT_WAIT_SECONDS;
 	struct bslice_buf text = {};
-	const char *path;
-	int sock;
+	const char *name = NULL;
+	struct input in;
+	int option, sock;
 
-	while (next_option(argc, argv, options) != -1)
-		seconds = parse_number(optarg, "SECONDS");
+	while ((option = next_option(argc, argv, options)) != -1) {
+		if (option == 'w')
+			seconds = parse_number(optarg, "SECONDS");
+		else
+			name = parse_name(optarg);
+	}
 	set_address(operand(argc, argv, "SOCKET"));
-	path = last_operand(argc, argv, "-");
+	if (input_open(&in, last_operand(argc, argv, "-")))
+		return EXIT_FAILURE;
 
-	must_load(&text, path);
+	input_load(&in, &text, UINT64_MAX);
+	input_close(&in);
+	if (name)
+		check(bslice_buf_set_name(&text, name), name);
 	sock = connect_within(seconds);
-	/* The array holds this file alone, so its edges give nothing away. */
+	/* The array holds only this file, so the edges right exposes nothing. */
 	check(bslice_buf_send(&text, sock, BSLICE_RIGHT_EDGES, 0),
 	      address.sun_path);
 	bslice_buf_close(&text);
@@ -123,7 +133,8 @@ int cmd_recv(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	uint64_t max_len = SIZE_MAX, seconds = DEFAULT_WAIT_SECONDS;
+	uint64_t seconds = DEFAULT_WAIT_SECONDS;
+	size_t max_len = SIZE_MAX;
 	bool connecting = false, waiting = false;
 	struct bslice_buf buf = {};
 	int option, sock;
@@ -134,22 +145,22 @@ int cmd_recv(int argc, char **argv)
 		if (option == 'w')
 			seconds = parse_number(optarg, "SECONDS");
 		if (option == 'm')
-			max_len = parse_number(optarg, "BYTES");
+			max_len = parse_size(optarg);
 	}
 	if (waiting && !connecting)
 		usage_error("--wait needs --connect");
 	set_address(operand(argc, argv, "SOCKET"));
 	no_more_operands(argc, argv);
 
-	/* Nothing here needs the device: the handle received is the way in. */
+	/* The device is not needed: the library can use the received handle. */
 	sock = connecting ? connect_within(seconds) : accept_one();
-	check(bslice_buf_recv(&buf, sock, 0,
-			      max_len < SIZE_MAX ? max_len : SIZE_MAX),
-	      address.sun_path);
+	check(bslice_buf_recv(&buf, sock, 0, max_len), address.sun_path);
 	close(sock);
 	/* A slice may be changing, and may not be mappable. */
 	if (buf.type != BSLICE_TYPE_STRING)
 		check(bslice_string_from(&buf, bslice_span_buf(&buf)),
 		      address.sun_path);
-	return print_and_close(&buf);
+	print_buf(&buf);
+	bslice_buf_close(&buf);
+	return EXIT_SUCCESS;
 }
