@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The programs in userspace/examples.
+# The programs in userspace/examples that use sockets.
 
 # shellcheck source=../support/tap.sh
 . selftests/support/tap.sh
@@ -51,50 +51,6 @@ coordinate 'coordinator with more workers than lines' "$texts/crlf.txt" "$texts/
 coordinate 'coordinator on an empty log' /dev/null /dev/null x 1
 fails 'coordinator refuses a count that is no number' 2 '*usage*' \
 	"$examples/coordinator" /dev/null x 2x
-
-# has_lines COUNT FILE...
-has_lines() {
-	local file lines
-
-	for file in "${@:2}"; do
-		[[ -e $file ]] && readarray lines <"$file" && ((${#lines[@]} >= $1)) || return 1
-	done
-}
-
-"$examples/broker" in out 2>refusals &
-broker=$!
-subscribers=()
-for name in first second leaver; do
-	"$examples/subscriber" out >$name &
-	subscribers+=($!)
-done
-await has_lines 1 first second leaver
-kill "${subscribers[2]}"
-
-read -r before </sys/class/misc/bslice/scanned
-"$examples/producer" in <"$texts/pages.txt"
-await has_lines 2 first second
-read -r after </sys/class/misc/bslice/scanned
-facts pages
-equal 'broker and subscribers scan a text once between them' $((after - before)) "$bytes"
-heard=$'subscribed\nstring +([0-9]): '"$bytes bytes, $runes runes"$'\n'
-
-"$examples/producer" in <"$texts/latin1.txt" && await has_lines 1 refusals
-"$peer" connect in file && await has_lines 2 refusals
-"$peer" connect in table && await has_lines 3 refusals
-"$peer" connect in slice <"$texts/mixed.txt" && await has_lines 3 first second
-facts mixed
-heard+="string +([0-9]): $bytes bytes, $runes runes"$'\n'
-
-kill $broker
-run wait "${subscribers[0]}"
-gave 'a subscriber ends when the broker does' 0 '' ''
-slurp out first
-slurp err refusals
-gave 'broker forwards valid strings and slices, and refuses the rest' 0 "$heard" \
-	'*not valid UTF-8*not a bslice object*not a bslice object*'
-slurp text second
-equal 'every subscriber gets the same strings' "$text" "$out"
 
 # relay SENDER...: from there through the client to the consumer.
 relay() {
