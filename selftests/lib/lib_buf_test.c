@@ -261,4 +261,22 @@ TEST_F(lib, after_fork_each_process_has_its_own_header)
 	EXPECT_TRUE(buf_says(&text, "Abc"));
 }
 
+TEST_F(lib, a_name_shows_in_proc_and_passes_to_what_is_shared)
+{
+	char info[1024];
+	DEFINE_BUF(buf);
+	int fd;
+
+	ASSERT_EQ(0, bslice_buf_set_name(&buf, repeated("n", BSLICE_NAME_MAX)));
+	ASSERT_EQ(0, bslice_buf_set_name(&buf, "requests"));
+	EXPECT_EQ(-ENAMETOOLONG,
+		  bslice_buf_set_name(&buf,
+				      repeated("n", BSLICE_NAME_MAX + 1)));
+	EXPECT_EQ(-EINVAL, bslice_buf_set_name(&buf, "a b"));
+	fd = bslice_buf_share(&buf, 0, 0);
+	ASSERT_LT(0, read_text(proc_path("fdinfo", fd), info, sizeof(info)));
+	EXPECT_NE(NULL, strstr(info, "requests\n"));
+	close(fd);
+}
+
 TEST_HARNESS_MAIN

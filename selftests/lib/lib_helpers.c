@@ -6,6 +6,34 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 
+struct channel open_channel(size_t capacity, unsigned int flags, uint64_t badge)
+{
+	struct channel channel;
+
+	MUST(bslice_receiver_new(&channel.rx, capacity, 0, flags));
+	MUST(bslice_sender_new(&channel.tx, channel.rx, badge));
+	return channel;
+}
+
+void close_channel(struct channel *channel)
+{
+	bslice_sender_free(channel->tx);
+	bslice_receiver_free(channel->rx);
+}
+
+struct bslice_recycler *new_recycler(size_t max_bytes)
+{
+	struct bslice_recycler *recycler;
+
+	MUST(bslice_recycler_new(&recycler, max_bytes));
+	return recycler;
+}
+
+void free_recycler(struct bslice_recycler **recycler)
+{
+	bslice_recycler_free(*recycler);
+}
+
 bool is_nil(const struct bslice_buf *buf)
 {
 	return !buf->type && !buf->ptr && !buf->len && !buf->cap &&

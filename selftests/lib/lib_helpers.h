@@ -16,6 +16,28 @@
 #define DEFINE_BUF(name) \
 	struct bslice_buf name __attribute__((cleanup(bslice_buf_close))) = {}
 
+struct channel {
+	struct bslice_receiver *rx;
+	struct bslice_sender *tx;
+};
+
+struct channel open_channel(size_t capacity, unsigned int flags,
+			    uint64_t badge);
+void close_channel(struct channel *channel);
+
+/* A channel with one sender, closed at the end of its scope. */
+#define DEFINE_CHANNEL(name, ...)                                     \
+	struct channel name __attribute__((cleanup(close_channel))) = \
+		open_channel(__VA_ARGS__)
+
+struct bslice_recycler *new_recycler(size_t max_bytes);
+void free_recycler(struct bslice_recycler **recycler);
+
+/* A recycler that is freed at the end of its scope. */
+#define DEFINE_RECYCLER(name, max_bytes)                                       \
+	struct bslice_recycler *name __attribute__((cleanup(free_recycler))) = \
+		new_recycler(max_bytes)
+
 bool is_nil(const struct bslice_buf *buf);
 bool view_is(struct bslice_view view, const void *data, size_t len);
 

@@ -250,4 +250,22 @@ TEST_F(lib, a_table_is_not_bytes_and_bytes_are_no_table)
 	EXPECT_EQ(-EOPNOTSUPP, intern(&buf, &table, BSLICE_INTERN_NO_FD, NULL));
 }
 
+TEST_F(lib, a_byte_offset_gives_the_rune_that_holds_it)
+{
+	static const uint64_t indexes[] = { 0, 1, 1, 2, 2, 2, 3, 4 };
+	static const uint64_t starts[] = { 0, 1, 1, 3, 3, 3, 6, 7 };
+	uint64_t index, start;
+	DEFINE_BUF(text);
+
+	ASSERT_EQ(0, set_string(&text, "aé世\xff"));
+	for (size_t at = 0; at <= text.len; at++) {
+		EXPECT_EQ(0, bslice_span_rune_index(bslice_span_buf(&text), at,
+						    &index, &start));
+		EXPECT_EQ(indexes[at], index);
+		EXPECT_EQ(starts[at], start);
+	}
+	EXPECT_EQ(-ERANGE, bslice_span_rune_index(bslice_span_buf(&text), 8,
+						  &index, NULL));
+}
+
 TEST_HARNESS_MAIN
