@@ -1,0 +1,7 @@
+module stream
+
+go 1.19
+
+require bslice v0.0.0
+
+replace bslice => ../../go

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+
+package bslice
+
+import (
+	"syscall"
+
+	"bslice/internal/uapi"
+)
+
+// ChannelOptions are fixed when a channel is made. The zero value gives the defaults.
+type ChannelOptions struct {
+	// Capacity is the size of the ring in bytes, by default 1 MiB and at most
+	// 1 GiB. It is rounded up to a power of two.
+	Capacity int
+	// MaxLen is the longest message, by default 512 GiB. Set it if a sender is not
+	// trusted, since Recv allocates as much as a message needs.
+	MaxLen int
+	// ValidOnly refuses messages that are not UTF-8.
+	ValidOnly bool
+	// Binary scans nothing, and leaves each message's Facts zero.
+	Binary bool
+}
+
+// A Message is what a channel carries.
+type Message struct {
+	Data  []byte
+	Tag   uint64 // whatever the sender chose
+	Badge uint64 // says who sent it, and cannot be forged; see NewSender
+	Facts Facts  // zero for an attached Slice, and in a Binary channel
+
+	// Attachment is set only by Receiver.Take, in place of Data. It is a *String
+	// or a *Slice, which the caller must close.
+	Attachment Object
+}
+
+// NewChannel makes a channel, and a first sender whose badge is 0.
+func NewChannel(options ChannelOptions) (*Sender, *Receiver, error) {
+	rx, err := NewReceiver(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	tx, err := rx.NewSender(0)
+	if err != nil {
+		rx.Close()
+		return nil, nil, err
+	}
+	return tx, rx, nil
+}
+
+// NewReceiver makes a channel that has no sender yet.
+func NewReceiver(options ChannelOptions) (*Receiver, error) {
+	args := uapi.MakeChannelArgs{Capacity: uint64(options.Capacity), MaxLen: uint64(options.MaxLen)}
+
+	switch {
+	case options.Capacity < 0 || options.MaxLen < 0:
+		return nil, wrap("new channel", ErrRange)
+	case options.ValidOnly && options.Binary:
+		return nil, wrap("new channel with both ValidOnly and Binary", syscall.EINVAL)
+	case options.ValidOnly:
+		args.Flags = uapi.CHANNEL_VALID_ONLY
+	case options.Binary:
+		args.Flags = uapi.CHANNEL_BYTES
+	}
+	rx, err := receiverFrom(deviceIoctl(uapi.IOC_MAKE_CHANNEL, &args))
+	return rx, wrap("new channel", err)
+}

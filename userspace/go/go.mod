@@ -1,0 +1,3 @@
+module bslice
+
+go 1.19
