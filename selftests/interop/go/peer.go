@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// Go's side of the exchange that interop_test.go describes.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+
+	"bslice"
+)
+
+var ctx = context.Background()
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func give(conn *net.UnixConn, texts []string) {
+	var last *bslice.String
+
+	for _, text := range texts {
+		last = must(bslice.NewString(text))
+		check(bslice.Send(conn, last, bslice.Edges))
+	}
+	check(bslice.Send(conn, must(last.Window(1, last.Len()-1)), bslice.ReadOnly))
+	slice := must(bslice.NewSlice(0, len(texts[0])))
+	must(slice.WriteString(texts[0]))
+	check(bslice.Send(conn, slice, bslice.Write))
+
+	tx := must(bslice.Receive[*bslice.Sender](conn, 0))
+	for i, text := range texts {
+		check(tx.SendString(ctx, text, uint64(i)))
+	}
+	check(tx.Attach(ctx, last, bslice.ReadOnly, 100))
+	check(tx.Send(ctx, must(slice.Bytes()), 101))
+	for i := uint64(0); i < 300; i++ {
+		check(tx.SendString(ctx, fmt.Sprint(i), i))
+	}
+}
+
+func describe(m bslice.Message) error {
+	f := m.Facts
+	_, err := fmt.Println(m.Tag, m.Badge, f.Runes, f.Valid, f.FirstInvalid, int(f.Kind), string(m.Data))
+	return err
+}
+
+func take(conn *net.UnixConn, count int) {
+	for ; count > 0; count-- {
+		text := must(bslice.Receive[*bslice.String](conn, 1<<20))
+		check(text.BorrowBytes(func(data []byte) error {
+			return describe(bslice.Message{Data: data, Facts: must(text.Facts())})
+		}))
+	}
+	slice := must(bslice.Receive[*bslice.Slice](conn, 1<<20))
+	check(slice.BorrowWritable(func(data []byte) error {
+		fmt.Printf("%s\n", data)
+		data[0] = '!'
+		return nil
+	}))
+
+	rx := must(bslice.NewReceiver(bslice.ChannelOptions{Capacity: 4096}))
+	tx := must(rx.NewSender(7))
+	check(bslice.Send(conn, tx, bslice.ReadOnly))
+	check(tx.Close())
+	for err := error(nil); err != io.EOF; err = rx.Borrow(ctx, describe) {
+		check(err)
+	}
+}
+
+func main() {
+	conn := must(net.FileConn(os.NewFile(3, "socket"))).(*net.UnixConn)
+
+	if os.Args[1] == "give" {
+		give(conn, os.Args[2:])
+	} else {
+		take(conn, must(strconv.Atoi(os.Args[2])))
+	}
+}

@@ -1,0 +1,12 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Strings, slices and channels from each of C, Python and Go to the other two.
+
+# shellcheck source=../support/tap.sh
+. selftests/support/tap.sh
+# shellcheck source=../go/go_tap.sh
+. "$top/selftests/go/go_tap.sh"
+
+export PYTHON_PEER=$top/selftests/interop/peer.py
+go_tests interop "$BSLICE_BUILD/selftests/interop/driver"
+finish

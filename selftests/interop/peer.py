@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Python's side of the exchange that interop_test.go describes."""
+
+import os
+import socket
+import sys
+
+import bslice
+
+KINDS = ("ascii", "latin1", "ucs2", "ucs4")
+
+
+def give(sock: socket.socket, texts: list[bytes]) -> None:
+    for text in texts:
+        last = bslice.String(text)
+        bslice.to_socket(sock, last)
+    bslice.to_socket(sock, last.window(1, last.nbytes - 1))
+    shared = bslice.Slice(texts[0])
+    bslice.to_socket(sock, shared)
+
+    with bslice.from_socket(sock, bslice.Sender) as tx:
+        for i, text in enumerate(texts):
+            tx.send(text, tag=i)
+        tx.send(last, tag=100)
+        tx.send(shared, tag=101)
+        for i in range(300):
+            tx.send(str(i), tag=i)
+
+
+def describe(text: bslice.String | bslice.Message, tag: int, badge: int) -> None:
+    first_invalid = -1 if text.first_invalid is None else text.first_invalid
+    facts = f"{text.runes} {str(text.valid).lower()} {first_invalid} {KINDS.index(text.kind)}"
+    sys.stdout.buffer.write(f"{tag} {badge} {facts} ".encode() + bytes(text) + b"\n")
+
+
+def take(sock: socket.socket, count: int) -> None:
+    for _ in range(count):
+        describe(bslice.from_socket(sock, bslice.String, max_len=1 << 20), 0, 0)
+    shared = bslice.from_socket(sock, bslice.Slice)
+    sys.stdout.buffer.write(bytes(shared) + b"\n")
+    shared[0] = ord("!")
+
+    first, rx = bslice.channel(4096)
+    with first, rx.sender(7) as tx:
+        bslice.to_socket(sock, tx)
+    for message in rx:
+        describe(message, message.tag, message.badge)
+
+
+with socket.socket(fileno=3) as connection:
+    if sys.argv[1] == "give":
+        give(connection, [os.fsencode(text) for text in sys.argv[2:]])
+    else:
+        take(connection, int(sys.argv[2]))
