@@ -16,7 +16,7 @@ import (
 // one deadline.
 type poller struct {
 	handle
-	turn chan struct{}
+	turns
 }
 
 // newPoller takes over fd, and closes it on failure.
@@ -26,7 +26,7 @@ func newPoller(fd int) (*poller, error) {
 	// os.NewFile registers only a descriptor with O_NONBLOCK. Other processes may
 	// share that flag, so it is put back, and each call passes NOWAIT instead.
 	syscall.SetNonblock(fd, true)
-	p := &poller{newHandle(fd), make(chan struct{}, 1)}
+	p := &poller{newHandle(fd), turns{handOver: make(chan struct{}, 1)}}
 	syscall.SetNonblock(fd, flags&syscall.O_NONBLOCK != 0)
 
 	if err := p.file.SetDeadline(time.Time{}); err != nil {
@@ -35,33 +35,6 @@ func newPoller(fd int) (*poller, error) {
 	}
 	return p, nil
 }
-
-// enter waits for the caller's turn. It fails only with the context's error.
-func (p *poller) enter(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if p.tryEnter() {
-		return nil
-	}
-	select {
-	case p.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (p *poller) tryEnter() bool {
-	select {
-	case p.turn <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-func (p *poller) leave() { <-p.turn }
 
 // await calls try now and after each event, until it returns true. loop is the Read
 // or Write of p.raw. The caller has the turn, and must not wrap the error.

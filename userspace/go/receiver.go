@@ -96,11 +96,17 @@ func (r *Receiver) Borrow(ctx context.Context, f func(Message) error) error {
 	}
 	defer r.leave()
 	var e entry
-	m, err := r.begin(ctx, true, &e)
-	if err != nil {
+	if err := r.begin(ctx, true, &e); err != nil {
 		return err
 	}
 	defer r.finish(&e)
+	if e.Attachment != nil {
+		return borrowAttachment(e.Message, f)
+	}
+	return f(e.Message)
+}
+
+func borrowAttachment(m Message, f func(Message) error) error {
 	if text, ok := m.Attachment.(*String); ok {
 		data, mapped, err := text.lend(ReadOnly)
 		if err == nil {
@@ -110,7 +116,7 @@ func (r *Receiver) Borrow(ctx context.Context, f func(Message) error) error {
 		}
 	}
 	// This copies a slice, and a string that there was no room to map.
-	m, err = withoutAttachment(m, nil)
+	m, err := withoutAttachment(m, nil)
 	if err != nil {
 		return err
 	}
@@ -129,61 +135,58 @@ func withoutAttachment(m Message, err error) (Message, error) {
 func (r *Receiver) take(ctx context.Context, block bool) (Message, error) {
 	var e entry
 
-	m, err := r.begin(ctx, block, &e)
-	if err != nil {
+	if err := r.begin(ctx, block, &e); err != nil {
 		return Message{}, err
 	}
-	if m.Attachment == nil {
+	if e.Attachment == nil {
 		// The compiler clears no memory for this pair of statements.
-		borrowed := m.Data
+		borrowed := e.Data
 		data := make([]byte, len(borrowed))
 		copy(data, borrowed)
-		m.Data = data
+		e.Data = data
 	}
 	r.finish(&e)
-	return m, nil
+	return e.Message, nil
 }
 
-// begin gives the next message, with its Data in the ring. The caller has the turn,
-// and must call finish if begin succeeds.
-func (r *Receiver) begin(ctx context.Context, block bool, e *entry) (Message, error) {
+// begin reads the next message into e. The caller has the turn, and must call finish
+// if begin succeeds.
+func (r *Receiver) begin(ctx context.Context, block bool, e *entry) error {
 	if r.closed.Load() || !r.ring.acquire() {
-		return Message{}, wrap("recv", ErrClosed)
+		return wrap("recv", ErrClosed)
 	}
 	// The kernel can report a message just before the cursor shows it.
 	for r.ring.empty() {
 		if err := r.wait(ctx, block); err != nil {
 			r.ring.release()
-			return Message{}, err
+			return err
 		}
 	}
-	attachment, err := r.open(e)
+	err := r.ring.peek(e)
+	if err == nil && e.attached != 0 {
+		err = r.takeAttachment(e)
+	}
 	if err != nil {
 		r.ring.release()
-		return Message{}, wrap("recv", err)
 	}
-	return Message{e.data, e.Tag, e.Badge, factsOf(&e.Facts), attachment}, nil
+	return wrap("recv", err)
 }
 
-// open reads the next record and takes its attachment. If it fails, as it does with
-// no descriptor free, the message stays.
-func (r *Receiver) open(e *entry) (Object, error) {
-	if err := r.ring.peek(e); err != nil || e.Attached == 0 {
-		return nil, err
-	}
-	fd, err := call(&r.handle, uapi.IOC_TAKE, &uapi.TakeArgs{Position: e.position})
+// takeAttachment leaves the message in the channel if there is no descriptor free.
+func (r *Receiver) takeAttachment(e *entry) error {
+	fd, err := call(&r.handle, uapi.IOC_TAKE, &uapi.TakeArgs{Position: e.start})
 	if err == syscall.ENOENT {
 		err = syscall.EPROTO
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	object, err := objectFrom(fd, e.Attached)
+	e.Attachment, err = objectFrom(fd, e.attached)
 	if err != nil {
 		// It cannot be taken twice, so it must not block those behind it.
 		r.consume(e)
 	}
-	return object, err
+	return err
 }
 
 func (r *Receiver) finish(e *entry) {

@@ -63,40 +63,41 @@ func (r *ring) empty() bool {
 	return atomic.LoadUint64(&r.cursor.Sent) == atomic.LoadUint64(&r.cursor.Received)
 }
 
-// An entry is the next message of a ring.
+// An entry is the next message of a ring. Unless it is attached, its Data is there too.
 type entry struct {
-	uapi.Record
-	position uint64
-	data     []byte // in the ring; nil if the message is attached
+	Message
+	start, end uint64
+	attached   uint32
 }
 
 // peek reads the next message of a ring that is not empty. A process that held the
 // receiver before may have left any position in the cursor.
 func (r *ring) peek(e *entry) error {
-	e.position = atomic.LoadUint64(&r.cursor.Received)
-	waiting := atomic.LoadUint64(&r.cursor.Sent) - e.position
-	if e.position%recordSize != 0 || waiting > r.capacity {
+	start := atomic.LoadUint64(&r.cursor.Received)
+	waiting := atomic.LoadUint64(&r.cursor.Sent) - start
+	if start%recordSize != 0 || waiting > r.capacity {
 		return syscall.EPROTO
 	}
-	room := r.records.data[e.position&(r.capacity-1):]
-	e.Record = *(*uapi.Record)(unsafe.Pointer(&room[0]))
-	size := uint64(e.Size)
+	room := r.records.data[start&(r.capacity-1):]
+	record := *(*uapi.Record)(unsafe.Pointer(&room[0]))
+	size := uint64(record.Size)
 	if size < recordSize || size > waiting {
 		return syscall.EPROTO
 	}
-	if e.Attached == 0 {
-		if e.Len > size-recordSize {
+	if record.Attached == 0 {
+		if record.Len > size-recordSize {
 			return syscall.EPROTO
 		}
-		e.data = room[recordSize:][:e.Len:e.Len]
+		e.Data = room[recordSize:][:record.Len:record.Len]
 	}
+	e.Tag, e.Badge, e.Facts = record.Tag, record.Badge, factsOf(&record.Facts)
+	e.start, e.end, e.attached = start, start+size, record.Attached
 	return nil
 }
 
 // consume receives and releases e, and reports whether the kernel must be told.
 func (r *ring) consume(e *entry) (notify bool) {
-	end := e.position + uint64(e.Size)
-	atomic.StoreUint64(&r.cursor.Received, end)
-	atomic.StoreUint64(&r.cursor.Released, end)
-	return end >= atomic.LoadUint64(&r.cursor.NotifyAt)
+	atomic.StoreUint64(&r.cursor.Received, e.end)
+	atomic.StoreUint64(&r.cursor.Released, e.end)
+	return e.end >= atomic.LoadUint64(&r.cursor.NotifyAt)
 }
