@@ -77,7 +77,7 @@ func (r *Receiver) TryRecv() (Message, error) {
 
 // Take is Recv, but does not copy a message that came by reference: it has an
 // Attachment and no Data. That is one from Sender.Attach, or one that is longer than
-// about half the channel's capacity.
+// 4 MiB or about half the channel's capacity.
 func (r *Receiver) Take(ctx context.Context) (Message, error) {
 	if err := r.enter(ctx); err != nil {
 		return Message{}, err
