@@ -22,6 +22,8 @@
 /* A yes or no for each 16-bit lane. C's bitwise operators work on it. */
 #define mask16_t __m256i
 
+#include "x86.h"
+
 #define vec_add _mm256_add_epi8
 #define vec_sub _mm256_sub_epi8
 #define vec_sub_sat _mm256_subs_epu8
@@ -43,31 +45,6 @@
 #define vec_stream(dst, v) _mm256_stream_si256((void *)(dst), v)
 #define vec_stream_fence _mm_sfence
 
-/*
- * Repeats a value in every lane. GCC would rebuild a constant in each basic
- * block with two shuffle-port operations; a broadcast from memory needs none.
- */
-static __always_inline vec_t vec_splat_32(uint32_t value)
-{
-	vec_t v;
-
-	if (!__builtin_constant_p(value) || value == 0 || value == ~0U)
-		return _mm256_set1_epi32((int)value);
-	__asm__(".pushsection .rodata.cst4, \"aM\", @progbits, 4\n"
-		".balign 4\n"
-		"1: .long %c1\n"
-		".popsection\n"
-		"vpbroadcastd 1b(%%rip), %0"
-		: "=x"(v)
-		: "i"((int)value));
-	return v;
-}
-
-static __always_inline vec_t vec_splat(uint8_t byte)
-{
-	return vec_splat_32(0x01010101U * byte);
-}
-
 static __always_inline vec_t vec_load(const uint8_t *src)
 {
 	return _mm256_loadu_si256((const void *)src);
@@ -76,12 +53,6 @@ static __always_inline vec_t vec_load(const uint8_t *src)
 static __always_inline void vec_store(uint8_t *dst, vec_t v)
 {
 	_mm256_storeu_si256((void *)dst, v);
-}
-
-/* An optimization barrier: *@v must be computed, into a register, here. */
-static __always_inline void vec_settle(vec_t *v)
-{
-	__asm__("" : "+x"(*v));
 }
 
 /*
@@ -96,16 +67,6 @@ static __always_inline vec_t vec_select(vec_t mask, vec_t yes, vec_t no)
 		: "=x"(v)
 		: "x"(mask), "x"(yes), "x"(no));
 	return v;
-}
-
-static __always_inline vec_t vec_shl(vec_t v, int bits)
-{
-	return _mm256_slli_epi16(v, bits) & vec_splat(0xFF << bits);
-}
-
-static __always_inline vec_t vec_shr(vec_t v, int bits)
-{
-	return _mm256_srli_epi16(v, bits) & vec_splat(0xFF >> bits);
 }
 
 static __always_inline vec_t vec_lookup(const uint8_t table[16], vec_t index)

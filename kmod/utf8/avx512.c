@@ -7,14 +7,7 @@
 
 /* Sparse has no vector types. */
 #ifndef __CHECKER__
-
-/* The tests also build this file for other CPUs, on emulated intrinsics. */
-#ifdef __AVX512VBMI2__
 #include <immintrin.h>
-#define VEC_OPERAND "+v"
-#else
-#define VEC_OPERAND "+m"
-#endif
 
 #define vec_t __m512i
 #define VEC_BYTES 64
@@ -23,6 +16,8 @@
 #define vec16_t __v32hu
 #define vec32_t __v16su
 #define mask16_t __mmask32
+
+#include "x86.h"
 
 #define VEC_STREAMS true
 #define vec_stream(dst, v) _mm512_stream_si512((void *)(dst), v)
@@ -42,31 +37,6 @@
 #define vec_equal(a, b) _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b))
 #define vec_select(mask, yes, no) \
 	_mm512_mask_blend_epi8(vec_top_bits(mask), no, yes)
-
-static __always_inline vec_t vec_splat_32(uint32_t value)
-{
-	return _mm512_set1_epi32((int)value);
-}
-
-static __always_inline vec_t vec_splat(uint8_t byte)
-{
-	return vec_splat_32(0x01010101U * byte);
-}
-
-static __always_inline void vec_settle(vec_t *v)
-{
-	__asm__("" : VEC_OPERAND(*v));
-}
-
-static __always_inline vec_t vec_shl(vec_t v, int bits)
-{
-	return (vec_t)((vec16_t)v << bits) & vec_splat(0xFF << bits);
-}
-
-static __always_inline vec_t vec_shr(vec_t v, int bits)
-{
-	return (vec_t)((vec16_t)v >> bits) & vec_splat(0xFF >> bits);
-}
 
 static __always_inline vec_t vec_lookup(const uint8_t table[16], vec_t index)
 {

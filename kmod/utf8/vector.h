@@ -17,6 +17,9 @@
 /* How far a sequence can reach beyond a vector, at either end. */
 #define LOOK_AROUND (BSLICE_UTF_MAX - 1)
 
+/* For the hot loops: inlined into their callers, they run out of registers. */
+#define __never_inline __attribute__((__noinline__))
+
 /* The 16-bit lanes in a vector. */
 #define VEC_UNITS (VEC_BYTES / 2)
 

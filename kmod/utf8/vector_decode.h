@@ -103,10 +103,10 @@ static __always_inline void store_ascii(uint8_t *dst, const uint8_t *src,
  * Decodes to *@dst while there is a vector of text and of room, and returns the
  * bytes consumed. In invalid text, it stops short of a surrogate pair.
  */
-static __always_inline size_t decode_vectors(uint8_t **dst, const uint8_t *end,
-					     enum bs_utf8_form form,
-					     const uint8_t *src, size_t len,
-					     bool valid)
+static __always_inline size_t decode_loop(enum bs_utf8_form form, uint8_t **dst,
+					  const uint8_t *end,
+					  const uint8_t *src, size_t len,
+					  bool valid)
 {
 	unsigned int width = bs_utf8_unit_size(form);
 	/* In valid text: 1 if the last lane stored was a high surrogate. */
@@ -160,37 +160,44 @@ static __always_inline size_t decode_vectors(uint8_t **dst, const uint8_t *end,
 	return pos;
 }
 
-static __always_inline size_t decode_form(enum bs_utf8_form form, uint8_t *dst,
-					  size_t *units, const uint8_t *src,
-					  size_t len, bool valid)
+static __never_inline size_t decode_valid(uint8_t **dst, const uint8_t *end,
+					  enum bs_utf8_form form,
+					  const uint8_t *src, size_t len)
+{
+	return WITH_FORM(decode_loop, form, dst, end, src, len, true);
+}
+
+static __never_inline size_t decode_invalid(uint8_t **dst, const uint8_t *end,
+					    enum bs_utf8_form form,
+					    const uint8_t *src, size_t len)
+{
+	/* U+FFFD does not fit one byte, so such text is valid. */
+	if (form == BS_UTF8_WIDTH_1)
+		return decode_valid(dst, end, form, src, len);
+	return WITH_FORM(decode_loop, form, dst, end, src, len, false);
+}
+
+static size_t vector_decode(void *dst, size_t *units, enum bs_utf8_form form,
+			    const uint8_t *src, size_t len, bool valid)
 {
 	unsigned int width = bs_utf8_unit_size(form);
 	/* There are never more units than bytes. */
-	uint8_t *out = dst, *end = dst + min_size(*units, len) * width;
+	uint8_t *out = dst, *end = out + min_size(*units, len) * width;
 	size_t pos = 0, count;
 
 	do {
-		/* U+FFFD does not fit one byte, so such text is valid. */
-		if (valid || width == 1)
-			pos += decode_vectors(&out, end, form, src + pos,
-					      len - pos, true);
-		else
-			pos += decode_vectors(&out, end, form, src + pos,
-					      len - pos, false);
+		pos += valid ? decode_valid(&out, end, form, src + pos,
+					    len - pos) :
+			       decode_invalid(&out, end, form, src + pos,
+					      len - pos);
 		count = min_size((size_t)(end - out) / width, VEC_BYTES);
 		pos += bs_utf8_decode(out, &count, form, src + pos, len - pos,
 				      valid);
 		out += count * width;
 	} while (count && pos < len);
 
-	*units = (size_t)(out - dst) / width;
+	*units = (size_t)(out - (uint8_t *)dst) / width;
 	return pos;
-}
-
-static size_t vector_decode(void *dst, size_t *units, enum bs_utf8_form form,
-			    const uint8_t *src, size_t len, bool valid)
-{
-	return WITH_FORM(decode_form, form, dst, units, src, len, valid);
 }
 
 #endif

@@ -12,6 +12,11 @@
 
 #define ENCODE_UNITS (2 * VEC_UNITS)
 
+struct position {
+	uint8_t *dst;
+	const uint8_t *src;
+};
+
 /* The first byte of a rune of 3, in its place in struct encoded. */
 static __always_inline vec16_t encode_front(vec16_t units)
 {
@@ -54,19 +59,15 @@ static __always_inline struct encoded encode_as(vec16_t units, mask16_t one,
 	return runes;
 }
 
-/* Encodes units up to U+FFFF, none of them a surrogate, to @dst. */
-static __always_inline uint8_t *put_long(uint8_t *dst, vec16_t units)
+static __always_inline struct encoded encode_long(vec16_t units)
 {
-	mask16_t up_to_two = is_below(units, 0x800);
-	struct encoded runes;
+	return encode_as(units, is_below(units, 0x80), is_below(units, 0x800));
+}
 
-	if (mask16_any(up_to_two))
-		return store_encoded(dst,
-				     encode_as(units, is_below(units, 0x80),
-					       up_to_two));
-	runes.front = encode_front(units);
-	runes.back = back_bits(units) | vec16_splat(0x8080);
-	return store_triples(dst, runes);
+static __always_inline struct encoded encode_triples(vec16_t units)
+{
+	return (struct encoded){ encode_front(units),
+				 back_bits(units) | vec16_splat(0x8080) };
 }
 
 /* A high surrogate's lane gets 3 bytes of its rune, and the next lane the last. */
@@ -106,113 +107,127 @@ static __always_inline struct encoded encode_wide(struct halves halves)
 	return runes;
 }
 
-static __always_inline vec_t narrow_ascii(const uint8_t *src,
-					  enum bs_utf8_form form)
+/* The next three encode a block. Two may refuse it, and then change nothing. */
+static __always_inline bool put_wide(struct position *at)
 {
-	const uint8_t *rest = src + VEC_UNITS * bs_utf8_unit_size(form);
+	struct halves a = load_halves(at->src),
+		      b = load_halves(at->src + 2 * VEC_BYTES);
 
-	if (form == BS_UTF8_WIDTH_1)
-		return vec_load(src);
-	return vec_narrow((vec_t)load_units(src, form),
-			  (vec_t)load_units(rest, form), 2);
+	if (mask16_any(is_unencodable(a) | is_unencodable(b)))
+		return false;
+	at->dst = store_encoded(at->dst, encode_wide(a));
+	at->dst = store_encoded(at->dst, encode_wide(b));
+	return true;
 }
 
-/*
- * Encodes a vector of units to *@dst, which has room for 4 bytes a unit, and
- * advances both pointers. Returns false if it has something to replace, or if
- * it has surrogates and ends at @end.
- */
-static __always_inline bool encode_vector(uint8_t **dst, const uint8_t **from,
-					  const uint8_t *end,
-					  enum bs_utf8_form form)
+static __always_inline bool put_pairs(struct position *at, const uint8_t *end,
+				      enum bs_utf8_form form)
 {
-	unsigned int width = bs_utf8_unit_size(form);
-	const uint8_t *src = *from, *next = src + VEC_UNITS * width;
-	vec16_t units = load_units(src, form);
+	const uint8_t *src = at->src;
+	struct encoded a, b;
 
-	if (width == 4 && any_above(all_bits(src, 2), form, 0xFFFF)) {
-		struct halves halves = load_halves(src);
+	/* Both of these read one unit past the block. */
+	if (src + 2 * ENCODE_UNITS == end || !all_paired(src, 2, form))
+		return false;
+	a = encode_pairs(src, form);
+	b = encode_pairs(src + VEC_BYTES, form);
+	at->dst = store_encoded(at->dst, a);
+	at->dst = store_encoded(at->dst, b);
+	/* Finish a pair that the block's end cuts, and take its second unit. */
+	if (is_high(load_unit(src, ENCODE_UNITS - 1, form))) {
+		*at->dst++ = 0x80 | (load_unit(src, ENCODE_UNITS, form) & 0x3F);
+		at->src += 2;
+	}
+	return true;
+}
 
-		if (mask16_any(is_unencodable(halves)))
-			return false;
-		*dst = store_encoded(*dst, encode_wide(halves));
-	} else if (width == 1 ||
-		   !any_above((vec_t)units, BS_UTF8_WIDTH_2, 0x7FF)) {
-		*dst = store_short(*dst, encode_short(units));
-	} else if (!mask16_any(is_surrogate(units))) {
-		*dst = put_long(*dst, units);
+static __always_inline void put_long(struct position *at, vec16_t a, vec16_t b)
+{
+	if (mask16_any(is_below(a, 0x800) | is_below(b, 0x800))) {
+		at->dst = store_encoded(at->dst, encode_long(a));
+		at->dst = store_encoded(at->dst, encode_long(b));
 	} else {
-		if (!bs_utf8_is_utf16(form) || next == end ||
-		    !all_paired(src, 1, form))
-			return false;
-		*dst = store_encoded(*dst, encode_pairs(src, form));
-		/* Finish a pair that the vector's end cuts. */
-		if (is_high(load_unit(src, VEC_UNITS - 1, form))) {
-			*(*dst)++ = 0x80 | (load_unit(next, 0, form) & 0x3F);
-			next += width;
-		}
+		at->dst = store_triples(at->dst, encode_triples(a));
+		at->dst = store_triples(at->dst, encode_triples(b));
 	}
-	*from = next;
-	return true;
 }
 
-/* Encodes while there are two vectors of units before @stop. */
-static __always_inline bool encode_vectors(uint8_t **dst, const uint8_t **from,
-					   const uint8_t *stop,
-					   const uint8_t *end,
-					   enum bs_utf8_form form)
+/* Encodes a block to room for 4 bytes a unit, unless it has something to replace. */
+static __always_inline bool put_block(struct position *at, const uint8_t *end,
+				      enum bs_utf8_form form)
 {
 	unsigned int width = bs_utf8_unit_size(form);
-	const uint8_t *last = stop - ENCODE_UNITS * width;
+	vec_t bits = all_bits(at->src, width);
+	vec16_t a = load_units(at->src, form),
+		b = load_units(at->src + VEC_UNITS * width, form);
+	bool ok = true;
 
-	while (*from <= last) {
-		if (__builtin_expect(!any_above(all_bits(*from, width), form,
-						0x7F),
-				     1)) {
-			vec_store(*dst, narrow_ascii(*from, form));
-			*dst += ENCODE_UNITS;
-			*from += ENCODE_UNITS * width;
-		} else if (!encode_vector(dst, from, end, form)) {
-			return false;
-		}
+	if (__builtin_expect(!any_above(bits, form, 0x7F), true)) {
+		vec_store(at->dst, width == 1 ?
+					   bits :
+					   vec_narrow((vec_t)a, (vec_t)b, 2));
+		at->dst += ENCODE_UNITS;
+	} else if (!any_above(bits, form, 0x7FF)) {
+		at->dst = store_short(at->dst, encode_short(a));
+		at->dst = store_short(at->dst, encode_short(b));
+	} else if (any_above(bits, form, 0xFFFF)) {
+		ok = put_wide(at);
+	} else if (mask16_any(is_surrogate(a) | is_surrogate(b))) {
+		ok = bs_utf8_is_utf16(form) && put_pairs(at, end, form);
+	} else {
+		put_long(at, a, b);
 	}
-	return true;
+	return ok;
 }
 
-static __always_inline size_t encode_form(enum bs_utf8_form form, uint8_t *dst,
-					  size_t room, const uint8_t *src,
-					  size_t *units)
+/* Encodes the blocks that end by @stop. Returns false if one was refused. */
+static __always_inline bool encode_loop(enum bs_utf8_form form,
+					struct position *at,
+					const uint8_t *stop, const uint8_t *end)
 {
-	unsigned int width = bs_utf8_unit_size(form);
-	const uint8_t *from = src, *end = src + *units * width;
-	uint8_t *out = dst;
-	size_t left, count;
+	size_t step = ENCODE_UNITS * bs_utf8_unit_size(form);
+	const uint8_t *last = stop - step;
+	struct position local = *at;
 
-	do {
-		/* So many units are sure to fit. */
-		count = min_size((size_t)(end - from) / width,
-				 (room - (out - dst)) / BSLICE_UTF_MAX);
-		if (count >= ENCODE_UNITS &&
-		    encode_vectors(&out, &from, from + count * width, end,
-				   form))
-			continue;
-		left = (size_t)(end - from) / width;
-		count = left > ENCODE_UNITS ?
-				bs_utf8_whole_units(from, ENCODE_UNITS, form) :
-				left;
-		out += bs_utf8_encode(out, room - (out - dst), from, &count,
-				      form);
-		from += count * width;
-	} while (count);
+	while (local.src <= last && put_block(&local, end, form))
+		local.src += step;
+	*at = local;
+	return local.src > last;
+}
 
-	*units = (size_t)(from - src) / width;
-	return out - dst;
+static __never_inline bool encode_blocks(struct position *at,
+					 const uint8_t *stop,
+					 const uint8_t *end,
+					 enum bs_utf8_form form)
+{
+	return WITH_FORM(encode_loop, form, at, stop, end);
 }
 
 static size_t vector_encode(uint8_t *dst, size_t room, const uint8_t *src,
 			    size_t *units, enum bs_utf8_form form)
 {
-	return WITH_FORM(encode_form, form, dst, room, src, units);
+	unsigned int width = bs_utf8_unit_size(form);
+	const uint8_t *end = src + *units * width;
+	struct position at = { dst, src };
+	size_t count;
+
+	do {
+		/* So many units are sure to fit. */
+		count = min_size((end - at.src) / width,
+				 (dst + room - at.dst) / BSLICE_UTF_MAX);
+		if (count >= ENCODE_UNITS &&
+		    encode_blocks(&at, at.src + count * width, end, form))
+			continue;
+		count = (end - at.src) / width;
+		if (count > ENCODE_UNITS)
+			count = bs_utf8_whole_units(at.src, ENCODE_UNITS, form);
+		at.dst += bs_utf8_encode(at.dst, dst + room - at.dst, at.src,
+					 &count, form);
+		at.src += count * width;
+	} while (count);
+
+	*units = (at.src - src) / width;
+	return at.dst - dst;
 }
 
 #endif

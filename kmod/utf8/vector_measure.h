@@ -61,7 +61,7 @@ static __always_inline vec_t classify(const uint8_t *src,
 
 /* For units up to U+FFFF. Counts a surrogate as any other, but returns false. */
 static __always_inline bool measure_narrow(vec_t *trail, const uint8_t *src,
-					   enum bs_utf8_form form, int longest)
+					   enum bs_utf8_form form)
 {
 	size_t step = 2 * VEC_UNITS * bs_utf8_unit_size(form);
 	vec_t one = vec_splat(1), nearest = vec_splat(0xFF);
@@ -74,7 +74,7 @@ static __always_inline bool measure_narrow(vec_t *trail, const uint8_t *src,
 		      high = class & vec_splat(0xF0);
 
 		*trail = vec_add(*trail, vec_min(class, one));
-		if (longest == 2)
+		if (form == BS_UTF8_WIDTH_1)
 			continue;
 		*trail = vec_add(*trail, vec_min(high, one));
 		nearest = vec_min(nearest, high ^ vec_splat(0xB0));
@@ -99,9 +99,9 @@ static __always_inline size_t count_high(const uint8_t *src,
  * Measures blocks until one has something to replace, or less than a block
  * is left. Returns the units that it took.
  */
-static __always_inline size_t measure_blocks(struct bs_utf8_scan *scan,
-					     const uint8_t *src, size_t units,
-					     enum bs_utf8_form form)
+static __always_inline size_t measure_loop(enum bs_utf8_form form,
+					   struct bs_utf8_scan *scan,
+					   const uint8_t *src, size_t units)
 {
 	unsigned int width = bs_utf8_unit_size(form);
 	vec_t total = vec_splat(0), seen = vec_splat(0);
@@ -114,12 +114,10 @@ static __always_inline size_t measure_blocks(struct bs_utf8_scan *scan,
 
 		if (!any_above(bits, form, 0x7F))
 			continue;
-		if (!any_above(bits, form, 0x7FF)) {
-			measure_narrow(&trail, block, form, 2);
-		} else if (any_above(bits, form, 0xFFFF)) {
+		if (any_above(bits, form, 0xFFFF)) {
 			if (!measure_wide(&trail, block))
 				break;
-		} else if (!measure_narrow(&trail, block, form, 3)) {
+		} else if (!measure_narrow(&trail, block, form)) {
 			if (!bs_utf8_is_utf16(form) ||
 			    units - pos == MEASURE_UNITS ||
 			    !all_paired(block, MEASURE_VECTORS, form))
@@ -149,9 +147,15 @@ static __always_inline size_t measure_blocks(struct bs_utf8_scan *scan,
 	return pos;
 }
 
-static __always_inline size_t measure_form(enum bs_utf8_form form,
-					   struct bs_utf8_scan *scan,
-					   const uint8_t *src, size_t units)
+static __never_inline size_t measure_blocks(struct bs_utf8_scan *scan,
+					    const uint8_t *src, size_t units,
+					    enum bs_utf8_form form)
+{
+	return WITH_FORM(measure_loop, form, scan, src, units);
+}
+
+static size_t vector_measure(struct bs_utf8_scan *scan, const uint8_t *src,
+			     size_t units, enum bs_utf8_form form)
 {
 	unsigned int width = bs_utf8_unit_size(form);
 	size_t pos = 0, first_bad = units, count, bad;
@@ -169,12 +173,6 @@ static __always_inline size_t measure_form(enum bs_utf8_form form,
 		pos += count;
 	}
 	return first_bad;
-}
-
-static size_t vector_measure(struct bs_utf8_scan *scan, const uint8_t *src,
-			     size_t units, enum bs_utf8_form form)
-{
-	return WITH_FORM(measure_form, form, scan, src, units);
 }
 
 #endif

@@ -125,7 +125,7 @@ struct packed {
 static __always_inline struct packed
 pack(vec_t bytes, const uint8_t rows[256][16], uint64_t picks)
 {
-	size_t first = picks << 4 & 0xFF0, second = picks >> 12 & 0xFF0;
+	size_t first = (picks & 0xFF) * 16, second = (picks >> 16 & 0xFF) * 16;
 	const uint8_t *table = (const uint8_t *)rows;
 
 	/* Stop GCC from working these out again for each use. */

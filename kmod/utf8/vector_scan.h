@@ -192,8 +192,8 @@ static __always_inline void stream_block(uint8_t *dst, uint8_t *twin,
  * a twin of each block on the stack, after the last vector of the one before.
  * Returns how far the text is valid.
  */
-static __always_inline size_t stream_blocks(struct tally *tally,
-					    struct chunk *chunk)
+static __never_inline size_t stream_blocks(struct tally *tally,
+					   struct chunk *chunk)
 {
 	uint8_t room[2 * (VEC_BYTES + BLOCK_BYTES) + VEC_BYTES];
 	uint8_t *twin = room + next_aligned(room, 0) + VEC_BYTES;
@@ -221,6 +221,43 @@ static __always_inline size_t stream_blocks(struct tally *tally,
 	return pos;
 }
 
+/* Checks whole blocks from @pos; returns how far the text is valid. */
+static __always_inline size_t tally_blocks(struct tally *total,
+					   struct chunk *chunk, size_t pos,
+					   bool large, bool copy)
+{
+	/* Local copies, so that they can stay in registers. */
+	struct tally tally = *total;
+	struct chunk local = *chunk;
+
+	for (; local.len - pos >= BLOCK_BYTES; pos += BLOCK_BYTES) {
+		if (large)
+			prefetch_block(local.text + pos);
+		if (copy)
+			fill_block(&local, large);
+		if (!tally_vectors(&tally, local.text + pos, BLOCK_VECTORS,
+				   vec_splat(0xFF)))
+			break;
+	}
+	*total = tally;
+	chunk->filled = local.filled;
+	return pos;
+}
+
+static __never_inline size_t scan_blocks(struct tally *tally,
+					 struct chunk *chunk, size_t pos,
+					 bool large)
+{
+	return tally_blocks(tally, chunk, pos, large, false);
+}
+
+static __never_inline size_t copy_blocks(struct tally *tally,
+					 struct chunk *chunk, size_t pos,
+					 bool large)
+{
+	return tally_blocks(tally, chunk, pos, large, true);
+}
+
 /* Counts valid text from the rune at @start; returns where to continue. */
 static __always_inline size_t count_valid(struct bs_utf8_scan *scan,
 					  struct chunk *chunk, size_t start)
@@ -235,14 +272,10 @@ static __always_inline size_t count_valid(struct bs_utf8_scan *scan,
 		if (pos == chunk->filled)
 			pos = stream_blocks(&tally, chunk);
 	}
-	for (; chunk->len - pos >= BLOCK_BYTES; pos += BLOCK_BYTES) {
-		if (scan->large)
-			prefetch_block(text + pos);
-		fill_block(chunk, scan->large);
-		if (!tally_vectors(&tally, text + pos, BLOCK_VECTORS,
-				   vec_splat(0xFF)))
-			break;
-	}
+	if (chunk->dst)
+		pos = copy_blocks(&tally, chunk, pos, scan->large);
+	else
+		pos = scan_blocks(&tally, chunk, pos, scan->large);
 	fill(chunk, chunk->len);
 	pos = tally_edge(&tally, chunk, pos, chunk->len);
 

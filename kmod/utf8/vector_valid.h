@@ -30,25 +30,32 @@ static __always_inline vec_t range_offsets(vec_t leads, int longest)
 	};
 	/* The first lookup wraps around, and takes F0 for E0. */
 	static const uint8_t from_f0[16] = {
-		[0xF0 - 0xEF] = 0xA0 - 0x90,
-		[0xF4 - 0xEF] = 0x100 - 0x90,
+		[0xF0 - 0xEE] = 0xA0 - 0x90,
+		[0xF4 - 0xEE] = 0x100 - 0x90,
 	};
-	vec_t offsets = vec_lookup(
-		from_e0, vec_wrap_index(vec_sub_sat(leads, vec_splat(0xDF))));
+	vec_t row = vec_sub_sat(leads, vec_splat(0xDF));
+	vec_t offsets = vec_lookup(from_e0, vec_wrap_index(row));
 
 	if (longest == 3)
 		return offsets;
-	return vec_add(offsets,
-		       vec_lookup(from_f0,
-				  vec_sub_sat(leads, vec_splat(0xEF))));
+	/* The caller has this constant in a register already. */
+	row = vec_sub_sat(row, vec_splat(0xEE - 0xDF));
+	return vec_add(offsets, vec_lookup(from_f0, row));
 }
 
 static __always_inline void check_vector(struct check *check,
 					 const uint8_t *src, int longest)
 {
 	vec_t bytes = vec_load(src), before = vec_load(src - 1);
-	vec_t trail = trail_mask(bytes), wanted = reaches(before, 0xC0);
+	vec_t trail, wanted;
 
+	/* Stop GCC from loading these again for each use. */
+	if (longest >= 3) {
+		vec_settle(&bytes);
+		vec_settle(&before);
+	}
+	trail = trail_mask(bytes);
+	wanted = reaches(before, 0xC0);
 	check->least_lead = vec_min_signed(check->least_lead, wanted);
 	check->trail = vec_sub(check->trail, trail);
 	if (longest >= 3) {

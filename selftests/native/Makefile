@@ -59,7 +59,8 @@ $(NATIVE)/answers: selftests/native/answers.go
 	go build -o $@ $<
 
 # selftests/device/utf16_text_test.c replays the same answers in the guest.
-test-inputs: $(patsubst %,$(O)/oracle/%.bin,go-utf16 python-utf16 python-subparts)
+NATIVE_ORACLES := $(patsubst %,$(O)/oracle/%.bin,go-utf16 python-utf16 python-subparts)
+test-inputs: $(NATIVE_ORACLES)
 $(O)/oracle/go-%.bin: $(NATIVE)/answers
 	@mkdir -p $(@D)
 	$< $* >$@
