@@ -30,7 +30,7 @@ s64 bslice_decoded_units(const struct bslice_range *text,
 		len = bslice_walk_chunk(text, pos, BS_UTF8_CHUNK, spare,
 					&chunk);
 		units += bslice_simd_count_pairs(chunk, len, valid);
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 		if (err)
 			return err;
 	}
@@ -73,7 +73,7 @@ static int cut_at_misfit(struct bslice_range *dst,
 				   bs_utf8_unit_size(to->form);
 			return bslice_encoding_refuse(to, runes, rune);
 		}
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 	}
 	return err;
 }

@@ -47,7 +47,7 @@ static int measure_chunk(struct bs_utf8_scan *scan,
 					 &rune);
 	if (fit == units)
 		return 0;
-	/* Neither sort of misfit is zero, so this reads it. */
+	/* Fetch the refused rune: it is never zero, so it is the first above 0. */
 	bs_utf8_find_above(chunk + fit * bs_utf8_unit_size(from->form),
 			   units - fit, from->form, 0, &rune);
 	return bslice_encoding_refuse(from, index + fit, rune);
@@ -67,7 +67,7 @@ static int measure_units(struct bs_utf8_scan *scan,
 		units = unit_chunk(src, pos, from->form, spare, &chunk);
 		err = measure_chunk(scan, from, chunk, units, pos / size);
 		if (!err)
-			err = bslice_yield();
+			err = bslice_yield_or_stop();
 	}
 	return err;
 }
@@ -96,7 +96,7 @@ static int fill_utf8(const struct bslice_range *dst,
 			bslice_range_write(dst, done, spare_out, stored);
 		pos += units * bs_utf8_unit_size(form);
 		done += stored;
-		err = bslice_yield();
+		err = bslice_yield_or_stop();
 	}
 	/* If the passes disagreed, the string would show memory never written. */
 	if (!err && WARN_ON_ONCE(done != dst->len || pos != src->len))

@@ -40,7 +40,7 @@ static s64 repair_chunks(const struct bslice_range *text,
 		struct bslice_operand out =
 			bslice_range_operand(bslice_flat_range(buffer, stored));
 		int err = builder ? bslice_builder_add(builder, &out) :
-				    bslice_yield();
+				    bslice_yield_or_stop();
 
 		if (err)
 			return err;

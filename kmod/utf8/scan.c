@@ -12,7 +12,7 @@
 #define LARGE_TEXT (1024 * 1024)
 
 /* The same for the last-level cache. */
-#define HUGE_TEXT (16 * LARGE_TEXT)
+#define HUGE_TEXT (32 * LARGE_TEXT)
 
 /* Whether more bytes could make these 1 to 3 into one well-formed sequence. */
 static bool is_cut(const uint8_t *src, size_t len)

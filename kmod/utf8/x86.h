@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/*
- * The vec_*() operations that AVX2 and AVX-512 share. The tests define
- * VEC_EMULATED to run avx512.c on a CPU that has no such registers.
- */
+/* The vec_*() operations that AVX2 and AVX-512 share. */
 #ifndef BSLICE_UTF8_X86_H
 #define BSLICE_UTF8_X86_H
+
+/* The tests also build avx512.c for a CPU that has no such registers. */
+#if VEC_BYTES == 64 && !defined(__AVX512VBMI2__)
+#define VEC_EMULATED
+#endif
 
 /*
  * Repeats a value in every lane. GCC would rebuild a constant in each basic

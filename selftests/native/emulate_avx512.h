@@ -67,7 +67,6 @@ static __attribute__((__noinline__)) void stream(void *dst, __m512i v)
 #define _mm512_cvtepu8_epi32(v) EXTEND(v, __v16qu, __v16su)
 #define _mm512_cvtepu16_epi32(v) EXTEND(v, __v16hu, __v16su)
 
-#define VEC_EMULATED
 #define bs_utf8_avx512 bs_utf8_emulated
 
 #endif
