@@ -207,8 +207,8 @@ proctype sender(byte me; byte kept; byte way)
 		:: script[at] == '.' -> close_sender()
 		/* Closing wakes the others, and so could hide a lost wake-up. */
 		:: script[at] != '.' && !busy_senders && (received == head || closed) ->
-			open_handles = 0;
-			reader_woken = reader_waits
+			open_handles--;
+			reader_woken = reader_woken || (reader_waits && !open_handles)
 		fi
 	}
 }
