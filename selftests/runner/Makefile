@@ -55,6 +55,7 @@ test-all: ## test and test-debug, on more kernels and architectures
 	@$(MAKE) test-compat
 	@$(MAKE) test-scaling
 	@$(MAKE) fuzz-library
+	@$(MAKE) fuzz-cli
 
 test-scale: ## huge arrays and many handles, in a guest of 7 GiB
 	@$(MAKE) test KERNEL=6.12 HOST_TESTS= PASSES=scale RUNNER_FLAGS=--memory=7G
