@@ -23,6 +23,17 @@ static size_t page_list_size(u64 size)
 	return PFN_UP(size) * sizeof(struct page *);
 }
 
+/* The page allocator sets a poisoned page aside only if it is freed on its own. */
+static bool must_quarantine(struct folio *folio)
+{
+	long i;
+
+	for (i = 0; folio_test_large(folio) && i < folio_nr_pages(folio); i++)
+		if (PageHWPoison(folio_page(folio, i)))
+			return true;
+	return false;
+}
+
 static void put_pages(struct bslice_array *array, pgoff_t index, pgoff_t end)
 {
 	while (index < end) {
@@ -36,7 +47,8 @@ static void put_pages(struct bslice_array *array, pgoff_t index, pgoff_t end)
 			folio->mapping = NULL;
 			folio_unlock(folio);
 		}
-		folio_put(folio);
+		if (array->memfd || !must_quarantine(folio))
+			folio_put(folio);
 		cond_resched();
 	}
 }

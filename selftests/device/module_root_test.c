@@ -9,7 +9,10 @@
 #define BEST_SIMD "neon\n"
 #define UNAVAILABLE_SIMD "avx2"
 #else
-#define BEST_SIMD (__builtin_cpu_supports("avx2") ? "avx2\n" : "portable\n")
+#define BEST_SIMD                                             \
+	(__builtin_cpu_supports("avx512vbmi2") ? "avx512\n" : \
+	 __builtin_cpu_supports("avx2")	       ? "avx2\n" :   \
+						 "portable\n")
 #define UNAVAILABLE_SIMD "neon"
 #endif
 
@@ -136,6 +139,28 @@ TEST_F(module, user_limit_takes_suffixes)
 		EXPECT_EQ(-EINVAL,
 			  write_text(BS_PARAMETERS "user_limit", bad[i]));
 	EXPECT_EQ(64 * KIB, user_limit());
+}
+
+TEST_F(module, limits_do_not_wrap)
+{
+	static const char *const huge[] = { "16E", "16384P",
+					    "18446744073709551616",
+					    "99999999999999999999K" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(huge); i++) {
+		EXPECT_EQ(-ERANGE,
+			  write_text(BS_PARAMETERS "user_limit", huge[i]));
+		EXPECT_EQ(-ERANGE,
+			  write_text(BS_PARAMETERS "total_limit", huge[i]));
+	}
+}
+
+TEST_F(module, total_limit_follows_a_larger_user_limit_until_it_is_set)
+{
+	ASSERT_EQ(0, reload("user_limit=1T"));
+	EXPECT_EQ(1LL << 40, read_number(BS_PARAMETERS "total_limit"));
+	ASSERT_EQ(0, reload("total_limit=0x100k user_limit=1T"));
+	EXPECT_EQ(256 * KIB, read_number(BS_PARAMETERS "total_limit"));
 }
 
 TEST_F(module, each_load_has_its_own_hash_key)

@@ -29,6 +29,7 @@ void fail(const char *format, ...)
 	vfprintf(stderr, format, args);
 	va_end(args);
 	fputc('\n', stderr);
+	print_sequence();
 	_exit(1);
 }
 
@@ -127,7 +128,7 @@ int call_sized(int fd, unsigned long request, void *args, size_t size)
 		must_fail(true, E2BIG);
 		break;
 	case 2:
-		words[1] |= 1U << (17 + below(15));
+		words[1] |= 1U << (18 + below(14));
 		must_fail(true, EOPNOTSUPP);
 		break;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Operations that use a slice or string as a file. */
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "fuzz.h"
@@ -186,9 +187,67 @@ static void op_splice_in(void)
 	store(handle, at, &src);
 }
 
+static bool is_device(const struct handle *handle)
+{
+	struct stat st;
+
+	CHECK(fstat(handle->fd, &st), 0);
+	return S_ISCHR(st.st_mode);
+}
+
+static void op_truncate(void)
+{
+	struct handle *slice = draw_typed(BSLICE_TYPE_SLICE);
+	size_t len, start, end;
+
+	/* The handle from open() is a device to ftruncate(). */
+	if (!slice || slice->len > LEN_LIMIT || is_device(slice))
+		return;
+	len = draw_offset(slice);
+	may_fail(!(slice->rights & BSLICE_RIGHT_WRITE), EINVAL);
+	must_fail(!(slice->rights & BSLICE_RIGHT_WRITE), EPERM);
+	expect_room(slice, len);
+	if (judge(ftruncate(slice->fd, len)))
+		return;
+	make_room(slice, len, false);
+	start = smaller(len, slice->len);
+	end = len < slice->len ?
+		      smaller(page_round(slice->offset + len) - slice->offset,
+			      slice->cap) :
+		      len;
+	memset(window(slice) + start, 0, end - start);
+	slice->len = len;
+	verify(slice);
+}
+
+static void op_reopen(void)
+{
+	struct handle *handle = draw_readable(), again;
+	bool writing = one_in(2);
+	char path[32];
+
+	if (!handle || is_device(handle))
+		return;
+	sprintf(path, "/proc/self/fd/%d", handle->fd);
+	must_fail(writing && !(handle->rights & BSLICE_RIGHT_WRITE), EACCES);
+	again = *handle;
+	again.fd = judge(open(path, writing ? O_RDWR : O_RDONLY));
+	if (again.fd < 0)
+		return;
+	scrub(handle, handle->cap);
+	CHECK(query(again.fd, BSLICE_QUERY_NO_FACTS).rights &
+		      ~(writing ? handle->rights :
+				  handle->rights & ~BSLICE_RIGHT_WRITE),
+	      0);
+	verify_range(&again, 0, smaller(handle->cap, 4 * PAGE));
+	judge(close(again.fd));
+}
+
 const struct operation file_ops[] = {
 	{ "read", op_read, 300 },
 	{ "write", op_write, 300 },
+	{ "truncate", op_truncate, 60 },
+	{ "reopen", op_reopen, 30 },
 	{ "seek", op_seek, 150 },
 	{ "toggle_append", op_toggle_append, 30 },
 	{ "splice_out", op_splice_out, 30 },

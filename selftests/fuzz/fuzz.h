@@ -94,6 +94,17 @@ void keep_part(int fd, const struct operand *src, size_t offset, size_t len);
 void verify_mapping(const struct mapping *mapping);
 const int *the_pipe(void);
 void kill_heir(void);
+void close_channel(void);
+void make_room(struct handle *slice, size_t needed, bool may_copy);
+
+/* operations.c: choosing the next one */
+void run_operation(void);
+void drop_everything(void);
+
+/* guide.c: sequences that reach new code */
+void run_guided(uint64_t seed, uint64_t count);
+void replay_sequence(const char *steps);
+void print_sequence(void);
 
 /* Each file of operations has a table of them, which ends with an empty one. */
 struct operation {
@@ -103,6 +114,6 @@ struct operation {
 };
 
 extern const struct operation slice_ops[], file_ops[], map_ops[], string_ops[],
-	rune_ops[], process_ops[];
+	rune_ops[], process_ops[], channel_ops[];
 
 #endif

@@ -7,6 +7,10 @@
  * BSLICE_FUZZ_JOBS	the number of processes that share them
  * BSLICE_FUZZ_SEED	the first one's seed; the others count up from it
  * BSLICE_FUZZ_TRACE	the operation from which on to print each call
+ * BSLICE_FUZZ_STEPS	a sequence to repeat, as a guided job printed it
+ *
+ * Where the kernel has KCOV, the jobs with odd seeds are guided by it. The others
+ * run one long sequence, which builds up more state.
  *
  * A failure names its seed, with which one job alone repeats it.
  */
@@ -16,11 +20,6 @@
 #include "fuzz.h"
 
 #define TIME_LIMIT (24 * 60 * 60)
-#define TICKETS_MAX 8192
-
-/* Each operation is here as many times as its weight. */
-static const struct operation *tickets[TICKETS_MAX];
-static size_t ticket_count;
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
@@ -29,50 +28,23 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 	return value ? strtoull(value, NULL, 0) : otherwise;
 }
 
-static void issue_tickets(const struct operation *operation)
-{
-	for (; operation->name; operation++)
-		for (unsigned int i = 0; i < operation->weight; i++)
-			tickets[ticket_count++] = operation;
-}
-
-/*
- * An operation that found nothing to work on does not count. With no handle at
- * all, it is the first of slice_ops, which opens the device.
- */
-static void run_one(void)
-{
-	uint64_t verdicts = progress.verdicts;
-
-	while (progress.verdicts == verdicts) {
-		const struct operation *operation =
-			draw_handle() ? tickets[below(ticket_count)] :
-					slice_ops;
-
-		progress.name = operation->name;
-		if (progress.verbose)
-			fprintf(stderr, "# %" PRIu64 " %s\n", progress.step,
-				progress.name);
-		scratch_reset();
-		operation->run();
-	}
-}
-
 static void run_job(uint64_t seed, uint64_t count)
 {
-	const struct operation *tables[] = {
-		slice_ops, file_ops, map_ops, string_ops, rune_ops, process_ops
-	};
 	uint64_t trace = setting("BSLICE_FUZZ_TRACE", UINT64_MAX);
 
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		issue_tickets(tables[i]);
 	device = dev;
 	progress.seed = seed;
 	draw_seed(seed);
-	for (; progress.step < count; progress.step++) {
+	if (getenv("BSLICE_FUZZ_STEPS")) {
+		progress.verbose = true;
+		replay_sequence(getenv("BSLICE_FUZZ_STEPS"));
+	} else if (!access("/sys/kernel/debug/kcov", R_OK | W_OK) && seed % 2) {
+		run_guided(seed, count);
+	}
+	for (; progress.step < count && !getenv("BSLICE_FUZZ_STEPS");
+	     progress.step++) {
 		progress.verbose = progress.step >= trace;
-		run_one();
+		run_operation();
 	}
 	kill_heir();
 	_exit(0);

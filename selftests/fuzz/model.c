@@ -231,6 +231,17 @@ struct handle *handle_of_table(int fd, uint32_t rights, struct table *table)
 	return handle;
 }
 
+/* Somebody else is about to reach a slice's array, up to the offset @end. */
+void scrub(struct handle *slice, size_t end)
+{
+	size_t start = slice->clean > slice->len ? slice->clean : slice->len;
+
+	if (!slice->reused)
+		return;
+	slice->clean = page_round(end) > start ? page_round(end) : start;
+	memset(slice->array->bytes + start, 0, slice->clean - start);
+}
+
 /* One process has let go of a handle. */
 void handle_release(struct handle *handle)
 {

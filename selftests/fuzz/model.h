@@ -49,6 +49,10 @@ struct handle {
 	size_t cap;
 	size_t pos;
 	bool appends;
+	bool claimed;
+	/* It was reclaimed, so bytes past both len and @clean are from before. */
+	bool reused;
+	size_t clean;
 	struct string *string;
 	struct table *table;
 	unsigned int processes;
@@ -104,6 +108,7 @@ struct handle *handle_of_slice(int fd, uint32_t rights, struct array *array,
 			       size_t offset, size_t len, size_t cap);
 struct handle *handle_of_string(int fd, uint32_t rights, struct string *string);
 struct handle *handle_of_table(int fd, uint32_t rights, struct table *table);
+void scrub(struct handle *slice, size_t end);
 void handle_release(struct handle *handle);
 void mapping_release(struct mapping *mapping);
 

@@ -51,6 +51,25 @@ static void op_rune_at(void)
 	CHECK(args.width, runes.offsets[at + 1] - runes.offsets[at]);
 }
 
+static void op_rune_index(void)
+{
+	struct operand src = draw_source();
+	struct runes runes = runes_of_text(&src);
+	struct bslice_rune_index_args args = { .src = src.span,
+					       .offset = draw_bound(src.len) };
+
+	must_fail(args.offset > src.len, ERANGE);
+	if (CALL(device, RUNE_INDEX, &args))
+		return;
+	CHECK(args.index <= (uint64_t)runes.count, true);
+	CHECK(args.start, runes.offsets[args.index]);
+	CHECK(args.start <= args.offset, true);
+	CHECK(args.offset == src.len ?
+		      args.start == src.len :
+		      args.offset < runes.offsets[args.index + 1],
+	      true);
+}
+
 /* A bound by Python's rules: from -1 to the last rune when going backwards. */
 static int64_t clip(int64_t bound, int64_t count, bool backwards)
 {
@@ -289,6 +308,7 @@ static void op_copy_runes(void)
 }
 
 const struct operation rune_ops[] = {
+	{ "rune_index", op_rune_index, 100 },
 	{ "rune_at", op_rune_at, 300 },
 	{ "rune_slice", op_rune_slice, 100 },
 	{ "decode", op_decode, 250 },

@@ -69,6 +69,7 @@ static struct handle *resliced(int fd, uint32_t rights, struct handle *from,
 	if (from->string)
 		return handle_of_string(fd, rights,
 					string_part(from->string, lo, hi - lo));
+	scrub(from, max);
 	return handle_of_slice(fd, rights, from->array, from->offset + lo,
 			       hi - lo, max - lo);
 }
@@ -147,7 +148,7 @@ static size_t grown_cap(const struct handle *slice, size_t needed)
 }
 
 /* @may_copy: the call itself may have counted as a holder of the array. */
-static void make_room(struct handle *slice, size_t needed, bool may_copy)
+void make_room(struct handle *slice, size_t needed, bool may_copy)
 {
 	struct array *old = slice->array, *grown;
 
@@ -160,6 +161,7 @@ static void make_room(struct handle *slice, size_t needed, bool may_copy)
 	array_hold(grown, true);
 	array_release(old, true);
 	slice->array = grown;
+	slice->reused = false;
 	slice->offset = 0;
 	slice->cap = grown->size;
 }
@@ -245,6 +247,7 @@ static void op_copy(void)
 
 static struct string *freeze(struct handle *slice)
 {
+	scrub(slice, slice->len);
 	slice->rights &= ~BSLICE_RIGHT_WRITE;
 	if (slice->array) {
 		slice->array->writers--;
@@ -260,12 +263,16 @@ static void op_freeze(void)
 	struct handle *slice = draw_target();
 	bool busy = slice->array && slice->array->writers > 1;
 	struct bslice_freeze_args args = {
-		.flags = draw_flag(BSLICE_FREEZE_OR_COPY, 3),
+		.flags = draw_flag(BSLICE_FREEZE_OR_COPY, 3) |
+			 draw_flag(BSLICE_FREEZE_CLAIM, 2),
 	};
 	struct string *string;
 	int fd;
 
-	must_fail(busy && !args.flags, EBUSY);
+	must_fail(busy && !(args.flags & BSLICE_FREEZE_OR_COPY), EBUSY);
+	must_fail(args.flags & BSLICE_FREEZE_CLAIM && slice->array &&
+			  slice->cap != slice->array->size,
+		  ERANGE);
 	fd = CALL(slice->fd, FREEZE, &args);
 	if (fd < 0) {
 		verify(slice);
@@ -273,8 +280,38 @@ static void op_freeze(void)
 	}
 	CHECK(args.copied, busy);
 	string = busy ? string_copy(window(slice), slice->len) : freeze(slice);
+	slice->claimed = !busy && args.flags & BSLICE_FREEZE_CLAIM;
 	verify(slice);
 	keep(handle_of_string(fd, slice->rights & BSLICE_RIGHT_EDGES, string));
+}
+
+static struct handle *draw_claimed(void)
+{
+	for (size_t i = 0; i < HANDLE_SLOTS; i++)
+		if (held.handles[i] && held.handles[i]->claimed && one_in(2))
+			return held.handles[i];
+	return draw_this(BSLICE_TYPE_SLICE);
+}
+
+static void op_reclaim(void)
+{
+	struct handle *slice = draw_claimed();
+	struct bslice_reclaim_args args = {};
+	struct array *array = slice->array;
+
+	must_fail(!slice->claimed, EACCES);
+	must_fail(slice->claimed && array && array->refs > 1, EBUSY);
+	if (CALL(slice->fd, RECLAIM, &args))
+		return;
+	slice->claimed = false;
+	slice->reused = array;
+	slice->clean = slice->len = 0;
+	slice->rights |= BSLICE_RIGHT_WRITE;
+	if (array) {
+		array->writers++;
+		array->id = 0;
+	}
+	verify(slice);
 }
 
 static void op_query(void)
@@ -294,10 +331,17 @@ static void op_query(void)
 }
 
 const struct operation slice_ops[] = {
-	{ "open", op_open, 10 },	{ "close", op_close, 40 },
-	{ "make", op_make, 90 },	{ "bytes", op_bytes, 40 },
-	{ "reslice", op_reslice, 200 }, { "set_len", op_set_len, 150 },
-	{ "append", op_append, 350 },	{ "reserve", op_reserve, 60 },
-	{ "copy", op_copy, 250 },	{ "freeze", op_freeze, 70 },
-	{ "query", op_query, 300 },	{},
+	{ "open", op_open, 10 },
+	{ "close", op_close, 40 },
+	{ "make", op_make, 90 },
+	{ "bytes", op_bytes, 40 },
+	{ "reslice", op_reslice, 200 },
+	{ "set_len", op_set_len, 150 },
+	{ "append", op_append, 350 },
+	{ "reserve", op_reserve, 60 },
+	{ "copy", op_copy, 250 },
+	{ "freeze", op_freeze, 70 },
+	{ "query", op_query, 300 },
+	{ "reclaim", op_reclaim, 120 },
+	{},
 };

@@ -79,7 +79,8 @@ static void verify_header(struct handle *handle)
 	CHECK(seen.rights, handle->rights);
 	CHECK(seen.len, handle->table ? handle->table->count : handle->len);
 	CHECK(seen.cap, handle->cap);
-	CHECK(seen.state, string ? string->state : 0);
+	CHECK(seen.state,
+	      string ? string->state : handle->claimed * BSLICE_STATE_CLAIMED);
 	check_facts(&seen.facts,
 		    scanned ? &string->facts : &(struct bslice_facts){});
 	if (string)

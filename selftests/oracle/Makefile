@@ -9,7 +9,7 @@ ORACLE_SEED ?= 1
 
 ORACLE := $(O)/oracle
 GO_ORACLES := $(addprefix $(ORACLE)/,$(addsuffix .bin, \
-	slices texts facts ranges runes cuts encodings))
+	slices texts facts ranges runes cuts encodings windows))
 ORACLES := $(GO_ORACLES) $(ORACLE)/rune_slices.bin $(ORACLE)/slices-16k.bin
 
 $(ORACLE)/oracle: $(wildcard selftests/oracle/*.go)

@@ -66,6 +66,7 @@ func main() {
 		"runes":     forEachText(putRunes),
 		"cuts":      forEachText(putCuts),
 		"encodings": putEncodings,
+		"windows":   putWindows,
 	}[flag.Arg(0)]
 	if topic == nil {
 		log.Fatalf("unknown topic %q", flag.Arg(0))

@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What a greedy or hopeless request does to everybody else. The guest fails the run
+ * if the OOM killer is called. BSLICE_PRESSURE_SECONDS lengthens the last test.
+ */
+#include "channels.h"
+#include "fixture.h"
+
+#include <glob.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#define CGROUP "/sys/fs/cgroup/bslice-neighbours/"
+#define TOTAL_LIMIT BS_PARAMETERS "total_limit"
+#define USER_LIMIT BS_PARAMETERS "user_limit"
+#define TIME_LIMIT (4 * 60 * 60)
+
+FIXTURE(host) {
+	struct counters before;
+	int64_t user_limit, total_limit;
+};
+
+FIXTURE_SETUP(host)
+{
+	fixture_begin(_metadata, &self->before);
+	self->user_limit = read_number(USER_LIMIT);
+	self->total_limit = read_number(TOTAL_LIMIT);
+	ASSERT_EQ(0, mkdir(CGROUP, 0755));
+}
+
+FIXTURE_TEARDOWN_PARENT(host)
+{
+	EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
+	EXPECT_EQ(0, rmdir(CGROUP));
+	EXPECT_EQ(0, write_number(USER_LIMIT, self->user_limit));
+	if (read_number(TOTAL_LIMIT) != self->total_limit)
+		EXPECT_EQ(0, write_number(TOTAL_LIMIT, self->total_limit));
+	expect_counters(_metadata, self->before);
+}
+
+static void confine(int64_t bytes)
+{
+	MUST(write_number(CGROUP "memory.max", bytes));
+	MUST(write_text(CGROUP "cgroup.procs", "0"));
+}
+
+/* A process that holds @held bytes, and keeps faulting a little more in and out. */
+static pid_t start_bystander(size_t held)
+{
+	volatile bool *ready = shared_memory(PAGE);
+	pid_t child = MUST(sys(fork()));
+	char *more;
+
+	if (child) {
+		while (!*ready)
+			usleep(1000);
+		return child;
+	}
+	MUST(sys(madvise(scratch(held), held, MADV_POPULATE_WRITE)));
+	more = scratch(256 * KIB);
+	for (*ready = true;; usleep(100)) {
+		memset(more, 1, 256 * KIB);
+		madvise(more, 256 * KIB, MADV_DONTNEED);
+	}
+}
+
+static void expect_alive(struct __test_metadata *_metadata, pid_t bystander)
+{
+	ASSERT_EQ(0, kill(bystander, SIGTERM));
+	EXPECT_EQ(-SIGTERM, reap(bystander));
+}
+
+TEST_F(host, a_request_past_the_cgroup_takes_nothing)
+{
+	pid_t bystander;
+
+	confine(64 * MIB);
+	bystander = start_bystander(16 * MIB);
+	EXPECT_EQ(-ENOMEM, bs_make(dev, 0, 128 * MIB));
+	EXPECT_EQ(-ENOMEM, bs_make(dev, 0, 46 * MIB));
+	EXPECT_EQ(-ENOMEM, bs_make_channel(dev, 0, 64 * MIB, 0));
+	EXPECT_EQ(-ENOMEM, sys(pwrite(dev, "x", 1, 46 * MIB)));
+	EXPECT_GT(24 * MIB, read_number(CGROUP "memory.peak"));
+	EXPECT_LE(0, bs_make(dev, 0, 36 * MIB));
+	expect_alive(_metadata, bystander);
+}
+
+TEST_F(host, the_limit_of_a_parent_cgroup_counts)
+{
+	ASSERT_EQ(0, write_number(CGROUP "memory.max", 16 * MIB));
+	ASSERT_EQ(0, write_text(CGROUP "cgroup.subtree_control", "+memory"));
+	ASSERT_EQ(0, mkdir(CGROUP "child", 0755));
+	ASSERT_EQ(0, write_text(CGROUP "child/cgroup.procs", "0"));
+	EXPECT_EQ(-ENOMEM, bs_make(dev, 0, 16 * MIB));
+	EXPECT_GT(4 * MIB, read_number(CGROUP "memory.peak"));
+	ASSERT_EQ(0, write_text(CGROUP "../cgroup.procs", "0"));
+	EXPECT_EQ(0, rmdir(CGROUP "child"));
+}
+
+TEST_F(host, a_request_past_the_machine_takes_nothing)
+{
+	size_t available = read_field("/proc/meminfo", "MemAvailable:") * KIB;
+	pid_t bystander = start_bystander(page_round(available / 10 * 6));
+
+	ASSERT_EQ(0, write_text(CGROUP "cgroup.procs", "0"));
+	EXPECT_EQ(-ENOMEM, bs_make(dev, 0, available / 100 * 45));
+	EXPECT_GT(4 * MIB, read_number(CGROUP "memory.peak"));
+	EXPECT_LE(0, bs_make(dev, 0, 32 * MIB));
+	expect_alive(_metadata, bystander);
+}
+
+TEST_F(host, page_cache_gives_way)
+{
+	int disk = MUST(sys(open(getenv("BSLICE_DISK"), O_RDONLY)));
+	char *buf = scratch(MIB);
+
+	confine(24 * MIB);
+	for (int i = 0; i < 30; i++)
+		ASSERT_EQ(MIB, read(disk, buf, MIB));
+	ASSERT_LT(20 * MIB, read_number(CGROUP "memory.current"));
+	EXPECT_LE(0, bs_make(dev, 0, 16 * MIB));
+}
+
+/* Looking up a name that is not there leaves a dentry. */
+TEST_F(host, the_dentry_cache_gives_way)
+{
+	int folder = MUST(sys(open("/sys/kernel", O_PATH)));
+	char name[256];
+
+	confine(12 * MIB);
+	for (int i = 0;
+	     i % 256 || read_number(CGROUP "memory.current") < 10 * MIB; i++) {
+		ASSERT_GT(200000, i);
+		sprintf(name, "%0250d", i);
+		ASSERT_EQ(-1, faccessat(folder, name, F_OK, 0));
+	}
+	EXPECT_LE(0, bs_make(dev, 0, 5 * MIB));
+}
+
+static int make_small(int kind, int shared)
+{
+	static uint64_t key[8];
+	int fd;
+
+	key[0]++;
+	if (kind == 0)
+		return bs_make(dev, 0, 4 * KIB);
+	if (kind == 1)
+		return string_of(key, sizeof(key));
+	if (kind == 2)
+		return bs_narrow(shared, 0);
+	if (kind == 3)
+		return bs_make_channel(dev, 0, PAGE, 0);
+	fd = bs_make(dev, 1, 1);
+	return fd < 0 || map_shared(fd, 0, 1, PROT_READ) ? fd : -errno;
+}
+
+TEST_F(host, making_small_things_ends_in_an_errno)
+{
+	int shared = slice_from("shared");
+
+	ASSERT_EQ(0,
+		  setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 100000, 100000 }));
+	for (int kind = 0; kind < 5; kind++) {
+		pid_t child = fork();
+		int made = 0, fd;
+
+		if (child) {
+			EXPECT_EQ(0, reap(child))
+			TH_LOG("kind %d", kind);
+			continue;
+		}
+		/* Files are freed late, so the last child's may still be charged. */
+		confine(read_number(CGROUP "memory.current") + 3 * MIB);
+		while ((fd = make_small(kind, shared)) >= 0)
+			made++;
+		/* The margin is the caller's, to handle the error with. */
+		memset(scratch(128 * KIB), 1, 128 * KIB);
+		_exit(fd != -ENOMEM || made < 10);
+	}
+}
+
+TEST_F(host, adopting_leaves_a_memfd_sparse)
+{
+	int memfd = MUST(sys(memfd_create("sparse", MFD_ALLOW_SEALING))),
+	    string;
+	char *want = scratch(8 * MIB);
+	struct stat st;
+
+	ASSERT_EQ(4, pwrite(memfd, "data", 4, MIB));
+	ASSERT_EQ(0, ftruncate(memfd, 8 * MIB) |
+			     fcntl(memfd, F_ADD_SEALS, STRONG_SEALS));
+	confine(32 * MIB);
+	string = bs_adopt(dev, memfd);
+	memcpy(want + MIB, "data", 4);
+	EXPECT_EQ(0, memcmp(want, map_shared(string, 0, 8 * MIB, PROT_READ),
+			    8 * MIB));
+
+	ASSERT_EQ(0, ftruncate(memfd, 256 * MIB));
+	EXPECT_EQ(-ENOMEM, bs_adopt(dev, memfd));
+	ASSERT_EQ(0, fstat(memfd, &st));
+	EXPECT_EQ(PAGE / 512, st.st_blocks);
+	EXPECT_GT(20 * MIB, read_number(CGROUP "memory.peak"));
+}
+
+static int64_t usage_of(uid_t user)
+{
+	char text[512] = "\n", key[16];
+
+	MUST(read_text("/proc/driver/bslice", text + 1, sizeof(text) - 1));
+	sprintf(key, "\n%u ", user);
+	return strstr(text, key) ? atoll(strstr(text, key) + strlen(key)) : 0;
+}
+
+TEST_F(host, users_together_have_a_limit_and_can_be_told_apart)
+{
+	ASSERT_EQ(0, write_text(TOTAL_LIMIT, "5M"));
+	ASSERT_LE(0, bs_make(dev, 0, 3 * MIB));
+	ASSERT_EQ(0, setresuid(4242, -1, -1));
+	EXPECT_EQ(-ENOMEM, bs_make(dev, 0, 3 * MIB));
+	EXPECT_LE(0, bs_make(dev, 0, MIB));
+	EXPECT_EQ(3, usage_of(0) / MIB);
+	EXPECT_EQ(counter("bytes"), usage_of(0) + usage_of(4242));
+
+	ASSERT_EQ(0, seteuid(4242));
+	EXPECT_EQ(0, usage_of(0));
+	EXPECT_EQ(1, usage_of(4242) / MIB);
+	ASSERT_EQ(0, seteuid(0));
+}
+
+static void pause_child(pid_t child, bool by_freezer, bool paused)
+{
+	if (!by_freezer)
+		MUST(sys(kill(child, paused ? SIGSTOP : SIGCONT)));
+	else
+		MUST(write_number(CGROUP "cgroup.freeze", paused));
+	if (paused && !by_freezer)
+		await_state(child, 'T');
+	while (paused && by_freezer &&
+	       !read_field(CGROUP "cgroup.events", "frozen"))
+		usleep(1000);
+}
+
+/* A pause that comes too late proves nothing, and is tried again. */
+TEST_F(host, a_long_make_can_be_stopped_and_frozen)
+{
+	for (int by_freezer = 0, tries = 0; by_freezer < 2; tries++) {
+		pid_t child = fork();
+		bool midway;
+
+		if (!child) {
+			confine(1024 * MIB);
+			MUST(bs_make(dev, 0, 256 * MIB));
+			_exit(raise(SIGUSR1));
+		}
+		while (counter("bytes") < MIB && !waitpid(child, NULL, WNOHANG))
+			;
+		pause_child(child, by_freezer, true);
+		midway = !counter("arrays");
+		pause_child(child, by_freezer, false);
+		ASSERT_EQ(-SIGUSR1, reap(child));
+		ASSERT_GT(6, tries);
+		by_freezer += midway;
+	}
+}
+
+TEST_F(host, a_poisoned_page_harms_only_who_touches_it)
+{
+	size_t sizes[] = { PAGE, 2 * MIB };
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		int string = string_of(pattern(sizes[i]), sizes[i]);
+		volatile char *map = map_shared(string, 0, sizes[i], PROT_READ);
+		pid_t child;
+		int end;
+
+		ASSERT_TRUE(!madvise((char *)map, PAGE, MADV_HWPOISON) ||
+			    errno == EBUSY || errno == EIO);
+		ASSERT_EQ(0, madvise((char *)map, sizes[i], MADV_DONTNEED));
+		child = fork();
+		if (!child)
+			_exit(map[0] != '0');
+		end = reap(child);
+		EXPECT_TRUE(!end || end == -SIGBUS);
+		ASSERT_EQ(0, munmap((char *)map, sizes[i]) | close(string));
+		EXPECT_EQ(0, counter("arrays"));
+	}
+}
+
+/* Takes all that it is given, in pieces of every size, and lets random ones go. */
+static void be_greedy(uint64_t seed, size_t largest)
+{
+	struct prng prng = { seed };
+	int held[64] = {};
+
+	for (;;) {
+		int *slot = &held[prng_below(&prng, ARRAY_SIZE(held))];
+		size_t size = 1 + (prng_below(&prng, largest) >>
+				   prng_below(&prng, 8));
+
+		if (*slot > 0)
+			close(*slot);
+		*slot = size % 4 ? bs_make(dev, size, size) :
+				   bs_make_channel(dev, 0, size / 2, 0);
+		MUST(*slot == -ENOMEM || *slot == -EDQUOT ? 0 : *slot);
+	}
+}
+
+static void interrupt(int signo)
+{
+}
+
+/* A block that holds an array cannot go offline, and the attempt is given up. */
+static void shuffle_memory(unsigned int turn)
+{
+	struct sigaction action = { .sa_handler = interrupt };
+	const char *block;
+	glob_t blocks;
+
+	MUST(write_text("/proc/sys/vm/compact_memory", "1"));
+	if (!getenv("BSLICE_PRESSURE_SECONDS"))
+		return;
+	MUST(-glob("/sys/devices/system/memory/memory*/online", 0, NULL,
+		   &blocks));
+	block = blocks.gl_pathv[turn % blocks.gl_pathc];
+	sigaction(SIGALRM, &action, NULL);
+	alarm(1);
+	if (!write_text(block, "0")) {
+		alarm(0);
+		MUST(write_text(block, "1"));
+	}
+	alarm(0);
+	globfree(&blocks);
+}
+
+TEST_F_TIMEOUT(host, bystanders_survive_pressure, TIME_LIMIT)
+{
+	const char *seconds = getenv("BSLICE_PRESSURE_SECONDS");
+	time_t end = time(NULL) + (seconds ? atoi(seconds) : 2);
+	pid_t children[5];
+
+	/* The last two press on the machine, which only a long run has time for. */
+	ASSERT_EQ(0, write_text(USER_LIMIT, "1T"));
+	ASSERT_EQ(0, write_text(TOTAL_LIMIT, "1T"));
+	children[3] = start_bystander(32 * MIB);
+	children[4] = fork();
+	if (!children[4])
+		be_greedy(4, seconds ? 512 * MIB : MIB);
+	confine(96 * MIB);
+	children[0] = start_bystander(16 * MIB);
+	for (int i = 1; i < 3; i++) {
+		children[i] = fork();
+		if (!children[i])
+			be_greedy(i, 64 * MIB);
+	}
+	ASSERT_EQ(0, write_text(CGROUP "../cgroup.procs", "0"));
+	for (unsigned int turn = 0; time(NULL) < end; turn++) {
+		shuffle_memory(turn);
+		usleep(200000);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		expect_alive(_metadata, children[i]);
+}
+
+TEST_HARNESS_MAIN
