@@ -27,9 +27,13 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 		.options = options,
 		.max_len = min_not_zero(max_len, BSLICE_LEN_MAX),
 	};
-	/* Half, so that one message that jumps the queue leaves room for any other. */
-	channel->max_copy = min(channel->max_len,
-				capacity / 2 - BSLICE_RECORD_SIZE);
+	/*
+	 * While the receiver is idle one message may pass those that are queued.
+	 * With none over half the ring, the first of them then still fits.
+	 */
+	channel->max_copy = min3(channel->max_len,
+				 capacity / 2 - BSLICE_RECORD_SIZE,
+				 (u64)BSLICE_COPY_MAX);
 	err = bslice_ring_init(&channel->ring, capacity);
 	if (err) {
 		bslice_free(channel->user, channel, sizeof(*channel));
@@ -72,7 +76,8 @@ struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
 
 	if (IS_ERR(sender))
 		return sender;
-	*sender = (struct bslice_sender){ .channel = channel,
+	*sender = (struct bslice_sender){ .ref = REFCOUNT_INIT(1),
+					  .channel = channel,
 					  .user = current_uid(),
 					  .badge = badge };
 	bslice_ticket_init(&sender->ticket, NULL);
@@ -81,15 +86,23 @@ struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
 	return sender;
 }
 
-void bslice_sender_free(struct bslice_sender *sender)
+struct bslice_sender *bslice_sender_get(struct bslice_sender *sender)
+{
+	refcount_inc(&sender->ref);
+	atomic_long_inc(&sender->channel->senders);
+	return sender;
+}
+
+void bslice_sender_put(struct bslice_sender *sender)
 {
 	struct bslice_channel *channel = sender->channel;
 
-	bslice_ring_leave(&channel->ring, &sender->ticket);
 	/* The full barrier here pairs with the acquire in bslice_channel_at_eof(). */
 	if (atomic_long_dec_and_test(&channel->senders))
-		wake_up_interruptible_poll(&channel->ring.readers,
-					   EPOLLHUP | EPOLLIN | EPOLLRDNORM);
+		wake_up_interruptible_poll(&channel->ring.readers, EPOLLHUP);
+	if (!refcount_dec_and_test(&sender->ref))
+		return;
+	bslice_ring_leave(&channel->ring, &sender->ticket);
 	bslice_free(sender->user, sender, sizeof(*sender));
 	channel_put(channel);
 }

@@ -7,7 +7,7 @@
 
 /* Fields with no note are constant. */
 struct bslice_channel {
-	/* One for the receiver, and one for each sender. */
+	/* One for the receiver, and one for each struct bslice_sender. */
 	refcount_t ref;
 	kuid_t user;
 	u64 id;
@@ -23,13 +23,18 @@ struct bslice_channel {
 	struct bslice_attachments attachments;
 	/* Lets one read() or one taking of an attachment run at a time. */
 	struct mutex receive_lock;
+	/* The number of sending handles. */
 	atomic_long_t senders;
 	/* Set after @senders first rises. Until then there is no end of file. */
 	bool had_senders;
 };
 
-/* What a sending handle has. */
+/*
+ * What a sending handle shares with its copies. They have one ticket between them,
+ * so that making copies buys no more places in the queue.
+ */
 struct bslice_sender {
+	refcount_t ref;
 	struct bslice_channel *channel;
 	kuid_t user;
 	u64 badge;
@@ -41,7 +46,8 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 void bslice_channel_close(struct bslice_channel *channel);
 struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
 					  u64 badge);
-void bslice_sender_free(struct bslice_sender *sender);
+struct bslice_sender *bslice_sender_get(struct bslice_sender *sender);
+void bslice_sender_put(struct bslice_sender *sender);
 bool bslice_channel_at_eof(struct bslice_channel *channel);
 
 #endif

@@ -104,14 +104,17 @@ struct bslice_handle *bslice_receiver_make(u32 options, u64 capacity,
 static void sender_release(struct bslice_handle *handle)
 {
 	if (handle->sender)
-		bslice_sender_free(handle->sender);
+		bslice_sender_put(handle->sender);
 }
 
 static struct bslice_handle *sender_derive(struct bslice_handle *handle,
 					   const struct bslice_header *header)
 {
-	return bslice_sender_make(handle->sender->channel,
-				  handle->sender->badge);
+	struct bslice_handle *copy = bslice_handle_alloc(handle->ops, 0);
+
+	if (!IS_ERR(copy))
+		copy->sender = bslice_sender_get(handle->sender);
+	return copy;
 }
 
 static int sender_describe(struct bslice_handle *handle,

@@ -169,14 +169,15 @@ struct file *bslice_inode_open(struct inode *inode, const char *type,
 	return file;
 }
 
-/* Returns another dentry for the same inode, or NULL. */
-struct dentry *bslice_dentry_alloc_restricted(struct dentry *original)
+/* Returns another dentry for the same inode, or NULL. @epoch is not 0. */
+struct dentry *bslice_dentry_alloc_restricted(struct dentry *original,
+					      unsigned long epoch)
 {
 	struct dentry *dentry = d_alloc_anon(original->d_sb);
 
 	if (!dentry)
 		return NULL;
-	dentry->d_fsdata = dentry;
+	dentry->d_fsdata = (void *)epoch;
 	ihold(d_inode(original));
 	d_instantiate(dentry, d_inode(original));
 	return dentry;

@@ -75,8 +75,9 @@ static void set_vma_flags(struct vm_area_struct *vma, bool writer)
 	vm_flags_clear(vma, VM_MAYWRITE);
 	/*
 	 * The core drops VM_SHARED for a file that is not open for writing, which
-	 * leaves the mapping out of core dumps. Early 6.1 miscounts the inode's
-	 * writable mappings if we put it back, so do that only where there are none.
+	 * leaves the mapping out of core dumps, so put it back. On early 6.1 that
+	 * makes i_mmap_writable negative, and later writable mappings of the inode
+	 * fail. Only a restricted file's inode can have any, so skip those.
 	 */
 	if (!bslice_file_restricted(vma->vm_file))
 		vm_flags_set(vma, VM_SHARED);

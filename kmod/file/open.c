@@ -81,10 +81,10 @@ static int open_device(struct file *file)
  * Opening /proc/PID/fd/N tells us the dentry of N, but not its file. So a read-only
  * file gets a dentry of its own, or it could be opened again for writing.
  */
-static int restrict_file(struct file *file)
+static int restrict_file(struct file *file, unsigned long epoch)
 {
 	struct dentry *old = file->f_path.dentry;
-	struct dentry *restricted = bslice_dentry_alloc_restricted(old);
+	struct dentry *restricted = bslice_dentry_alloc_restricted(old, epoch);
 
 	if (!restricted)
 		return -ENOMEM;
@@ -95,19 +95,22 @@ static int restrict_file(struct file *file)
 
 static int reopen_handle(struct file *file, struct bslice_handle *handle)
 {
-	bool restricted = bslice_dentry_restricted(file->f_path.dentry);
-	bool writable = file_inode(file)->i_mode & S_IWUSR && !restricted;
+	unsigned long epoch = bslice_dentry_epoch(file->f_path.dentry);
+	bool writable = file_inode(file)->i_mode & S_IWUSR && !epoch;
 	bool writing = file->f_mode & FMODE_WRITE;
 	int err;
 
 	if (writing && !writable)
 		return -EACCES;
-	if (!writing && writable && handle->ops->write_rights) {
-		err = restrict_file(file);
-		if (err)
-			return err;
-	}
-	return handle->ops->open ? handle->ops->open(handle, writing) : 0;
+	if (!handle->ops->open)
+		return 0;
+	err = handle->ops->open(handle, writing, &epoch);
+	if (err || writing || !writable)
+		return err;
+	err = restrict_file(file, epoch);
+	if (err)
+		handle->ops->close(handle, writing);
+	return err;
 }
 
 int bslice_file_open(struct inode *inode, struct file *file)

@@ -29,7 +29,7 @@ int bslice_ioctl_make_sender(struct bslice_call *call)
 	err = bslice_call_return(call, sender);
 	if (err)
 		return err;
-	/* Pairs with bslice_channel_at_eof(). A call that failed has not ended the file. */
+	/* Only now, or a failed call would cause end of file. Pairs with bslice_channel_at_eof(). */
 	smp_store_release(&channel->had_senders, true);
 	return 0;
 }
@@ -64,7 +64,7 @@ int bslice_ioctl_take(struct bslice_call *call)
 	struct bslice_handle *handle;
 	int err;
 
-	/* The lock keeps two callers from giving one handle two first files. */
+	/* Without the lock, two callers could each make a file and an inode for it. */
 	if (mutex_lock_killable(&channel->receive_lock))
 		return -EINTR;
 	handle = bslice_attachments_get(&channel->attachments, args->position);

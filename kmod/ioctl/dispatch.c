@@ -38,7 +38,7 @@ struct ioctl_op {
 	u32 types;
 };
 
-/* No type is 0. The call changes the handle, so a restricted file is refused. */
+/* The call changes the handle, so a restricted file is refused. No type uses bit 0. */
 #define CHANGES BIT(0)
 #define ANY (~(u32)CHANGES)
 #define SLICE BIT(BSLICE_TYPE_SLICE)

@@ -5,7 +5,6 @@
 #include <linux/file.h>
 #include <linux/pagemap.h>
 #include <linux/pfn.h>
-#include <linux/poll.h>
 #include <linux/shmem_fs.h>
 #include <linux/sizes.h>
 
@@ -299,7 +298,7 @@ static bool drop_reference(struct bslice_array *array)
 	smp_mb__after_atomic();
 	watcher = rcu_dereference(array->watcher);
 	if (watcher && refcount_read(&array->ref) == 1)
-		wake_up_interruptible_poll(watcher, EPOLLIN | EPOLLRDNORM);
+		wake_up_interruptible(watcher);
 	rcu_read_unlock();
 	return last;
 }

@@ -192,6 +192,7 @@ static void provoke_reclaim(long pages)
 	list_for_each_entry_safe(page, next, &taken, lru) {
 		list_del(&page->lru);
 		__free_page(page);
+		cond_resched();
 	}
 	/* Dentries and inodes are freed after a grace period. */
 	rcu_barrier();

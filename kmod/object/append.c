@@ -33,8 +33,8 @@ static u64 grown_cap(const struct bslice_header *header, u64 needed)
 }
 
 /*
- * Whether nobody could tell an extension from a move. Every other reference
- * starts from a handle, and ours is locked, so a yes stays true.
+ * An array can grow in place if this handle alone holds it, and all of it. A new
+ * reference could come only from the handle, which is locked.
  */
 static bool can_extend(const struct bslice_header *header)
 {

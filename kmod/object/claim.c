@@ -11,9 +11,10 @@
 /* Nothing tells us when a pin ends, so a poller that waits for one looks this often. */
 #define PIN_RECHECK_MS 16
 
+/* It names no events, or io_uring would report them without polling again. */
 static void wake_claim(struct bslice_slice_state *slice)
 {
-	wake_up_interruptible_poll(&slice->claim_wait, EPOLLIN | EPOLLRDNORM);
+	wake_up_interruptible(&slice->claim_wait);
 }
 
 static void recheck_pins(struct work_struct *work)
@@ -39,6 +40,24 @@ void bslice_claim_begin(struct bslice_handle *handle)
 {
 	WRITE_ONCE(handle->slice.claimed, true);
 	bslice_array_watch(handle->header.array, &handle->slice.claim_wait);
+	/* An empty string holds no array, so the claim may be ready already. */
+	wake_claim(&handle->slice);
+}
+
+/* Something that stood in the way may have gone. The caller holds the lock. */
+void bslice_claim_recheck(struct bslice_handle *handle)
+{
+	if (handle->slice.claimed)
+		wake_claim(&handle->slice);
+}
+
+/* A read-only file shares the handle, and so has no reference of its own. */
+static bool has_readers(struct bslice_handle *handle)
+{
+	struct bslice_array *array = handle->header.array;
+
+	return handle->slice.read_only_files ||
+	       (array && bslice_array_shared(array));
 }
 
 /* The caller holds the lock. */
@@ -64,7 +83,7 @@ __poll_t bslice_claim_poll(struct bslice_handle *handle)
 	array = handle->header.array;
 	if (!slice->claimed) {
 		events = DEFAULT_POLLMASK;
-	} else if (array && bslice_array_shared(array)) {
+	} else if (has_readers(handle)) {
 		events = 0;
 	} else if (array && bslice_array_pinned(array)) {
 		slice->rechecked = true;
@@ -83,9 +102,10 @@ static int reclaim_locked(struct bslice_handle *handle)
 
 	if (!handle->slice.claimed)
 		return -EACCES;
-	if (array && (bslice_array_shared(array) || bslice_array_pinned(array)))
+	if (has_readers(handle) || (array && bslice_array_pinned(array)))
 		return -EBUSY;
 	bslice_claim_end(handle);
+	handle->slice.reclaims++;
 	if (array) {
 		u64 old_id = array->id;
 
@@ -127,10 +147,17 @@ int bslice_slice_scrub(struct bslice_handle *handle, u64 end)
 	if (!slice->reused)
 		return 0;
 	start = max(slice->clean, handle->header.len);
-	end = max(start, PAGE_ALIGN(end));
+	end = PAGE_ALIGN(end);
 	pages = bslice_array_range(handle->header.array, 0, end);
-	err = bslice_range_zero(&pages, start, end - start);
+	err = start < end ? bslice_range_zero(&pages, start, end - start) : 0;
 	if (!err)
-		slice->clean = end;
+		slice->clean = max(slice->clean, end);
 	return err;
+}
+
+/* Nothing past the len of a string was meant for its readers, whatever len was before. */
+int bslice_slice_scrub_for_string(struct bslice_handle *handle)
+{
+	handle->slice.clean = min(handle->slice.clean, handle->header.len);
+	return bslice_slice_scrub(handle, handle->header.len);
 }

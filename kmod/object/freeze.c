@@ -33,7 +33,7 @@ static int freeze_locked(struct bslice_handle *handle,
 		return -ERANGE;
 	err = header.array ? check_sole_writer(header.array) : 0;
 	if (!err)
-		err = bslice_slice_scrub(handle, header.len);
+		err = bslice_slice_scrub_for_string(handle);
 	if (err)
 		return err;
 	if (header.len)

@@ -25,6 +25,8 @@ struct bslice_header {
 struct bslice_slice_state {
 	/* The slice loses the right to write with the last of these. */
 	unsigned int writable_files;
+	unsigned int read_only_files;
+	unsigned long reclaims;
 	/* It was frozen with a claim. Pollers peek at this without the lock. */
 	bool claimed;
 	/* It was reclaimed, so bytes past both len and @clean may be from before. */
@@ -44,7 +46,8 @@ struct bslice_slice_state {
  * @is_stream: Its files are FIFOs, and have no position.
  * @access: The access mode of its first file.
  * @write_rights: A handle with any of these gets O_RDWR instead.
- * @open: Allows another file, opened through /proc. Optional.
+ * @open: Allows another file, opened through /proc. *@epoch is 0, or what an
+ *	earlier call stored there for the file that this one comes from. Optional.
  * @close: Notes the end of any file. Optional.
  * @truncate: Sets the size. Optional.
  * @bytes_ready: Answers FIONREAD for a file at @pos. Optional.
@@ -62,7 +65,8 @@ struct bslice_handle_ops {
 	bool is_stream;
 	int access;
 	u32 write_rights;
-	int (*open)(struct bslice_handle *handle, bool writing);
+	int (*open)(struct bslice_handle *handle, bool writing,
+		    unsigned long *epoch);
 	void (*close)(struct bslice_handle *handle, bool writing);
 	int (*truncate)(struct bslice_handle *handle, u64 len);
 	s64 (*bytes_ready)(struct bslice_handle *handle, loff_t pos);

@@ -8,18 +8,36 @@
 #include "object/claim.h"
 #include "object/slice.h"
 
-static int slice_open(struct bslice_handle *handle, bool writing)
+static int open_locked(struct bslice_handle *handle, bool writing,
+		       unsigned long *epoch)
+{
+	struct bslice_slice_state *slice = &handle->slice;
+	int err;
+
+	if (writing && !(handle->header.rights & BSLICE_RIGHT_WRITE))
+		return -EACCES;
+	/* A reader that kept only an O_PATH descriptor must not see the next use. */
+	if (*epoch && *epoch != slice->reclaims + 1)
+		return -ENXIO;
+	err = bslice_slice_scrub(handle, handle->header.cap);
+	if (err)
+		return err;
+	*epoch = slice->reclaims + 1;
+	if (writing)
+		slice->writable_files++;
+	else
+		slice->read_only_files++;
+	return 0;
+}
+
+static int slice_open(struct bslice_handle *handle, bool writing,
+		      unsigned long *epoch)
 {
 	int err = mutex_lock_killable(&handle->lock);
 
 	if (err)
 		return err;
-	if (writing && !(handle->header.rights & BSLICE_RIGHT_WRITE))
-		err = -EACCES;
-	if (!err)
-		err = bslice_slice_scrub(handle, handle->header.cap);
-	if (!err)
-		handle->slice.writable_files += writing;
+	err = open_locked(handle, writing, epoch);
 	mutex_unlock(&handle->lock);
 	return err;
 }
@@ -29,10 +47,11 @@ static void slice_close(struct bslice_handle *handle, bool writing)
 {
 	struct bslice_header header;
 
-	if (!writing)
-		return;
 	mutex_lock(&handle->lock);
-	if (!--handle->slice.writable_files) {
+	if (!writing) {
+		handle->slice.read_only_files--;
+		bslice_claim_recheck(handle);
+	} else if (!--handle->slice.writable_files) {
 		bslice_claim_end(handle);
 		header = handle->header;
 		header.rights &= ~BSLICE_RIGHT_WRITE;
@@ -89,6 +108,7 @@ struct bslice_handle *bslice_slice_handle(const struct bslice_header *header)
 		return handle;
 	bslice_claim_init(handle);
 	handle->slice.writable_files = !!(header->rights & BSLICE_RIGHT_WRITE);
+	handle->slice.read_only_files = !handle->slice.writable_files;
 	/* A nil slice holds no array, and so keeps none from being freed or frozen. */
 	if (header->cap)
 		bslice_handle_set(handle, header);

@@ -277,5 +277,11 @@ int bslice_string_part_facts(struct bslice_string *string,
 /* An index that covers a long string whose facts are known, or NULL. */
 const struct bslice_index *bslice_string_index(struct bslice_string *string)
 {
-	return bslice_summary_index(best_summary(string));
+	struct bslice_summary *own = bslice_long(string)->own,
+			      *best = best_summary(string);
+	const struct bslice_index *index = bslice_summary_index(best,
+								string->len);
+
+	return index || best == own ? index :
+				      bslice_summary_index(own, string->len);
 }

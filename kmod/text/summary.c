@@ -41,14 +41,26 @@ void bslice_summary_set_facts(struct bslice_summary *summary,
 	smp_store_release(&summary->has_facts, true);
 }
 
-/* The index of a text whose facts are known, or NULL if it cannot be built. */
-const struct bslice_index *bslice_summary_index(struct bslice_summary *summary)
+/*
+ * The caller pays for the index, for as long as anybody keeps the text. So a sender
+ * must not be able to make another user index far more than it was given.
+ */
+static bool may_build_index(const struct bslice_summary *summary, u64 part_len)
+{
+	return uid_eq(summary->user, current_uid()) ||
+	       part_len >= summary->len / 4;
+}
+
+/* The index of a scanned text, for a part of @part_len bytes. NULL if there is none. */
+const struct bslice_index *bslice_summary_index(struct bslice_summary *summary,
+						u64 part_len)
 {
 	/* Pairs with the release below. */
 	struct bslice_index *index = smp_load_acquire(&summary->index);
 	struct bslice_range text = bslice_summary_range(summary);
 
-	if (index || mutex_lock_killable(&summary->lock))
+	if (index || !may_build_index(summary, part_len) ||
+	    mutex_lock_killable(&summary->lock))
 		return index;
 	index = summary->index;
 	if (!index)
@@ -80,7 +92,7 @@ int bslice_summary_part_facts(struct bslice_summary *summary,
 		return 0;
 	}
 	if (part->len >= BSLICE_INDEX_MIN_LEN)
-		index = bslice_summary_index(summary);
+		index = bslice_summary_index(summary, part->len);
 	return index ? bslice_index_facts(index, part, facts) :
 		       bslice_scan(part, facts);
 }

@@ -32,7 +32,8 @@ void bslice_summary_set_facts(struct bslice_summary *summary,
 int bslice_summary_facts(struct bslice_summary *summary,
 			 struct bslice_summary *parent,
 			 struct bs_utf8_facts *facts);
-const struct bslice_index *bslice_summary_index(struct bslice_summary *summary);
+const struct bslice_index *bslice_summary_index(struct bslice_summary *summary,
+						u64 part_len);
 bool bslice_summary_part_is_quick(struct bslice_summary *summary, u64 len);
 int bslice_summary_part_facts(struct bslice_summary *summary,
 			      const struct bslice_range *part,

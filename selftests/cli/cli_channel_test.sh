@@ -34,7 +34,7 @@ slurp text large
 equal 'a write that the ring cannot hold is one message too' "$status:$out" \
 	"0:1 dd: 600000 bytes, 600000 runes, ascii, valid: \"$text\""$'\n'
 
-run bslice collect -- sh -c 'echo a >>/dev/stdout; (sleep 1; echo b) &'
+run bslice collect -- sh -c 'echo a >/dev/stdout; (sleep 1; echo b) &'
 gave 'collect takes /dev/stdout, and waits for a background writer' 0 $'1 sh: *"a\\\\n"\n1 sh: *"b\\\\n"\n' ''
 fails 'collect --valid-only refuses bad text to its writer' 1 '*Invalid or incomplete multibyte*' \
 	bslice collect --valid-only -- cat "$texts/latin1.txt"

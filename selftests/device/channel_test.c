@@ -66,6 +66,9 @@ TEST_F(bslice, sizes_are_rounded_and_reported)
 	EXPECT_EQ(PAGE,
 		  bs_channel_info(bs_make_channel(dev, 0, 1, 0)).capacity);
 	EXPECT_EQ(MIB, bs_channel_info(bs_make_channel(dev, 0, 0, 0)).capacity);
+	EXPECT_EQ(
+		4 * MIB,
+		bs_channel_info(bs_make_channel(dev, 0, 16 * MIB, 0)).max_copy);
 
 	EXPECT_EQ(5, read_field(proc_path("fdinfo", sender), "bslice-badge:"));
 	EXPECT_EQ(2 * RECORD,

@@ -243,6 +243,21 @@ TEST_F(bslice, a_flood_cannot_take_the_room_of_one_that_got_eagain)
 	EXPECT_EQ(1, bs_try_send(tx, span_mem(text, 3 * SIXTEENTH)));
 }
 
+TEST_F(bslice, copies_of_a_sender_have_one_place_between_them)
+{
+	int other;
+
+	open_channel();
+	fill_channel(tx, SIXTEENTH);
+	for (int i = 0; i < 20; i++)
+		ASSERT_EQ(-EAGAIN, bs_try_send(bs_narrow(tx, 0),
+					       span_mem(text, SIXTEENTH)));
+	other = bs_make_sender(rx.fd, 1);
+	release_one();
+	release_one();
+	EXPECT_EQ(1, bs_try_send(other, span_mem(text, SIXTEENTH)));
+}
+
 /* Between them they were promised more than the ring holds. */
 TEST_F(bslice, senders_that_never_come_back_do_not_stop_the_channel)
 {
@@ -251,9 +266,9 @@ TEST_F(bslice, senders_that_never_come_back_do_not_stop_the_channel)
 	open_channel();
 	fill_channel(tx, SIXTEENTH);
 	for (int i = 0; i < 5; i++)
-		ASSERT_EQ(-EAGAIN, bs_try_send(bs_narrow(tx, 0),
+		ASSERT_EQ(-EAGAIN, bs_try_send(bs_make_sender(rx.fd, 0),
 					       span_mem(text, 7 * SIXTEENTH)));
-	late = bs_narrow(tx, 0);
+	late = bs_make_sender(rx.fd, 0);
 	close(tx);
 	tx = late;
 	late = blocked_sender(1, 0);
@@ -319,8 +334,8 @@ TEST_F(bslice, a_sender_that_timed_out_keeps_its_place)
 	EXPECT_EQ(-ETIMEDOUT, bs_call(tx, SEND, &args));
 	release_one();
 	release_one();
-	EXPECT_EQ(-EAGAIN,
-		  bs_try_send(bs_narrow(tx, 0), span_mem(text, SIXTEENTH)));
+	EXPECT_EQ(-EAGAIN, bs_try_send(bs_make_sender(rx.fd, 0),
+				       span_mem(text, SIXTEENTH)));
 	EXPECT_EQ(POLLOUT, poll_events(tx, POLLOUT, LONG_WAIT_MS));
 	EXPECT_EQ(1, bs_call(tx, SEND, &args));
 }

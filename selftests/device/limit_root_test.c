@@ -211,4 +211,21 @@ TEST_F(quota, a_receiver_pays_for_what_it_causes)
 	EXPECT_NE(array, bs_info(slice).array_id);
 }
 
+TEST_F(quota, a_small_window_cannot_make_its_receiver_index_the_whole)
+{
+	size_t len = 3 * MIB;
+	int text = string_of(repeated("\u20ac", len), len),
+	    window = bs_reslice(text, 3, 30003, 30003);
+	int64_t bytes = counter("bytes");
+	struct bslice_rune_at_args at;
+
+	ASSERT_EQ(0, become(OTHER_USER));
+	EXPECT_EQ(10000, bs_facts(window).runes);
+	EXPECT_EQ(0, bs_rune_at(dev, span_fd(window), 7777, &at));
+	EXPECT_EQ(3 * 7777, at.offset);
+	EXPECT_GE(bytes + 30000 / 50, counter("bytes"));
+	close(window);
+	EXPECT_GT(bytes, counter("bytes"));
+}
+
 TEST_HARNESS_MAIN

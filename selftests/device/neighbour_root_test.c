@@ -271,17 +271,21 @@ TEST_F(host, a_poisoned_page_harms_only_who_touches_it)
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		int string = string_of(pattern(sizes[i]), sizes[i]);
 		volatile char *map = map_shared(string, 0, sizes[i], PROT_READ);
-		pid_t child;
-		int end;
 
-		ASSERT_TRUE(!madvise((char *)map, PAGE, MADV_HWPOISON) ||
-			    errno == EBUSY || errno == EIO);
-		ASSERT_EQ(0, madvise((char *)map, sizes[i], MADV_DONTNEED));
-		child = fork();
-		if (!child)
-			_exit(map[0] != '0');
-		end = reap(child);
-		EXPECT_TRUE(!end || end == -SIGBUS);
+		/* The kernel may kill whoever reports the page, as it may a reader. */
+		for (int reader = 0; reader < 2; reader++) {
+			pid_t child = fork();
+			int end;
+
+			if (!child && reader)
+				_exit(map[0] != '0');
+			if (!child)
+				_exit(madvise((char *)map, PAGE,
+					      MADV_HWPOISON) &&
+				      errno != EBUSY && errno != EIO);
+			end = reap(child);
+			EXPECT_TRUE(!end || end == -SIGBUS);
+		}
 		ASSERT_EQ(0, munmap((char *)map, sizes[i]) | close(string));
 		EXPECT_EQ(0, counter("arrays"));
 	}

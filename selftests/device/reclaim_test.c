@@ -263,6 +263,26 @@ TEST_F(bslice, an_o_path_descriptor_holds_nothing_and_gets_nothing)
 	EXPECT_EQ(-ENXIO, reopen(path, O_RDONLY));
 }
 
+TEST_F(bslice, a_read_only_file_of_the_slice_is_a_reader)
+{
+	int slice = slice_from("first"), reader = reopen(slice, O_RDONLY);
+	int path = reopen(reader, O_PATH), epoll = epoll_create1(0);
+	struct epoll_event event = { EPOLLIN | EPOLLET };
+
+	close(bs_freeze_and_claim(slice));
+	ASSERT_EQ(0, epoll_ctl(epoll, EPOLL_CTL_ADD, slice, &event));
+	EXPECT_EQ(0, epoll_wait(epoll, &event, 1, 0));
+	EXPECT_EQ(-EBUSY, bs_reclaim(slice));
+	close(reader);
+	EXPECT_EQ(1, epoll_wait(epoll, &event, 1, 0));
+	ASSERT_EQ(0, bs_reclaim(slice));
+	EXPECT_EQ(-ENXIO, reopen(path, O_RDONLY));
+
+	/* An empty string holds nothing, so this claim is ready from the start. */
+	close(bs_freeze_and_claim(slice));
+	EXPECT_EQ(1, epoll_wait(epoll, &event, 1, 0));
+}
+
 TEST_F(bslice, a_forked_owner_shares_one_claim)
 {
 	int slice = slice_from("text"), string = bs_freeze_and_claim(slice);
@@ -299,6 +319,14 @@ static int share_by(int way, int slice)
 				 BSLICE_RIGHT_EDGES);
 	case 5:
 		return reopen(slice, O_RDONLY);
+	case 7:
+	case 8:
+		/* A len that covered the old bytes for a while does not make them the owner's. */
+		MUST(bs_set_len(slice, CAP));
+		close(bs_window(slice, 0, way == 7 ? 10 : 0, way == 7 ? 10 : 0,
+				0));
+		MUST(bs_set_len(slice, 5));
+		return way == 7 ? bs_freeze(slice) : bs_narrow(slice, 0);
 	case 6:
 		MUST(bs_reserve(slice, CAP));
 		return bs_narrow(slice, 0);
@@ -312,7 +340,7 @@ static int share_by(int way, int slice)
 
 TEST_F(bslice, nobody_sees_the_end_of_a_longer_message)
 {
-	for (int way = 0; way < 8; way++) {
+	for (int way = 0; way < 10; way++) {
 		int slice = slice_of(repeated("S", CAP), CAP), shared;
 		struct bslice_query_args info;
 		char *map = map_shared(slice, 0, CAP, PROT_RW);

@@ -238,8 +238,11 @@ void scrub(struct handle *slice, size_t end)
 
 	if (!slice->reused)
 		return;
-	slice->clean = page_round(end) > start ? page_round(end) : start;
-	memset(slice->array->bytes + start, 0, slice->clean - start);
+	end = page_round(end);
+	if (start < end)
+		memset(slice->array->bytes + start, 0, end - start);
+	if (slice->clean < end)
+		slice->clean = end;
 }
 
 /* One process has let go of a handle. */

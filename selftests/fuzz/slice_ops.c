@@ -247,6 +247,7 @@ static void op_copy(void)
 
 static struct string *freeze(struct handle *slice)
 {
+	slice->clean = smaller(slice->clean, slice->len);
 	scrub(slice, slice->len);
 	slice->rights &= ~BSLICE_RIGHT_WRITE;
 	if (slice->array) {

@@ -79,6 +79,7 @@
  * * Splicing out - It copies a slice's bytes, so later writes do not show.
  * * O_PATH - Such a descriptor does not keep the handle. Once every other file
  *   of it is closed, opening it again is ENXIO.
+ * * Polling - epoll(7) accepts a slice, for the sake of BSLICE_IOC_RECLAIM.
  *
  * A table cannot be read (EINVAL), written (EBADF), seeked (ESPIPE), mapped
  * (ENODEV) or opened again (ENXIO).
@@ -185,6 +186,8 @@
  * * BSLICE_NAME_MAX - The longest name: 31 bytes.
  * * BSLICE_CAPACITY_DEFAULT, BSLICE_CAPACITY_MAX - The size of a channel's ring:
  *   1 MiB unless another is asked for, and at most 1 GiB.
+ * * BSLICE_COPY_MAX - The longest message that any ring takes as a copy: 4 MiB.
+ *   Senders wait for each other's copies, and this keeps that short.
  * * BSLICE_END - An omitted length or upper bound.
  * * BSLICE_NONE - The first_invalid of valid text.
  * * BSLICE_INHERIT - A flag of every call that makes a handle: leave the
@@ -199,6 +202,7 @@
 #define BSLICE_NAME_MAX 31
 #define BSLICE_CAPACITY_DEFAULT (1U << 20)
 #define BSLICE_CAPACITY_MAX (1U << 30)
+#define BSLICE_COPY_MAX (1U << 22)
 #define BSLICE_END (~0ULL)
 #define BSLICE_NONE (~0ULL)
 #define BSLICE_INHERIT (1U << 16)
@@ -371,7 +375,9 @@ struct bslice_version_args {
  * is ASCII, the part's facts take constant time. Otherwise they come from the
  * string's index and a scan of at most 5 KiB. The index takes under 2% of the
  * string's size, is built in one pass when first needed, and is shared by all of
- * its parts. If there is no memory for it, the part is scanned.
+ * its parts. The part is scanned instead if there is no memory for the index, or
+ * if the caller would pay for an index of another user's string of which the
+ * part is less than a quarter.
  *
  * Errors:
  * * EAGAIN - BSLICE_QUERY_NOWAIT is set and the facts are not known yet.
@@ -987,8 +993,8 @@ struct bslice_rune_index_args {
  * @flags: None.
  *
  * A slice that was frozen with BSLICE_FREEZE_CLAIM can take its array back once
- * nothing else holds it: no string, other handle, attachment, pinned page or
- * mapping, the owner's own included. Until then poll(2) and epoll(7) report the
+ * nothing else holds it: no string, other handle, read-only file of this handle,
+ * attachment, pinned page or mapping, the owner's own included. Until then poll(2) and epoll(7) report the
  * slice as not ready; then they report POLLIN. The end of a pin is noticed within
  * about 20 ms, and the rest at once. The claim belongs to this handle, and no reslice
  * has it.
@@ -1043,6 +1049,7 @@ struct bslice_reclaim_args {
  * receiver copies out the next message, attached or not, and releases it and all
  * before it. It returns 0 for an empty message and at end of file. If the buffer
  * is too small it is EMSGSIZE, and the message stays; FIONREAD gives its length.
+ * Holders of the receiver take turns at read(2) and BSLICE_IOC_TAKE.
  *
  * A call that must wait does so interruptibly, or is EAGAIN under O_NONBLOCK or
  * BSLICE_NOWAIT. The receiver polls POLLIN while received is behind sent, and
@@ -1055,7 +1062,8 @@ struct bslice_reclaim_args {
  * in order, so one that floods cannot starve the others. A sender that got EAGAIN
  * or ETIMEDOUT keeps its place until it sends, or until the room kept for it
  * would leave the receiver with nothing to receive. One that has to wait for a
- * page of its own memory goes to the back.
+ * page of its own memory goes to the back. A sender and its copies count as one
+ * in this, and in what they poll for.
  */
 #define BSLICE_CURSOR_OFFSET 0
 #define BSLICE_RING_OFFSET 0x10000000
@@ -1152,7 +1160,7 @@ struct bslice_make_sender_args {
  * @capacity: Out: the size of the ring.
  * @max_len: Out: the longest message.
  * @max_copy: Out: the longest that is copied into the ring: half the capacity
- *	less a struct bslice_record, or @max_len if that is less.
+ *	less a struct bslice_record, but at most @max_len and BSLICE_COPY_MAX.
  * @badge: Out: a sender's badge; 0 for the receiver.
  * @senders: Out: the number of sending handles; 0 for a sender.
  * @queued: Out: the bytes of the ring that are not released; 0 for a sender.
@@ -1207,7 +1215,9 @@ struct bslice_send_item {
  * A message of up to the channel's max_copy is copied into the ring. That
  * allocates nothing if it has at most 8 parts, and a string whose facts are known
  * is not scanned again. A longer message arrives as an attached string, which is
- * made as by BSLICE_IOC_CONCAT and charged to the caller.
+ * made as by BSLICE_IOC_CONCAT, has no rights, and is charged to the caller. The
+ * bytes of a message that fails are never delivered, but may be left in the part
+ * of the ring that is free.
  *
  * An attachment takes as much room in the ring as its length, but at most a
  * sixteenth of the capacity. That bounds how many large ones can be in flight.
