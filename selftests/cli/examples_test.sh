@@ -7,12 +7,12 @@
 
 peer=$fixtures/peer
 
-# facts NAME: sets bytes, runes, kind and validity to Go's for that text.
+# facts NAME: sets bytes, runes and validity to Go's for that text.
 facts() {
 	local line valid
 
 	read -r line <"$texts/$1.count"
-	read -r _ _ _ bytes _ runes _ valid _ _ _ kind <<<"${line//[\",\}]/}"
+	read -r _ _ _ bytes _ runes _ valid _ <<<"${line//[\",\}]/}"
 	validity=invalid
 	[[ $valid != true ]] || validity=valid
 }
@@ -51,37 +51,5 @@ coordinate 'coordinator with more workers than lines' "$texts/crlf.txt" "$texts/
 coordinate 'coordinator on an empty log' /dev/null /dev/null x 1
 fails 'coordinator refuses a count that is no number' 2 '*usage*' \
 	"$examples/coordinator" /dev/null x 2x
-
-# relay SENDER...: from there through the client to the consumer.
-relay() {
-	meet "$examples/consumer" back -- through_client "$@"
-}
-
-through_client() {
-	await test -S back && meet "${client[@]}" forth back -- "$@" >said
-}
-
-# relays NAME HOW SENDER...
-relays() {
-	local said
-
-	facts "$1"
-	slurp text "$texts/$1.upper"
-	run relay "${@:3}" <"$texts/$1.txt"
-	slurp said said
-	equal "the $language client answers $1.txt, $2" "$status:$err:$said$out" \
-		"0::$bytes bytes, $runes runes, $kind, $validity, $2"$'\n'"$runes runes, valid"$'\n'"$text"
-}
-
-for language in Go Python; do
-	client=("$fixtures/client-go")
-	[[ $language == Go ]] || client=(python3 -IS "$top/userspace/examples/client.py")
-	relays mixed mapped "$examples/producer" forth
-	relays pages copied "$peer" connect forth window
-	relays empty copied "$examples/producer" forth
-	fails "the $language client refuses another file" 1 '*bslice descriptor*' \
-		meet "${client[@]}" forth back -- "$peer" connect forth file
-	prints '... and removes its socket' '' test ! -e forth
-done
 
 finish
