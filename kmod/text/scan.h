@@ -7,6 +7,9 @@
 #include "memory/range.h"
 #include "utf8/utf8.h"
 
+/* From this length, one pass over user memory repays the finding of its pages. */
+#define BSLICE_ONE_PASS_MIN 4096
+
 int bslice_scan_feed(struct bs_utf8_scan *scan, const struct bslice_range *src);
 int bslice_scan_copy(struct bs_utf8_scan *scan, const struct bslice_range *dst,
 		     u64 pos, const struct bslice_range *src);
