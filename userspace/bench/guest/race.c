@@ -172,6 +172,9 @@ static void measure(const struct entrant *list, size_t size, double *medians)
 		start(&field[n]);
 		runs[n] = 1;
 	}
+	/* By time, a stream's long runs would leave it too few samples. */
+	if (!counted && list->messages > 1)
+		least = 7;
 	end = now() + (counted ? 0 : 1e9);
 	for (rounds = 0; rounds < MAX_ROUNDS; rounds++) {
 		if (rounds >= least && rounds % 2 && now() > end)
