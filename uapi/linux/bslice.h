@@ -64,7 +64,8 @@
  *   ENXIO. Bytes past len keep their contents, except as said above.
  * * Growth - A write or truncation past cap may move the slice to a new array.
  *   Older mappings stay on the old one.
- * * Truncation - A private mapping keeps the pages that it has copied.
+ * * Truncation - A private mapping keeps the pages that it has copied. O_TRUNC
+ *   with O_RDONLY is EPERM.
  * * Whole writes - A write whose source is partly inaccessible is EFAULT, not
  *   short. No len may pass BSLICE_LEN_MAX, and RLIMIT_FSIZE does not apply.
  * * Holes - There are none. fallocate(2) and MADV_REMOVE are refused, and
@@ -77,9 +78,9 @@
  *   between two handles on one array.
  * * Mappings - They cannot be executed or enlarged, nor made writable later.
  * * Splicing out - It copies a slice's bytes, so later writes do not show.
+ * * Polling - epoll(7) accepts a slice, where it refuses a memfd (EPERM).
  * * O_PATH - Such a descriptor does not keep the handle. Once every other file
  *   of it is closed, opening it again is ENXIO.
- * * Polling - epoll(7) accepts a slice, for the sake of BSLICE_IOC_RECLAIM.
  *
  * A table cannot be read (EINVAL), written (EBADF), seeked (ESPIPE), mapped
  * (ENODEV) or opened again (ENXIO).
