@@ -205,6 +205,8 @@ static void evict_absent(struct bslice_ring *ring, struct bslice_ticket *ticket)
 		if (other->ready && !other->task)
 			dequeue_ticket(ring, other);
 	}
+	/* One holder may have made a ticket ready while another polls, and was not told. */
+	wake_pollers(ring);
 }
 
 /*

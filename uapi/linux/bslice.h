@@ -1251,8 +1251,9 @@ struct bslice_send_args {
  * @flags: BSLICE_NOWAIT.
  * @timeout_ns: The longest that the call may wait, or 0 for no limit.
  *
- * Returns 0 once the cursor's received is behind its sent. It also does what
- * BSLICE_IOC_NOTIFY does.
+ * Returns 0 once there is a message past the cursor's received. For an instant
+ * sent may not show it, so load that again, and wait again if it has not moved.
+ * The call also does what BSLICE_IOC_NOTIFY does.
  *
  * Errors:
  * * EAGAIN, ETIMEDOUT - There is no message, and the call may not wait, or no
