@@ -9,7 +9,7 @@
 	(JOBCTL_STOP_PENDING | JOBCTL_TRAP_STOP | JOBCTL_TRAP_FREEZE)
 
 /* The caller holds the siglock. */
-static bool stop_signal_pending(void)
+static bool stop_signal_pending(const struct sighand_struct *sighand)
 {
 	static const int stops[] = { SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU };
 	unsigned int i;
@@ -20,8 +20,7 @@ static bool stop_signal_pending(void)
 	sigandnsets(&due, &due, &current->blocked);
 	for (i = 0; i < ARRAY_SIZE(stops); i++)
 		if (sigismember(&due, stops[i]) &&
-		    current->sighand->action[stops[i] - 1].sa.sa_handler ==
-			    SIG_DFL)
+		    sighand->action[stops[i] - 1].sa.sa_handler == SIG_DFL)
 			return true;
 	return false;
 }
@@ -32,12 +31,16 @@ static bool stop_signal_pending(void)
  */
 int bslice_check_signals(void)
 {
+	/* Only the task itself replaces this. */
+	struct sighand_struct *sighand =
+		rcu_dereference_protected(current->sighand, true);
 	bool pausing;
 
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	spin_lock_irq(&current->sighand->siglock);
-	pausing = current->jobctl & JOBCTL_PAUSES || stop_signal_pending();
-	spin_unlock_irq(&current->sighand->siglock);
+	spin_lock_irq(&sighand->siglock);
+	pausing = current->jobctl & JOBCTL_PAUSES ||
+		  stop_signal_pending(sighand);
+	spin_unlock_irq(&sighand->siglock);
 	return pausing || freezing(current) ? -ERESTARTNOINTR : 0;
 }

@@ -6,6 +6,7 @@ void bslice_channel_notify(struct bslice_channel *channel)
 {
 	u64 tail = bslice_ring_update(&channel->ring);
 
+	/* If it is stale, the next release is notified too. */
 	if (tail >= data_race(channel->ring.drop_at))
 		bslice_attachments_drop(&channel->attachments, tail);
 }
@@ -81,6 +82,7 @@ static int next_record(struct bslice_channel *channel, u64 *position,
 
 	if (err)
 		return err;
+	/* With a wrong cursor, a sender may be writing these bytes. */
 	*record = data_race(*bslice_ring_record(&channel->ring, *position));
 	/* Only the copy is checked, so the compiler must not go back to the ring. */
 	barrier();

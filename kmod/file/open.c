@@ -96,7 +96,7 @@ static int restrict_file(struct file *file, unsigned long epoch)
 static int reopen_handle(struct file *file, struct bslice_handle *handle)
 {
 	unsigned long epoch = bslice_dentry_epoch(file->f_path.dentry);
-	bool writable = file_inode(file)->i_mode & S_IWUSR && !epoch;
+	bool writable = file_inode(file)->i_mode & 0200 && !epoch;
 	bool writing = file->f_mode & FMODE_WRITE;
 	int err;
 

@@ -90,6 +90,7 @@ static int freeze_by_copy(struct bslice_call *call,
 	struct bslice_freeze_args *args = call->args;
 	struct bslice_string *string;
 	struct bslice_operand src;
+	u32 rights;
 	int err;
 
 	args->copied = 1;
@@ -104,8 +105,8 @@ static int freeze_by_copy(struct bslice_call *call,
 	if (IS_ERR(string))
 		return PTR_ERR(string);
 	/* Only the edges right counts here, and that never changes. */
-	bslice_string_handle_fill(result, string,
-				  data_race(call->handle->header.rights));
+	rights = data_race(call->handle->header.rights);
+	bslice_string_handle_fill(result, string, rights);
 	return 0;
 }
 

@@ -107,13 +107,13 @@ static int add_memfd_page(struct bslice_array *array, pgoff_t *index)
 /* The new memory that the pages from @index on will take, at least. */
 static u64 bytes_needed(const struct bslice_array *array, pgoff_t index)
 {
-	u64 left = PAGE_ALIGN(array->size) - PFN_PHYS(index);
+	u64 present, left = PAGE_ALIGN(array->size) - PFN_PHYS(index);
 
 	if (!array->memfd)
 		return left;
-	return left -
-	       min_t(u64, left,
-		     data_race(file_inode(array->memfd)->i_blocks) * 512);
+	/* It is only an estimate, so it needs no lock. */
+	present = data_race(file_inode(array->memfd)->i_blocks) * 512;
+	return left - min(left, present);
 }
 
 static int fill_page_list(struct bslice_array *array, pgoff_t *index,

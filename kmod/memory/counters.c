@@ -42,7 +42,7 @@ static ssize_t scanned_show(struct device *dev, struct device_attribute *attr,
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		sum += data_race(per_cpu(bslice_scanned, cpu));
+		sum += READ_ONCE(per_cpu(bslice_scanned, cpu));
 	return sysfs_emit(buf, "%llu\n", sum);
 }
 

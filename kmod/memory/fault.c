@@ -48,6 +48,7 @@ static vm_fault_t fault_page(struct vm_fault *vmf, struct bslice_array *array)
 static vm_fault_t fault_page_table(struct vm_fault *vmf,
 				   struct bslice_array *array)
 {
+	/* The fields that change under a read lock are not used. */
 	struct vm_area_struct vma = data_race(*vmf->vma);
 	unsigned long addr = max(vma.vm_start, vmf->address & PMD_MASK);
 	unsigned long end = pmd_addr_end(addr, vma.vm_end);

@@ -28,8 +28,7 @@ static unsigned long movable_only(void)
 	unsigned long pages = global_zone_page_state(NR_FREE_CMA_PAGES);
 	int nid;
 
-	for_each_node_state(nid, N_MEMORY)
-	{
+	for_each_node_state(nid, N_MEMORY) {
 		struct zone *zone = &NODE_DATA(nid)->node_zones[ZONE_MOVABLE];
 
 		if (populated_zone(zone))
@@ -96,9 +95,10 @@ static struct lru_sizes subtree_lru_sizes(struct mem_cgroup *root)
 	int nid;
 
 	css_for_each_descendant_pre(css, &root->css)
-		for_each_node_state(nid, N_MEMORY) add_lruvec(
-			&sizes,
-			&mem_cgroup_from_css(css)->nodeinfo[nid]->lruvec);
+		for_each_node_state(nid, N_MEMORY)
+			add_lruvec(&sizes, &mem_cgroup_from_css(css)
+						    ->nodeinfo[nid]
+						    ->lruvec);
 	return sizes;
 }
 

@@ -28,6 +28,7 @@
 static_assert(BS_UTF8_ASCII == TRAIT_INVALID && BS_UTF8_UCS4 == TRAITS - 1);
 
 #define GAP_BITS 5
+#define GAPS_BITS (TRAITS * GAP_BITS)
 static_assert(BSLICE_LEN_MAX / BLOCK_LEN < BIT_ULL(BIT(GAP_BITS) - 1));
 
 struct block {
@@ -39,7 +40,7 @@ struct block {
 	 * For each trait, fls() of the distance to the next block that has it: 0
 	 * for this block. So a search takes a step for each bit of the distance.
 	 */
-	u64 gaps : TRAITS *GAP_BITS;
+	u64 gaps : GAPS_BITS;
 };
 
 struct bslice_index {
