@@ -30,10 +30,10 @@ static inline bool facts_known(const struct bslice_facts *facts)
 	return facts->runes || facts->valid;
 }
 
+PyObject *fact_object(const struct bslice_facts *facts, void *which);
 PyObject *text_decode(PyObject *object, PyObject *args, PyObject *kwargs);
 PyObject *text_str(PyObject *object);
 PyObject *text_bytes(PyObject *object, PyObject *unused);
-PyObject *fact_object(const struct bslice_facts *facts, void *which);
 int facts_learn(PyObject *object, struct bslice_facts *facts);
 
 #define DECODE_DOC \
