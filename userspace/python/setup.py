@@ -11,9 +11,13 @@ HERE = Path(__file__).resolve().parent
 TOP = HERE.parent.parent
 VERSION = re.split(r"[()]", (TOP / "debian/changelog").read_text())[1]
 
+# Streams need the module's text routines, and old symbols are for libbslice.so.
+UNUSED = {"line_reader.c", "scanner.c", "old_symbols.c"}
+LIBRARY = [path for path in TOP.glob("userspace/lib/*.c") if path.name not in UNUSED]
+
 core = Extension(
     "bslice._core",
-    sources=sorted(map(str, [*HERE.glob("src/*.c"), *TOP.glob("userspace/lib/*.c")])),
+    sources=sorted(map(str, [*HERE.glob("src/*.c"), *LIBRARY])),
     include_dirs=[str(TOP / "userspace/include"), str(TOP / "uapi")],
     define_macros=[("_GNU_SOURCE", "1"), ("_FILE_OFFSET_BITS", "64"), ("VERSION", f'"{VERSION}"')],
     extra_compile_args=["-std=gnu11", "-fvisibility=hidden"],

@@ -26,10 +26,12 @@ import stat
 import sys
 import termios
 import threading
+import time
 from collections.abc import Callable
 
 Ticket = tuple[bytes, bytes, bytes]  # address, key, proof
 
+_GONE = "the bslice object is gone: its sender died, or it was received before"
 _SECRET_BYTES = 16
 _TICK_SECONDS = 1.0
 _SCM_PIDFD = 4
@@ -38,6 +40,11 @@ _CLOEXEC = int(socket.MSG_CMSG_CLOEXEC)
 _CTRUNC = int(socket.MSG_CTRUNC)
 # The most descriptors that a peer can send, and what the socket's options add.
 _CONTROL_BYTES = 2048
+
+
+def send_fd(sock: socket.socket, data: bytes, fd: int) -> None:
+    control = socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [fd])
+    sock.sendmsg([data], [control], socket.MSG_NOSIGNAL)
 
 
 def receive_fds(sock: socket.socket, size: int) -> tuple[bytes, list[int]]:
@@ -64,9 +71,9 @@ def collect(ticket: Ticket) -> int:
                 sock.setblocking(True)
         try:
             request.connect(address)
-            socket.send_fds(request, [key], [theirs.fileno()])
+            send_fd(request, key, theirs.fileno())
         except ConnectionRefusedError:
-            pass
+            raise ConnectionError(_GONE) from None
         theirs.close()
         answer, fds = receive_fds(ours, _SECRET_BYTES)
         try:
@@ -77,7 +84,7 @@ def collect(ticket: Ticket) -> int:
         finally:
             for fd in fds:
                 os.close(fd)
-    raise ConnectionError("the bslice object is gone: its sender died, or it was received before")
+    raise ConnectionError(_GONE)
 
 
 def _has_unread_bytes(fd: int) -> bool:
@@ -110,6 +117,7 @@ class Depot:
         self._parcels: dict[bytes, tuple[int, bytes]] = {}  # key: descriptor, proof
         self._routes: dict[int, _Route] = {}  # by inode
         self._serving = False
+        self._next_tick = 0.0
 
     def deposit(self, fd: int) -> Ticket:
         """Take over a descriptor."""
@@ -142,17 +150,21 @@ class Depot:
                 self._unwatch(inode)
 
     def _answer(self) -> None:
-        """Nothing here waits, so no stranger can hold the depot up."""
+        """Nothing is read from or sent to a stranger, so none can hold the depot up."""
         key, fds = receive_fds(self._sock, _SECRET_BYTES)
         try:
-            if key in self._parcels and fds:
-                fd, proof = self._parcels[key]
-                try:
-                    with socket.socket(fileno=fds.pop()) as reply:
-                        socket.send_fds(reply, [proof], [fd])
+            if len(fds) != 1:
+                return
+            with socket.socket(fileno=fds[0]) as reply:
+                fds.clear()
+                if key in self._parcels:
+                    fd, proof = self._parcels[key]
+                    try:
+                        send_fd(reply, proof, fd)
+                    finally:
                         self._drop(key)
-                except BrokenPipeError:
-                    self._drop(key)
+                # Closing is not enough if the reader has forked meanwhile.
+                reply.shutdown(socket.SHUT_WR)
         finally:
             for fd in fds:
                 os.close(fd)
@@ -170,7 +182,7 @@ class Depot:
                         self._drop(key)
 
     def _leave_abandoned_routes(self) -> None:
-        """Our copy must not keep end of file from a reader that saw no ticket."""
+        """Our copy must not keep end of file from a reader that collects nothing."""
         for inode, route in list(self._routes.items()):
             if route.abandoned() and not _has_unread_bytes(route.fd):
                 self._unwatch(inode)
@@ -179,9 +191,9 @@ class Depot:
         """Wait a tick for events and handle them. Return whether there were any."""
         busy = bool(self._epoll.poll(_TICK_SECONDS))
         with self._lock:
-            if busy:
-                self._handle_events()
-            else:
+            self._handle_events()
+            if time.monotonic() >= self._next_tick:
+                self._next_tick = time.monotonic() + _TICK_SECONDS / 2
                 self._leave_abandoned_routes()
         return busy
 

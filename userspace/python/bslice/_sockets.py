@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ._channel import Sender
 from ._core import String, Table
-from ._depot import receive_fds
+from ._depot import receive_fds, send_fd
 from ._slice import Slice
 
 _T = TypeVar("_T", String, Slice, Table, Sender)
@@ -20,7 +20,7 @@ def to_socket(sock: socket.socket, obj: String | Slice | Table | Sender) -> None
     """Send an object as bslice_buf_send() does: one zero byte and a descriptor."""
     fd = obj.share()
     try:
-        socket.send_fds(sock, [b"\0"], [fd])
+        send_fd(sock, b"\0", fd)
     finally:
         os.close(fd)
 

@@ -5,6 +5,13 @@
 
 #include "call.h"
 
+/* @which is an enum fact, as the closure of an attribute. */
+PyObject *fact_object(const struct bslice_facts *facts, void *which);
+PyObject *text_decode(PyObject *object, PyObject *args, PyObject *kwargs);
+PyObject *text_str(PyObject *object);
+PyObject *text_bytes(PyObject *object, PyObject *unused);
+int facts_learn(PyObject *object, struct bslice_facts *facts);
+
 enum fact {
 	FACT_RUNES,
 	FACT_VALID,
@@ -29,12 +36,6 @@ static inline bool facts_known(const struct bslice_facts *facts)
 {
 	return facts->runes || facts->valid;
 }
-
-PyObject *fact_object(const struct bslice_facts *facts, void *which);
-PyObject *text_decode(PyObject *object, PyObject *args, PyObject *kwargs);
-PyObject *text_str(PyObject *object);
-PyObject *text_bytes(PyObject *object, PyObject *unused);
-int facts_learn(PyObject *object, struct bslice_facts *facts);
 
 #define DECODE_DOC \
 	"decode($self, /, encoding='utf-8', errors='strict')\n--\n\nAs bytes.decode()."
