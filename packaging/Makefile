@@ -52,6 +52,12 @@ uninstall: ## undo install
 	rm -df $(DESTDIR)$(INCLUDEDIR)/bslice
 	$(refresh_libraries)
 
+# For Debian's package. Everybody else installs userspace/python with pip.
+.PHONY: python-stage
+python-stage: python
+	install -D -m 644 -t $(DESTDIR)/usr/lib/python3/dist-packages/bslice \
+		$(PYTHON_CORE) $(PYTHON_FILES)
+
 .PHONY: system-install modules_install dkms-sources dkms-install dkms-uninstall
 # udev looks the group up as it reads the rule, so the group comes first.
 system-install:
@@ -88,3 +94,10 @@ deb: ## Debian packages, in build/deb
 	cd $(O)/deb/source && env -u MAKEFLAGS -u O DEB_BUILD_OPTIONS=noautodbgsym \
 		dpkg-buildpackage --build=binary --no-sign
 	lintian --fail-on error $(O)/deb/*.changes
+
+# test-install upgrades from the last release's packages.
+$(RELEASE)/.packaged: $(RELEASE)/.unpacked
+	$(MAKE) -C $(RELEASE) O=build deb
+	@touch $@
+
+test-install: $(RELEASE)/.packaged
