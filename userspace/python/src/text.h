@@ -5,19 +5,18 @@
 
 #include "call.h"
 
-/* @which is an enum fact, as the closure of an attribute. */
-PyObject *fact_object(const struct bslice_facts *facts, void *which);
-PyObject *text_decode(PyObject *object, PyObject *args, PyObject *kwargs);
-PyObject *text_str(PyObject *object);
-PyObject *text_bytes(PyObject *object, PyObject *unused);
-int facts_learn(PyObject *object, struct bslice_facts *facts);
-
 enum fact {
 	FACT_RUNES,
 	FACT_VALID,
 	FACT_FIRST_INVALID,
 	FACT_KIND
 };
+
+PyObject *fact_object(const struct bslice_facts *facts, void *which);
+PyObject *text_decode(PyObject *object, PyObject *args, PyObject *kwargs);
+PyObject *text_str(PyObject *object);
+PyObject *text_bytes(PyObject *object, PyObject *unused);
+int facts_learn(PyObject *object, struct bslice_facts *facts);
 
 /* clang-format off */
 #define FACT_ATTRIBUTES(get) \
