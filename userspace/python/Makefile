@@ -45,7 +45,7 @@ check-python:
 	+$(MAKE) python CFLAGS='-O2 -Werror'
 	printf '%s\n' $(PYTHON_C) | xargs -P $$(nproc) -I{} clang-tidy --quiet \
 		--checks=-misc-unused-parameters {} -- -std=gnu11 $(PYTHON_CPPFLAGS)
-	$(PYTHON_MYPY) userspace/python/bslice
+	$(PYTHON_MYPY) userspace/python/bslice userspace/bench/python/*.py
 	cd $(PYTHON_DIR) && ./python3 -m mypy.stubtest --concise \
 		--allowlist $(CURDIR)/userspace/python/stubtest-allowed bslice._core
 
