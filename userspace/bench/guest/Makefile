@@ -11,7 +11,7 @@ $(BENCH)/sharing: $(SHARING_SOURCES) $(LIBBSLICE_A) $(O)/native/libutf8.a
 		$(LDFLAGS) -o $@ $(filter-out %.h,$^) -liceoryx_binding_c
 
 .PHONY: bench-guest bench-one
-bench-guest: $(BENCH)/sharing ## the half of bench that runs in a guest
+bench-guest: $(BENCH)/sharing $(BENCH)/go-stream python ## the half of bench that runs in a guest
 	@O=$(O) userspace/bench/guest/measure $< >$(BENCH)/guest.tsv
 	@python3 -B userspace/bench/guest/report.py $(BENCH)
 

@@ -207,7 +207,7 @@ struct entrant fastest(const struct entrant *list, size_t size)
 void race(const struct entrant *list, size_t size)
 {
 	struct entrant field[MAX_ENTRANTS] = {};
-	double medians[MAX_ENTRANTS];
+	double medians[MAX_ENTRANTS] = {};
 	int n = 0;
 
 	for (; list->name; list++)

@@ -107,6 +107,8 @@ class Report:
             ("round trip of 64 B, 2 CPUs", "round-trip-2-cpus", "socket"),
             ("round trip of 64 B, 2 CPUs", "round-trip-2-cpus", "ring"),
             ("16 MiB to a Python worker", "python-pool", "shared_memory"),
+            ("1 KiB of Chinese in Go", "go-stream-chinese", "socket"),
+            ("1 KiB in batches of 64 in Go", "go-batch", "socket"),
             ("cycle of 16 MiB, one store in each page", "touch", "memfd"),
             (f"cycle of 16 MiB, fragmented ({huge:.0%} in huge pages)", "fragmented", "memfd"),
             ("copy 4 MiB with facts, 1 receiver", "convert-1", "memfd"),

@@ -5,7 +5,7 @@
  */
 #include "traffic.h"
 
-/* A run fills the ring about twice, and is long beside its start and end. */
+/* A run fills the ring at least once, and is long beside its start and end. */
 static int run_length(size_t size)
 {
 	return MAX(MIN(8192, 4 * MIB / size), MAX_SENDERS);

@@ -114,15 +114,21 @@ void send_memfd(struct entrant *e)
 	close(fd);
 }
 
+static const struct bs_utf8_ops *best_ops(void)
+{
+	if (__builtin_cpu_supports("avx512vbmi2"))
+		return &bs_utf8_avx512;
+	return __builtin_cpu_supports("avx2") ? &bs_utf8_avx2 :
+						&bs_utf8_portable;
+}
+
 /*
  * With the module's own routines, so that only the number of scans and copies
  * differs. Unless @copy is NULL, the same pass copies the bytes there.
  */
 struct bslice_facts scan_text(uint8_t *copy, const uint8_t *bytes, size_t size)
 {
-	const struct bs_utf8_ops *ops = __builtin_cpu_supports("avx2") ?
-						&bs_utf8_avx2 :
-						&bs_utf8_portable;
+	const struct bs_utf8_ops *ops = best_ops();
 	struct bs_utf8_facts found;
 	struct bs_utf8_scan scan;
 
