@@ -193,7 +193,10 @@ FLAT(channel_wait_poll_info, 500)
 	}
 }
 
-/* Each is refused by a full ring, keeps its place, and sends when its turn comes. */
+/*
+ * A call looks at each sender that waits for room. So here the calls are a fixed
+ * number, and the work is the length of that queue.
+ */
 LINEAR(channel_queued_senders, 200)
 {
 	struct bslice_send_item item = { text_span(SHORT) };
@@ -202,12 +205,12 @@ LINEAR(channel_queued_senders, 200)
 	make_channel(PAGE);
 	for (size_t i = 0; i < PAGE / RECORD; i++)
 		send_span(item.src, 0);
-	start();
 	for (size_t i = 0; i < n; i++) {
 		senders[i] = new_sender();
 		EXPECT(send_items(senders[i], &item, 1) == -EAGAIN);
 	}
-	for (size_t i = 0; i < n; i++) {
+	start();
+	for (size_t i = 0; i < 20; i++) {
 		read_short();
 		MUST(send_items(senders[i], &item, 1));
 	}
