@@ -74,7 +74,7 @@ NATIVE_SANITIZED := $(O)/native/sanitized/native/fuzz_test
 # SIMDe stays as it is: UBSan finds faults in it, and it would be slow to build.
 $(NATIVE_SANITIZED): $(NATIVE_EMULATED)
 	+$(MAKE) O=$(O)/native/sanitized $@ NATIVE_EMULATED=$(NATIVE_EMULATED) \
-		CFLAGS='-O1 -g -fsigned-char -fsanitize=address,undefined \
+		CFLAGS='-O1 -g1 -fsigned-char -fsanitize=address,undefined \
 		-fno-sanitize-recover=all'
 
 # Runs every prerequisite, even after one has failed.
