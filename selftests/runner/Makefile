@@ -11,7 +11,7 @@ PASSES.rt := root
 PASSES.kcsan := root
 
 KERNEL ?= 6.1 6.12
-HOST_TESTS ?= $(if $(TESTS),$(filter native,$(TESTS)),native)
+HOST_TESTS ?= $(if $(TESTS),$(filter native model,$(TESTS)),native model)
 
 RUNNER = MAKEFLAGS= O=$(O) python3 -B selftests/runner/main.py
 
@@ -51,7 +51,7 @@ test-native-s390x: ## test the text routines big-endian, under qemu-s390x
 
 test-all: ## test and test-debug, on more kernels and architectures
 	@$(MAKE) test KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
-		HOST_TESTS='native native-arm64 native-s390x'
+		HOST_TESTS='native model native-arm64 native-s390x'
 	@$(MAKE) test-compat
 	@$(MAKE) test-scaling
 	@$(MAKE) fuzz-library
