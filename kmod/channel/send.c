@@ -13,9 +13,6 @@
 /* A batch wakes the receiver after this much, so that the two can overlap. */
 #define ANNOUNCE_BYTES SZ_64K
 
-/* Up to this length, a message is scanned while it is still in the L1 cache. */
-#define SMALL_MESSAGE SZ_16K
-
 /* The part of the ring that one attachment takes at most. */
 #define ATTACHMENT_SHARE 16
 
@@ -52,17 +49,13 @@ static int check_valid(struct bslice_send *send,
 	return -EILSEQ;
 }
 
-/* The common case: a little user memory, that goes into one folio. */
-static int copy_small(struct bs_utf8_scan *scan, u8 *to,
-		      const struct bslice_range *src)
+static __always_inline struct bslice_facts
+finish_scan(struct bs_utf8_scan *scan)
 {
-	if (copy_from_user(to, src->user + src->offset, src->len))
-		return -EFAULT;
-	if (scan) {
-		bslice_simd_scan(scan, to, src->len);
-		bslice_count_scanned(src->len);
-	}
-	return 0;
+	struct bs_utf8_facts facts;
+
+	bs_utf8_scan_finish(scan, &facts);
+	return bslice_facts_to_user(&facts);
 }
 
 static int copy_parts(struct bs_utf8_scan *scan, struct bslice_ring *ring,
@@ -88,28 +81,37 @@ static int copy_parts(struct bs_utf8_scan *scan, struct bslice_ring *ring,
 }
 
 /* Fails with -EFAULT, and does not wait, if a page of user memory is absent. */
-static int copy_message(struct bslice_ring *ring, struct message *msg,
-			u8 *record, size_t contiguous)
+static int copy_message(struct bslice_ring *ring, struct message *msg)
 {
 	struct bs_utf8_scan state, *scan = msg->needs_scan ? &state : NULL;
-	struct bs_utf8_facts facts;
 	int err;
 
 	if (scan)
 		bs_utf8_scan_init(scan, msg->len);
 	pagefault_disable();
-	if (msg->count == 1 && msg->parts->range.user &&
-	    msg->len <= SMALL_MESSAGE && msg->size <= contiguous)
-		err = copy_small(scan, record + BSLICE_RECORD_SIZE,
-				 &msg->parts->range);
-	else
-		err = copy_parts(scan, ring, msg);
+	err = copy_parts(scan, ring, msg);
 	pagefault_enable();
-	if (!err && scan) {
-		bs_utf8_scan_finish(scan, &facts);
-		msg->facts = bslice_facts_to_user(&facts);
-	}
+	if (!err && scan)
+		msg->facts = finish_scan(scan);
 	return err;
+}
+
+/* Fills in the rest of the record at the head, and delivers its message. */
+static __always_inline void deliver(struct bslice_send *send,
+				    struct bslice_record *record, u64 size,
+				    u32 attached, u64 len, u64 tag)
+{
+	struct bslice_channel *channel = send->sender->channel;
+
+	record->size = size;
+	record->attached = attached;
+	record->len = len;
+	record->tag = tag;
+	record->badge = send->sender->badge;
+	record->reserved = 0;
+	bslice_ring_publish(&channel->ring, size);
+	send->unannounced += size;
+	trace_bslice_send(channel->id, send->sender->badge, tag, len, attached);
 }
 
 /* The caller holds the send lock, and there is room. */
@@ -117,36 +119,88 @@ static int write_message(struct bslice_send *send, struct message *msg)
 {
 	struct bslice_channel *channel = send->sender->channel;
 	struct bslice_ring *ring = &channel->ring;
-	size_t contiguous;
+	struct bslice_record *record = bslice_ring_record(ring, ring->head);
 	u32 attached = 0;
-	u8 *record;
 	int err;
 
-	contiguous = bslice_array_bytes(ring->array, ring->head, &record);
 	if (msg->attachment) {
 		attached = msg->attachment->handle->ops->type;
 		bslice_attachments_add(&channel->attachments, msg->attachment,
 				       msg->size);
 	} else {
-		err = copy_message(ring, msg, record, contiguous);
+		err = copy_message(ring, msg);
 		if (!err)
 			err = check_valid(send, &msg->facts);
 		if (err)
 			return err;
 	}
-	*(struct bslice_record *)record = (struct bslice_record){
-		.size = msg->size,
-		.attached = attached,
-		.len = msg->len,
-		.tag = msg->tag,
-		.badge = send->sender->badge,
-		.facts = msg->facts,
-	};
-	bslice_ring_publish(ring, msg->size);
-	send->unannounced += msg->size;
-	trace_bslice_send(channel->id, send->sender->badge, msg->tag, msg->len,
-			  attached);
+	record->facts = msg->facts;
+	deliver(send, record, msg->size, attached, msg->len, msg->tag);
 	return 0;
+}
+
+/* As write_message(), but -EAGAIN unless the copy is one piece that is present. */
+static int write_small(struct bslice_send *send, const void __user *from,
+		       size_t len, u64 tag)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	struct bslice_ring *ring = &channel->ring;
+	struct bslice_facts facts = {};
+	struct bs_utf8_scan scan;
+	u8 *record, *to;
+	int err;
+
+	if (bslice_array_bytes(ring->array, ring->head, &record) <
+	    record_size(len))
+		return -EAGAIN;
+	to = record + BSLICE_RECORD_SIZE;
+	pagefault_disable();
+	err = copy_from_user(to, from, len) ? -EAGAIN : 0;
+	pagefault_enable();
+	if (err)
+		return err;
+	if (!(channel->options & BSLICE_CHANNEL_BYTES)) {
+		bs_utf8_scan_init(&scan, len);
+		bslice_simd_scan(&scan, to, len);
+		bslice_count_scanned(len);
+		facts = finish_scan(&scan);
+	}
+	err = check_valid(send, &facts);
+	if (err)
+		return err;
+	((struct bslice_record *)record)->facts = facts;
+	deliver(send, (struct bslice_record *)record, record_size(len), 0, len,
+		tag);
+	return 0;
+}
+
+static bool was_refused(struct bslice_sender *sender)
+{
+	/* A ticket that was evicted is not queued, but still has its size. */
+	return bslice_ticket_queued(&sender->ticket) ||
+	       data_race(sender->ticket.size) != BSLICE_RECORD_SIZE;
+}
+
+/*
+ * The common case: a little user memory, and room for it. In any other this returns
+ * -EAGAIN, and the caller goes on to bslice_send_parts().
+ */
+int bslice_send_small(struct bslice_send *send, const void __user *from,
+		      u64 len, u64 tag)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	int err = -EAGAIN;
+
+	if (len >= BSLICE_ONE_PASS_MIN || len > channel->max_copy ||
+	    was_refused(send->sender) || !mutex_trylock(&channel->send_lock))
+		return -EAGAIN;
+	if (!channel->ring.closed &&
+	    bslice_ring_has_room(&channel->ring, record_size(len)))
+		err = write_small(send, from, len, tag);
+	mutex_unlock(&channel->send_lock);
+	if (send->unannounced >= ANNOUNCE_BYTES)
+		bslice_send_announce(send);
+	return err;
 }
 
 /*
@@ -220,9 +274,7 @@ static int send_when_room(struct bslice_send *send, struct message *msg,
 	if (err == -EAGAIN)
 		return send->deadline.nowait ? err :
 					       sleep_and_send(send, msg, size);
-	/* A ticket that was evicted is not queued, but still has its size. */
-	if (msg && (bslice_ticket_queued(kept) ||
-		    data_race(kept->size) != BSLICE_RECORD_SIZE))
+	if (msg && was_refused(send->sender))
 		bslice_ring_leave(&send->sender->channel->ring, kept);
 	if (send->unannounced >= ANNOUNCE_BYTES)
 		bslice_send_announce(send);
@@ -367,9 +419,13 @@ int bslice_send_converted(struct bslice_send *send,
 	string = count == 1 ? bslice_string_from(parts) :
 			      bslice_string_join(parts, count, len);
 	handle = bslice_string_handle(string, rights);
-	if (IS_ERR(handle))
-		return PTR_ERR(handle);
-	err = bslice_send_handle(send, handle, tag);
-	bslice_handle_put(handle);
+	err = PTR_ERR_OR_ZERO(handle);
+	if (!err) {
+		err = bslice_send_handle(send, handle, tag);
+		bslice_handle_put(handle);
+	}
+	/* After any other failure, nobody will come back for the room. */
+	if (err && err != -EAGAIN && err != -ETIMEDOUT)
+		bslice_ring_leave(&channel->ring, &send->sender->ticket);
 	return err;
 }

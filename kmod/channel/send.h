@@ -15,6 +15,8 @@ struct bslice_send {
 	u64 first_invalid;
 };
 
+int bslice_send_small(struct bslice_send *send, const void __user *from,
+		      u64 len, u64 tag);
 int bslice_send_parts(struct bslice_send *send, struct bslice_operand *parts,
 		      size_t count, u64 tag);
 int bslice_send_converted(struct bslice_send *send,

@@ -11,7 +11,7 @@
 #include "yield.h"
 
 /* What is kept on the stack: the items of one copy, and the parts of one message. */
-#define ITEM_BLOCK 16
+#define ITEM_BLOCK 8
 #define STACK_PARTS 8
 
 struct batch {
@@ -213,9 +213,18 @@ static noinline_for_stack int send_gathered(struct batch *batch,
 static int send_next(struct batch *batch)
 {
 	const struct bslice_send_item *item = next_item(batch);
+	int err;
 
 	if (IS_ERR(item))
 		return PTR_ERR(item);
+	if (!item->flags && item->src.type == BSLICE_SPAN_MEMORY &&
+	    !item->src.fd) {
+		err = bslice_send_small(&batch->send,
+					u64_to_user_ptr(item->src.offset),
+					item->src.len, item->tag);
+		if (err != -EAGAIN)
+			return err;
+	}
 	if (item->flags & BSLICE_ITEM_MORE)
 		return send_gathered(batch, item);
 	if (item->flags & BSLICE_ITEM_ATTACH &&
