@@ -41,6 +41,7 @@ int bslice_channel_wait(struct bslice_channel *channel,
 	err = find_message(channel, &position);
 	if (err != -EAGAIN || deadline->nowait)
 		return err;
+	bslice_nap_take(&channel->ring.nap);
 	for (;;) {
 		/* This has the reader's half of barrier C. */
 		prepare_to_wait(&channel->ring.readers, &wait,

@@ -18,6 +18,7 @@ int bslice_ring_init(struct bslice_ring *ring, u64 capacity)
 	*ring = (struct bslice_ring){ .capacity = capacity,
 				      .drop_at = BSLICE_NONE };
 	init_waitqueue_head(&ring->readers);
+	bslice_nap_init(&ring->nap);
 	init_waitqueue_head(&ring->writers);
 	spin_lock_init(&ring->lock);
 	INIT_LIST_HEAD(&ring->tickets);
@@ -43,17 +44,27 @@ void bslice_ring_destroy(struct bslice_ring *ring)
 	bslice_array_put(ring->array, false);
 }
 
-void bslice_ring_wake_reader(struct bslice_ring *ring)
+static bool is_crowded(struct bslice_ring *ring)
 {
-	/* This has the sender's half of barrier C. */
-	if (wq_has_sleeper(&ring->readers))
-		wake_up_interruptible_sync_poll(&ring->readers,
-						EPOLLIN | EPOLLRDNORM);
+	return READ_ONCE(ring->head) - READ_ONCE(ring->tail) >=
+	       ring->capacity / 2;
 }
 
+void bslice_ring_wake_reader(struct bslice_ring *ring)
+{
+	if (bslice_napping(&ring->nap))
+		bslice_nap_count_send(&ring->nap, is_crowded(ring));
+	/* This has the sender's half of barrier C. */
+	if (!wq_has_sleeper(&ring->readers))
+		return;
+	bslice_nap_count_wake_up(&ring->nap);
+	wake_up_interruptible_sync_poll(&ring->readers, EPOLLIN | EPOLLRDNORM);
+}
+
+/* With no key, since io_uring would report that without polling again. */
 static void wake_pollers(struct bslice_ring *ring)
 {
-	wake_up_interruptible_poll(&ring->writers, EPOLLOUT | EPOLLWRNORM);
+	wake_up_interruptible(&ring->writers);
 }
 
 static void dequeue_ticket(struct bslice_ring *ring,
@@ -138,7 +149,7 @@ static void update_locked(struct bslice_ring *ring)
 			return;
 		/* Barrier D. */
 		smp_mb();
-		/* Each further round makes a ticket ready, whatever the receiver stores. */
+		/* This ends whatever the receiver stores: each round makes a ticket ready. */
 	} while (READ_ONCE(ring->cursor->released) >= next &&
 		 advance_tail(ring));
 }

@@ -28,6 +28,7 @@
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 
+#include "channel/nap.h"
 #include "memory/array.h"
 
 #define BSLICE_RECORD_SIZE sizeof(struct bslice_record)
@@ -55,6 +56,7 @@ struct bslice_ring {
 	/* Written under the channel's send lock. */
 	u64 head;
 	wait_queue_head_t readers;
+	struct bslice_nap nap;
 	/* Those who poll a sender. */
 	wait_queue_head_t writers;
 
