@@ -87,7 +87,7 @@ static void reuse_at(size_t size)
 		return;
 	LIB(bslice_recycler_new(&ours.recycler, size));
 	race(LIST(ours, best_memfd(size),
-		  traffic("plain iceoryx", &iceoryx, POLL, 1),
+		  traffic("plain iceoryx", &iceoryx, 0, 1),
 		  traffic("ring", &ring, 0, 1)),
 	     size);
 	bslice_recycler_free(ours.recycler);
