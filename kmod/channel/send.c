@@ -176,9 +176,9 @@ static int write_small(struct bslice_send *send, const void __user *from,
 
 static bool was_refused(struct bslice_sender *sender)
 {
-	/* A ticket that was evicted is not queued, but still has its size. */
-	return bslice_ticket_queued(&sender->ticket) ||
-	       data_race(sender->ticket.size) != BSLICE_RECORD_SIZE;
+	/* An evicted ticket is not queued, but keeps its size. This is only a hint. */
+	return data_race(sender->ticket.size) != BSLICE_RECORD_SIZE ||
+	       bslice_ticket_queued(&sender->ticket);
 }
 
 /*
