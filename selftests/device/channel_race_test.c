@@ -191,8 +191,7 @@ static void *scribble(void *unused)
 	for (unsigned int i = 0; !over; i++)
 		repeat_into(text,
 			    i % 3 ? i % 3 == 1 ? "世" :
-						 "\xff"
-						 "a" :
+						 "\xffz" :
 				    "plain",
 			    20000);
 	return NULL;
