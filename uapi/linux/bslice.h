@@ -1059,6 +1059,10 @@ struct bslice_reclaim_args {
  * the last message that it was refused, or else for an empty one, and POLLERR
  * once the receiver is closed. Edge-triggered epoll works at both ends.
  *
+ * A receiver that shares its CPU with a sender that never sleeps may be woken from
+ * BSLICE_IOC_WAIT or read(2) up to 1 ms late, so that messages arrive in batches.
+ * A real-time receiver never is, and nor is one that polls.
+ *
  * Senders that find no room queue for it, and room that is released goes to them
  * in order, so one that floods cannot starve the others. A sender that got EAGAIN
  * or ETIMEDOUT keeps its place until it sends, or until the room kept for it
