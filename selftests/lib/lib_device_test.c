@@ -165,4 +165,64 @@ TEST_F(lib, a_security_policy_is_not_taken_for_a_missing_right_or_seal)
 	EXPECT_EQ(0, in_child(_metadata, meet_a_policy, &(int){ EACCES }));
 }
 
+/* A 32-bit program has other names for two of the calls. */
+#ifdef SYS_mmap2
+#define SYS_MMAP SYS_mmap2
+#define SYS_FSTATFS SYS_fstatfs64
+#else
+#define SYS_MMAP SYS_mmap
+#define SYS_FSTATFS SYS_fstatfs
+#endif
+
+/* Allows the calls that a receiver on a socket is documented to need. */
+static void allow_only_receiving(void)
+{
+	static const int calls[] = {
+#ifdef SYS_socketcall
+		SYS_socketcall,
+#endif
+		SYS_recvmsg, SYS_FSTATFS, SYS_ioctl, SYS_MMAP, SYS_mprotect,
+		SYS_pread64, SYS_munmap, SYS_close, SYS_exit_group,
+	};
+	const size_t count = ARRAY_SIZE(calls);
+	struct sock_filter code[ARRAY_SIZE(calls) + 3] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+			 offsetof(struct seccomp_data, nr)),
+		[ARRAY_SIZE(calls) + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog program = { ARRAY_SIZE(code), code };
+
+	for (size_t i = 0; i < count; i++)
+		code[1 + i] = (struct sock_filter)BPF_JUMP(
+			BPF_JMP | BPF_JEQ | BPF_K, calls[i], count - i, 0);
+	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0));
+}
+
+static void receive_confined(struct __test_metadata *_metadata, void *sock)
+{
+	char *bytes = pattern(3 * PAGE);
+	struct bslice_facts facts;
+	DEFINE_BUF(text);
+
+	allow_only_receiving();
+	EXPECT_EQ(0, bslice_buf_recv(&text, *(int *)sock, 0, SIZE_MAX));
+	EXPECT_TRUE(buf_is(&text, bytes + 1, 2 * PAGE));
+	EXPECT_EQ(0, bslice_span_facts(bslice_span_buf(&text), &facts));
+}
+
+TEST_F(lib, a_receiver_needs_only_the_documented_system_calls)
+{
+	DEFINE_BUF(text);
+	int ends[2];
+
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	ASSERT_EQ(0, set_string(&text, pattern(3 * PAGE)));
+	ASSERT_EQ(0, bslice_buf_slice(&text, &text, 1, 2 * PAGE + 1));
+	ASSERT_EQ(0, bslice_buf_send(&text, ends[0], 0, 0));
+	bslice_fini();
+	EXPECT_EQ(0, in_child(_metadata, receive_confined, &ends[1]));
+}
+
 TEST_HARNESS_MAIN

@@ -38,6 +38,16 @@ struct slot {
 
 LIST_HEAD(slot_list, slot);
 
+/*
+ * A thread that waits in a get. It has an eventfd of its own, because a thread
+ * that wants a larger slice may be refused again, and clear the shared one.
+ */
+struct waiter {
+	int event_fd;
+
+	LIST_ENTRY(waiter) link;
+};
+
 struct bslice_recycler {
 	size_t max_bytes;
 	/* Holds @event_fd and the lent slices. Callers wait on it. */
@@ -55,9 +65,8 @@ struct bslice_recycler {
 	uint32_t births; /* tells whether the descriptors are a parent's */
 	bool freed; /* the last slot in use frees the struct */
 	bool refused; /* a get has failed since @event_fd was last written */
-	uint64_t wakeups; /* the number of those writes */
-	unsigned int waiters;
-	unsigned int waking; /* waiters that have yet to see the last write */
+
+	LIST_HEAD(, waiter) waiters;
 };
 
 static unsigned int class_of(size_t cap)
@@ -74,12 +83,14 @@ static size_t cap_for(const struct bslice_recycler *rec, size_t size)
 
 static void wake_waiters(struct bslice_recycler *rec)
 {
+	struct waiter *waiter;
+
 	if (!rec->refused)
 		return;
 	eventfd_write(rec->event_fd, 1);
 	rec->refused = false;
-	rec->wakeups++;
-	rec->waking = rec->waiters;
+	LIST_FOREACH(waiter, &rec->waiters, link)
+		eventfd_write(waiter->event_fd, 1);
 }
 
 /* The slot is on no list. */
@@ -184,8 +195,7 @@ static void notice_fork(struct bslice_recycler *rec)
 	rec->forks = bslice__fork_count();
 	if (rec->births != bslice__birth_count()) {
 		rec->births = bslice__birth_count();
-		rec->waiters = 0;
-		rec->waking = 0;
+		LIST_INIT(&rec->waiters);
 		close_descriptors(rec);
 	}
 	drop_idle_and_lent(rec);
@@ -340,31 +350,30 @@ static int find_slot(struct bslice_recycler *rec, size_t cap,
 	return 0;
 }
 
-/* Clears the last wake-up, unless another waiter has yet to see it. */
 static void note_refusal(struct bslice_recycler *rec)
 {
 	eventfd_t count;
 
-	if (!rec->waking)
-		eventfd_read(rec->event_fd, &count);
+	eventfd_read(rec->event_fd, &count);
 	rec->refused = true;
 }
 
 /* Drops the lock while it sleeps. */
 static int wait_for_change(struct bslice_recycler *rec, int timeout_ms)
 {
-	struct pollfd change = { .fd = rec->epoll_fd, .events = POLLIN };
-	uint64_t wakeups = rec->wakeups;
+	struct waiter waiter = { .event_fd = eventfd(0, EFD_CLOEXEC) };
+	struct pollfd changes[] = { { .fd = rec->epoll_fd, .events = POLLIN },
+				    { .fd = waiter.event_fd, .events = POLLIN } };
 	int ret;
 
-	rec->waiters++;
+	if (waiter.event_fd < 0)
+		return os_error();
+	LIST_INSERT_HEAD(&rec->waiters, &waiter, link);
 	unlock_recycler(rec);
-	ret = (int)os_result(poll(&change, 1, timeout_ms));
-	pthread_mutex_lock(&rec->lock.mutex);
-	rec->waiters--;
-	if (wakeups != rec->wakeups)
-		rec->waking--;
-	notice_fork(rec);
+	ret = (int)os_result(poll(changes, 2, timeout_ms));
+	lock_recycler(rec);
+	LIST_REMOVE(&waiter, link);
+	close(waiter.event_fd);
 	return ret < 0 ? ret : 0;
 }
 

@@ -30,7 +30,7 @@ struct bslice_recycler;
  * @max_bytes: The most that the caps of its slices may add up to: those that are
  *	idle, those in use, and those that readers still hold.
  *
- * It uses two descriptors, and one more for each slice.
+ * It uses two descriptors, and one more for each slice and each waiting thread.
  *
  * Return: 0, or -EINVAL if @max_bytes is less than a page.
  */
