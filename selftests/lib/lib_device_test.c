@@ -181,14 +181,16 @@ static void allow_only_receiving(void)
 #ifdef SYS_socketcall
 		SYS_socketcall,
 #endif
-		SYS_recvmsg, SYS_FSTATFS, SYS_ioctl, SYS_MMAP, SYS_mprotect,
-		SYS_pread64, SYS_munmap, SYS_close, SYS_exit_group,
+		SYS_recvmsg,	SYS_FSTATFS,  SYS_ioctl,
+		SYS_MMAP,	SYS_mprotect, SYS_pread64,
+		SYS_munmap,	SYS_close,    SYS_exit_group,
 	};
 	const size_t count = ARRAY_SIZE(calls);
 	struct sock_filter code[ARRAY_SIZE(calls) + 3] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
 			 offsetof(struct seccomp_data, nr)),
-		[ARRAY_SIZE(calls) + 1] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+		[ARRAY_SIZE(calls) + 1] = BPF_STMT(BPF_RET | BPF_K,
+						   SECCOMP_RET_TRAP),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog program = { ARRAY_SIZE(code), code };

@@ -90,7 +90,7 @@ static void wake_waiters(struct bslice_recycler *rec)
 	eventfd_write(rec->event_fd, 1);
 	rec->refused = false;
 	LIST_FOREACH(waiter, &rec->waiters, link)
-		eventfd_write(waiter->event_fd, 1);
+	eventfd_write(waiter->event_fd, 1);
 }
 
 /* The slot is on no list. */
@@ -363,7 +363,8 @@ static int wait_for_change(struct bslice_recycler *rec, int timeout_ms)
 {
 	struct waiter waiter = { .event_fd = eventfd(0, EFD_CLOEXEC) };
 	struct pollfd changes[] = { { .fd = rec->epoll_fd, .events = POLLIN },
-				    { .fd = waiter.event_fd, .events = POLLIN } };
+				    { .fd = waiter.event_fd,
+				      .events = POLLIN } };
 	int ret;
 
 	if (waiter.event_fd < 0)
