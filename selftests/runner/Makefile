@@ -54,6 +54,7 @@ test-all: ## test and test-debug, on more kernels and architectures
 		HOST_TESTS='native model native-arm64 native-s390x'
 	@$(MAKE) test-compat
 	@$(MAKE) test-scaling
+	@$(MAKE) test-bochs
 	@$(MAKE) fuzz-library
 	@$(MAKE) fuzz-cli
 
