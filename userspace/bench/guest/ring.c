@@ -13,7 +13,7 @@
 /* A count of messages, and whether the other side sleeps until it rises. */
 struct count {
 	atomic_uint value;
-	atomic_bool awaited;
+	atomic_uint awaited;
 } __attribute__((aligned(128)));
 
 struct ring {
@@ -37,18 +37,21 @@ static void make(struct link *link)
 	link->state = r;
 }
 
+/* The futex is the flag, since a late wake-up for an older count may clear that. */
 static void await_change(struct count *count, unsigned int old)
 {
 	while (count->value == old) {
 		count->awaited = true;
-		syscall(SYS_futex, &count->value, FUTEX_WAIT, old, NULL);
+		if (count->value == old)
+			syscall(SYS_futex, &count->awaited, FUTEX_WAIT, 1,
+				NULL);
 	}
 }
 
 static void wake(struct count *count)
 {
 	if (count->awaited && atomic_exchange(&count->awaited, false))
-		SYS(syscall(SYS_futex, &count->value, FUTEX_WAKE, 1));
+		SYS(syscall(SYS_futex, &count->awaited, FUTEX_WAKE, 1));
 }
 
 static void send_outbox(struct link *link)
