@@ -75,10 +75,8 @@ void stream_batch(void)
 		LINE, 1, 1);
 }
 
-static void round_trip_on(int cpus)
+static void round_trip_on(int cpus, int n)
 {
-	const int n = 500;
-
 	race_on(LIST(traffic("bslice", &channel, ECHO, n),
 		     traffic("socket, bytes", &byte_socket, ECHO, n),
 		     traffic("socket, packets", &packet_socket, ECHO, n),
@@ -88,10 +86,11 @@ static void round_trip_on(int cpus)
 
 void round_trip(void)
 {
-	round_trip_on(1);
+	round_trip_on(1, 500);
 }
 
 void round_trip_2_cpus(void)
 {
-	round_trip_on(2);
+	/* An idle emulated CPU wakes only when the host runs its thread. */
+	round_trip_on(2, 100);
 }
