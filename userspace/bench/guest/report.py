@@ -73,7 +73,7 @@ class Report:
             + ["met" if self.lowest(row) >= row.target else "**missed**"]
             for row in ROWS
         ]
-        show("Targets", ["row", "at least", *(f"by {CLOCKS[c]}" for c in self.guest), ""], lines)
+        show("Targets", ["row", "at least", *(f"by {CLOCKS[c]}" for c in self.guest), "target"], lines)
 
     def sizes(self, title: str, experiment: str, peers: list[str]) -> None:
         lines = [
