@@ -188,12 +188,10 @@ static atomic_bool over;
 
 static void *scribble(void *unused)
 {
+	static const char *const units[] = { "plain", "世", "\xffz" };
+
 	for (unsigned int i = 0; !over; i++)
-		repeat_into(text,
-			    i % 3 ? i % 3 == 1 ? "世" :
-						 "\xffz" :
-				    "plain",
-			    20000);
+		repeat_into(text, units[i % 3], 20000);
 	return NULL;
 }
 
