@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Which tests run on which kernel. selftests/runner/guest defines the passes.
 
-PASSES.6.1 := root portable m32
+# The scripts test userspace and are slow to emulate, so only test-all repeats them.
+AS_ROOT ?= programs
+
+PASSES.6.1 := $(AS_ROOT) portable m32
 PASSES.6.12 := root portable user asan
-PASSES.debug := root debug portable
+PASSES.debug := $(AS_ROOT) debug portable
 PASSES.newest := root portable m32
 PASSES.arm64 := root portable
 PASSES.arm64-16k := root
@@ -50,7 +53,7 @@ test-native-s390x: ## test the text routines big-endian, under qemu-s390x
 		LDFLAGS=-static NATIVE_EMULATOR=qemu-s390x run-native
 
 test-all: ## test and test-debug, on more kernels and architectures
-	@$(MAKE) test KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
+	@$(MAKE) test AS_ROOT=root KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
 		HOST_TESTS='native model native-arm64 native-s390x'
 	@$(MAKE) test-compat
 	@$(MAKE) test-scaling
