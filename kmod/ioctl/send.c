@@ -29,26 +29,33 @@ static size_t items_left(const struct batch *batch)
 	return batch->end - batch->next + batch->unread_count;
 }
 
+static bool copy_items(struct batch *batch, size_t count)
+{
+	return !copy_from_user(batch->block, batch->unread,
+			       count * sizeof(*batch->block));
+}
+
 static int read_block(struct batch *batch)
 {
 	size_t count = min_t(size_t, batch->unread_count, ITEM_BLOCK);
-	unsigned long left = 1;
+	bool copied = false;
 
 	/* What has been sent must not wait, unannounced, for a page of the list. */
 	if (batch->send.unannounced) {
 		pagefault_disable();
-		left = copy_from_user(batch->block, batch->unread,
-				      count * sizeof(*batch->block));
+		copied = copy_items(batch, count);
 		pagefault_enable();
 	}
-	if (left) {
+	if (!copied) {
 		bslice_send_announce(&batch->send);
-		left = copy_from_user(batch->block, batch->unread,
-				      count * sizeof(*batch->block));
-		count -= DIV_ROUND_UP(left, sizeof(*batch->block));
+		copied = copy_items(batch, count);
 	}
-	if (!count)
-		return -EFAULT;
+	/* A failed copy does not say exactly how far the list is readable. */
+	if (!copied) {
+		count = 1;
+		if (!copy_items(batch, count))
+			return -EFAULT;
+	}
 	batch->unread += count;
 	batch->unread_count -= count;
 	batch->next = batch->block;
