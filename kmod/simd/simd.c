@@ -111,9 +111,13 @@ static void simd_end(struct bslice_vector_state *state,
 void bslice_simd_scan(struct bs_utf8_scan *scan, const u8 *src, size_t len)
 {
 	struct bslice_vector_state state;
-	const struct bs_utf8_ops *ops = simd_begin(&state, len);
+	const struct bs_utf8_ops *ops;
+	size_t done = 0;
 
-	ops->scan(scan, src, len);
+	if (len >= BS_UTF8_VECTOR_MIN && len < BS_UTF8_VECTOR_MIN_ASCII)
+		done = bs_utf8_scan_ascii(scan, src, len);
+	ops = simd_begin(&state, len - done);
+	ops->scan(scan, src + done, len - done);
 	simd_end(&state, ops);
 }
 

@@ -14,6 +14,9 @@
 /* The same for the last-level cache. */
 #define HUGE_TEXT (32 * LARGE_TEXT)
 
+/* How many words bs_utf8_scan_ascii() tests at once. */
+#define ASCII_WORDS 8
+
 /* Whether more bytes could make these 1 to 3 into one well-formed sequence. */
 static bool is_cut(const uint8_t *src, size_t len)
 {
@@ -124,6 +127,27 @@ void bs_utf8_scan_init(struct bs_utf8_scan *scan, uint64_t total)
 		.large = total >= LARGE_TEXT,
 		.huge = total >= HUGE_TEXT,
 	};
+}
+
+size_t bs_utf8_scan_ascii(struct bs_utf8_scan *scan, const uint8_t *src,
+			  size_t len)
+{
+	size_t pos, i;
+
+	if (scan->nr_held)
+		return 0;
+	for (pos = 0; len - pos >= ASCII_WORDS * WORD_BYTES;
+	     pos += ASCII_WORDS * WORD_BYTES) {
+		uint64_t bits = 0;
+
+#pragma GCC unroll 8
+		for (i = 0; i < ASCII_WORDS; i++)
+			bits |= load_word(src + pos + i * WORD_BYTES);
+		if (bits & WORD_HIGH)
+			break;
+	}
+	scan->bytes += pos;
+	return pos;
 }
 
 void bs_utf8_scan_known(struct bs_utf8_scan *scan,

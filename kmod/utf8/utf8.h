@@ -19,6 +19,9 @@
 /* Below this many bytes, saving the vector registers costs more than it gains. */
 #define BS_UTF8_VECTOR_MIN 256
 
+/* The same for ASCII, which general registers scan far faster than other text. */
+#define BS_UTF8_VECTOR_MIN_ASCII 4096
+
 /* The value of first_invalid when the text is valid. */
 #define BS_UTF8_VALID (~(uint64_t)0)
 
@@ -172,6 +175,10 @@ static inline bool bs_utf8_is_utf16(enum bs_utf8_form form)
 
 /* @total is the length of all the chunks to come; it only tunes the copy. */
 void bs_utf8_scan_init(struct bs_utf8_scan *scan, uint64_t total);
+
+/* Scans some of the ASCII that starts a chunk. Returns how much, for the rest to follow. */
+size_t bs_utf8_scan_ascii(struct bs_utf8_scan *scan, const uint8_t *src,
+			  size_t len);
 
 /* Accounts for @len bytes of valid text with known facts, without reading it. */
 void bs_utf8_scan_known(struct bs_utf8_scan *scan,

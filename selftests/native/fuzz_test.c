@@ -94,7 +94,11 @@ static void feed_chunk(struct bs_utf8_scan *scan, const uint8_t *src,
 	if (facts.first_invalid == BS_UTF8_VALID && !random_below(8)) {
 		bs_utf8_scan_known(scan, &facts, len);
 	} else if (random_below(2)) {
-		random_impl()->scan(scan, src, len);
+		size_t done = 0;
+
+		if (random_below(2))
+			done = bs_utf8_scan_ascii(scan, src, len);
+		random_impl()->scan(scan, src + done, len - done);
 	} else {
 		dst = place(&output, len);
 		random_impl()->copy(scan, dst, src, len);
