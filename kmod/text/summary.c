@@ -55,20 +55,19 @@ static bool may_build_index(const struct bslice_summary *summary, u64 part_len)
 const struct bslice_index *bslice_summary_index(struct bslice_summary *summary,
 						u64 part_len)
 {
-	/* Pairs with the release below. */
-	struct bslice_index *index = smp_load_acquire(&summary->index);
+	/* Pairs with the cmpxchg() below. */
+	struct bslice_index *first, *index = smp_load_acquire(&summary->index);
 	struct bslice_range text = bslice_summary_range(summary);
 
-	if (index || !may_build_index(summary, part_len) ||
-	    mutex_lock_killable(&summary->lock))
+	if (index || !may_build_index(summary, part_len))
 		return index;
-	index = summary->index;
-	if (!index)
-		index = bslice_index_build(&text);
-	/* Pairs with the acquire above. */
-	smp_store_release(&summary->index, index);
-	mutex_unlock(&summary->lock);
-	return index;
+	/* With no lock, so that no other holder waits for this one's memory. */
+	index = bslice_index_build(&text);
+	first = cmpxchg(&summary->index, NULL, index);
+	if (!first)
+		return index;
+	bslice_index_free(index);
+	return first;
 }
 
 /* Whether the facts of a part of @len bytes can be had without a long pass. */
@@ -110,7 +109,7 @@ int bslice_summary_facts(struct bslice_summary *summary,
 		*facts = summary->facts;
 		return 0;
 	}
-	/* This may take the parent's lock, so it comes before our own. */
+	/* This may allocate the parent's index, so it comes before the lock. */
 	derived = bslice_summary_has_facts(parent);
 	if (derived)
 		err = bslice_summary_part_facts(parent, &text, facts);

@@ -17,7 +17,7 @@ struct bslice_summary {
 	struct bslice_array *array;
 	u64 offset;
 	u64 len;
-	/* Held to work out the facts or the index, so that each is done once. */
+	/* Held to work out the facts, so that it is done once. */
 	struct mutex lock;
 	/* These two are published with release, and read with acquire. */
 	bool has_facts;
