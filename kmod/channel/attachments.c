@@ -89,3 +89,13 @@ void bslice_attachments_drop(struct bslice_attachments *all, u64 position)
 		cond_resched();
 	}
 }
+
+/* Drops those behind the ring's tail. */
+void bslice_attachments_drop_released(struct bslice_attachments *all)
+{
+	u64 tail = READ_ONCE(all->ring->tail);
+
+	/* If it is stale, the next release is notified too. */
+	if (tail >= data_race(all->ring->drop_at))
+		bslice_attachments_drop(all, tail);
+}

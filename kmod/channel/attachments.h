@@ -32,5 +32,6 @@ void bslice_attachments_add(struct bslice_attachments *all,
 struct bslice_handle *bslice_attachments_get(struct bslice_attachments *all,
 					     u64 position);
 void bslice_attachments_drop(struct bslice_attachments *all, u64 position);
+void bslice_attachments_drop_released(struct bslice_attachments *all);
 
 #endif

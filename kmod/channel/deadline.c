@@ -5,6 +5,15 @@
 
 #include "channel/deadline.h"
 
+/* Starts the timeout, unless it is running already. */
+void bslice_deadline_start(struct bslice_deadline *deadline)
+{
+	if (deadline->timeout_ns && !deadline->expires)
+		deadline->expires = ktime_add_safe(
+			ktime_get(),
+			min_t(u64, deadline->timeout_ns, KTIME_MAX));
+}
+
 /* The caller has set TASK_INTERRUPTIBLE. Returns 0 if it should look again. */
 int bslice_deadline_sleep(struct bslice_deadline *deadline)
 {
@@ -15,10 +24,7 @@ int bslice_deadline_sleep(struct bslice_deadline *deadline)
 		schedule();
 		return 0;
 	}
-	if (!deadline->expires)
-		deadline->expires = ktime_add_safe(
-			ktime_get(),
-			min_t(u64, deadline->timeout_ns, KTIME_MAX));
+	bslice_deadline_start(deadline);
 	if (schedule_hrtimeout_range(&deadline->expires,
 				     current->timer_slack_ns, HRTIMER_MODE_ABS))
 		return 0;

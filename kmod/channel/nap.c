@@ -15,14 +15,16 @@
  */
 #include <linux/hrtimer.h>
 #include <linux/sched.h>
-#include <linux/sched/rt.h>
+#include <linux/sched/prio.h>
 #include <linux/sched/stat.h>
 
 #include "channel/nap.h"
 
 #define NAP_SENDS 128
 #define MIN_LIMIT_NS (50 * NSEC_PER_USEC)
-#define MAX_LIMIT_NS NSEC_PER_MSEC
+#define MAX_NAP_NS NSEC_PER_MSEC
+#define MAX_SLACK_NS (50 * NSEC_PER_USEC)
+#define MAX_LIMIT_NS (MAX_NAP_NS - MAX_SLACK_NS)
 #define MIN_PATIENCE 16U
 #define MAX_PATIENCE 65536U
 
@@ -87,14 +89,23 @@ static bool sleep_while_sending(struct bslice_nap *nap)
 	return !left || (left < NAP_SENDS && !single_task_running());
 }
 
-/* The caller has found no message. This may sleep, for up to MAX_LIMIT_NS. */
-void bslice_nap_take(struct bslice_nap *nap)
+/* Timer slack would lengthen the nap, and rt_task() leaves out SCHED_DEADLINE. */
+static bool may_be_delayed(const struct bslice_deadline *deadline)
+{
+	return current->prio >= MAX_RT_PRIO &&
+	       current->timer_slack_ns <= MAX_SLACK_NS &&
+	       (!deadline->timeout_ns || deadline->timeout_ns >= MAX_NAP_NS);
+}
+
+/* The caller has found no message. This may sleep, for up to MAX_NAP_NS. */
+void bslice_nap_take(struct bslice_nap *nap, struct bslice_deadline *deadline)
 {
 	unsigned int patience = READ_ONCE(nap->patience);
 
 	if (READ_ONCE(nap->streak) < patience || !on_senders_cpu(nap) ||
-	    single_task_running() || rt_task(current))
+	    single_task_running() || !may_be_delayed(deadline))
 		return;
+	bslice_deadline_start(deadline);
 	if (sleep_while_sending(nap) && READ_ONCE(nap->streak)) {
 		WRITE_ONCE(nap->patience, max(patience / 2, MIN_PATIENCE));
 		return;

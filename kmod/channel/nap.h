@@ -4,6 +4,8 @@
 
 #include <linux/wait.h>
 
+#include "channel/deadline.h"
+
 /* No lock guards these. A race can only make one nap needless, or end it early or late. */
 struct bslice_nap {
 	wait_queue_head_t wait;
@@ -24,7 +26,7 @@ struct bslice_nap {
 void bslice_nap_init(struct bslice_nap *nap);
 void bslice_nap_count_wake_up(struct bslice_nap *nap);
 void bslice_nap_count_send(struct bslice_nap *nap, bool crowded);
-void bslice_nap_take(struct bslice_nap *nap);
+void bslice_nap_take(struct bslice_nap *nap, struct bslice_deadline *deadline);
 
 static inline bool bslice_napping(struct bslice_nap *nap)
 {

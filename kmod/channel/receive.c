@@ -4,11 +4,8 @@
 
 void bslice_channel_notify(struct bslice_channel *channel)
 {
-	u64 tail = bslice_ring_update(&channel->ring);
-
-	/* If it is stale, the next release is notified too. */
-	if (tail >= data_race(channel->ring.drop_at))
-		bslice_attachments_drop(&channel->attachments, tail);
+	bslice_ring_update(&channel->ring);
+	bslice_attachments_drop_released(&channel->attachments);
 }
 
 /* Returns 0 if a message waits at *@position, else -EAGAIN, -EPIPE or -EPROTO. */
@@ -41,7 +38,7 @@ int bslice_channel_wait(struct bslice_channel *channel,
 	err = find_message(channel, &position);
 	if (err != -EAGAIN || deadline->nowait)
 		return err;
-	bslice_nap_take(&channel->ring.nap);
+	bslice_nap_take(&channel->ring.nap, deadline);
 	for (;;) {
 		/* This has the reader's half of barrier C. */
 		prepare_to_wait(&channel->ring.readers, &wait,
@@ -153,8 +150,9 @@ static ssize_t read_locked(struct bslice_channel *channel, struct iov_iter *to)
 		return ret;
 	src = bslice_array_range(ring->array, position + BSLICE_RECORD_SIZE,
 				 record.len);
+	/* As in next_record(). */
 	ret = record.attached ? copy_attachment(channel, position, to) :
-				copy_message(&src, to);
+				data_race(copy_message(&src, to));
 	if (ret < 0)
 		return ret;
 	WRITE_ONCE(ring->cursor->received, position + record.size);

@@ -2,9 +2,10 @@
 /*
  * Sharing out a ring's room among senders, in the order in which they asked.
  *
- * A sender may use free room only beyond what the tickets before its own need. A
- * ticket whose holder never comes back must not stop the channel, so all of that
- * is waived while the receiver has nothing to receive.
+ * Room is granted to the first waiting ticket, and then kept for it. A ticket whose
+ * holder never comes back must not stop the channel, so the order is waived while the
+ * receiver has nothing to receive: then everyone whose message fits may try, and the
+ * first to come evicts the absent holders before it.
  */
 #include <linux/poll.h>
 #include <linux/sched.h>
@@ -21,7 +22,9 @@ int bslice_ring_init(struct bslice_ring *ring, u64 capacity)
 	bslice_nap_init(&ring->nap);
 	init_waitqueue_head(&ring->writers);
 	spin_lock_init(&ring->lock);
-	INIT_LIST_HEAD(&ring->tickets);
+	INIT_LIST_HEAD(&ring->granted);
+	INIT_LIST_HEAD(&ring->waiting);
+	INIT_LIST_HEAD(&ring->unready);
 
 	ring->array = bslice_array_alloc_ring(capacity);
 	if (IS_ERR(ring->array))
@@ -61,20 +64,72 @@ void bslice_ring_wake_reader(struct bslice_ring *ring)
 	wake_up_interruptible_sync_poll(&ring->readers, EPOLLIN | EPOLLRDNORM);
 }
 
-/* With no key, since io_uring would report that without polling again. */
-static void wake_pollers(struct bslice_ring *ring)
+static u64 free_room(struct bslice_ring *ring)
 {
-	wake_up_interruptible(&ring->writers);
+	return ring->tail + ring->capacity - READ_ONCE(ring->head);
+}
+
+/* A task that was granted room is sure to come, and will end the idleness itself. */
+static bool order_is_waived(struct bslice_ring *ring)
+{
+	u64 head = READ_ONCE(ring->head);
+
+	return !ring->granted_tasks &&
+	       (ring->tail == head ||
+		READ_ONCE(ring->cursor->received) == head);
+}
+
+/* With no key, since io_uring would report that without polling again. */
+static void wake_pollers(struct bslice_ticket *ticket)
+{
+	if (!ticket->task)
+		wake_up_interruptible(&ticket->pollers);
+}
+
+static void make_ready(struct bslice_ticket *ticket)
+{
+	if (ticket->ready)
+		return;
+	list_del_init(&ticket->unready_node);
+	WRITE_ONCE(ticket->ready, true);
+	if (ticket->task)
+		wake_up_process(ticket->task);
+	wake_pollers(ticket);
+}
+
+static void grant_ticket(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	list_move_tail(&ticket->node, &ring->granted);
+	ring->promised += ticket->size;
+	ring->granted_tasks += !!ticket->task;
+	ticket->granted = true;
+	make_ready(ticket);
+}
+
+/* Makes a queued ticket wait again. If it was granted, it is first in line. */
+static void recall_ticket(struct bslice_ring *ring,
+			  struct bslice_ticket *ticket)
+{
+	if (ticket->granted) {
+		list_move(&ticket->node, &ring->waiting);
+		ring->promised -= ticket->size;
+		ring->granted_tasks -= !!ticket->task;
+		ticket->granted = false;
+	}
+	list_move_tail(&ticket->unready_node, &ring->unready);
+	WRITE_ONCE(ticket->ready, false);
 }
 
 static void dequeue_ticket(struct bslice_ring *ring,
 			   struct bslice_ticket *ticket)
 {
+	recall_ticket(ring, ticket);
+	list_del_init(&ticket->unready_node);
 	list_del_init(&ticket->node);
 	WRITE_ONCE(ring->reserved, ring->reserved - ticket->size);
 }
 
-/* A ticket that is queued keeps its place. The holder is awake, and needs no wake-up. */
+/* A ticket that is queued keeps its place. */
 static void enqueue_ticket(struct bslice_ring *ring,
 			   struct bslice_ticket *ticket, u64 size)
 {
@@ -83,57 +138,65 @@ static void enqueue_ticket(struct bslice_ring *ring,
 	if (bslice_ticket_queued(ticket))
 		others -= ticket->size;
 	else
-		list_add_tail(&ticket->node, &ring->tickets);
+		list_add_tail(&ticket->node, &ring->waiting);
+	recall_ticket(ring, ticket);
 	WRITE_ONCE(ring->reserved, others + size);
 	ticket->size = size;
-	WRITE_ONCE(ticket->ready, true);
 }
 
-/* A release that goes backwards, or past the head, is ignored. */
-static bool advance_tail(struct bslice_ring *ring)
+/* Acts on a release that has reached @least. One past the head is ignored. */
+static bool advance_tail(struct bslice_ring *ring, u64 least)
 {
 	/* Barrier B. */
 	u64 released = smp_load_acquire(&ring->cursor->released);
 
-	if (released <= ring->tail || released > READ_ONCE(ring->head))
+	if (released < least || released <= ring->tail ||
+	    released > READ_ONCE(ring->head))
 		return false;
 	/* Barrier B, passed on to bslice_ring_has_room(). */
 	smp_store_release(&ring->tail, released);
 	return true;
 }
 
-/*
- * Works out which tickets are ready, and wakes those that were not. Returns the
- * next release that could make another one ready, or BSLICE_NONE.
- */
+/* Grants what fits in @room. Returns the bytes that the next ticket lacks, if any. */
+static u64 grant_in_order(struct bslice_ring *ring, u64 room)
+{
+	struct bslice_ticket *ticket, *next;
+
+	list_for_each_entry_safe(ticket, next, &ring->waiting, node) {
+		if (ring->promised + ticket->size > room)
+			return ring->promised + ticket->size - room;
+		grant_ticket(ring, ticket);
+	}
+	return BSLICE_NONE;
+}
+
+/* Wakes all that would fit in @room alone. Returns the least that another lacks. */
+static u64 invite_all(struct bslice_ring *ring, u64 room)
+{
+	struct bslice_ticket *ticket, *next;
+	u64 lack = BSLICE_NONE;
+
+	list_for_each_entry_safe(ticket, next, &ring->unready, unready_node) {
+		if (ticket->size <= room)
+			make_ready(ticket);
+		else
+			lack = min(lack, ticket->size - room);
+	}
+	return lack;
+}
+
+/* Wakes the tickets that may try. Returns the release that could wake another. */
 static u64 review_tickets(struct bslice_ring *ring)
 {
-	u64 head = READ_ONCE(ring->head),
-	    room = ring->tail + ring->capacity - head;
-	bool idle = READ_ONCE(ring->cursor->received) == head ||
-		    ring->tail == head;
-	u64 next = BSLICE_NONE, wanted = 0;
-	struct bslice_ticket *ticket;
-	bool pollers = false;
+	u64 room = free_room(ring), lack = grant_in_order(ring, room);
 
-	list_for_each_entry(ticket, &ring->tickets, node) {
-		bool was_ready = ticket->ready;
-		u64 needed;
-
-		wanted += ticket->size;
-		needed = idle ? ticket->size : wanted;
-		WRITE_ONCE(ticket->ready, needed <= room);
-		if (!ticket->ready)
-			/* A release up to the head makes the receiver idle. */
-			next = min3(next, ring->tail + needed - room, head);
-		else if (!was_ready && ticket->task)
-			wake_up_process(ticket->task);
-		else if (!was_ready)
-			pollers = true;
-	}
-	if (pollers)
-		wake_pollers(ring);
-	return next;
+	if (!list_empty(&ring->unready) && order_is_waived(ring))
+		lack = min(lack, invite_all(ring, room));
+	if (list_empty(&ring->unready))
+		return BSLICE_NONE;
+	/* A release of everything makes the receiver idle. */
+	return ring->tail + min(lack, ring->capacity - room);
 }
 
 static void update_locked(struct bslice_ring *ring)
@@ -141,7 +204,7 @@ static void update_locked(struct bslice_ring *ring)
 	u64 next;
 
 	lockdep_assert_held(&ring->lock);
-	advance_tail(ring);
+	advance_tail(ring, 0);
 	do {
 		next = review_tickets(ring);
 		WRITE_ONCE(ring->cursor->notify_at, min(next, ring->drop_at));
@@ -149,9 +212,8 @@ static void update_locked(struct bslice_ring *ring)
 			return;
 		/* Barrier D. */
 		smp_mb();
-		/* This ends whatever the receiver stores: each round makes a ticket ready. */
-	} while (READ_ONCE(ring->cursor->released) >= next &&
-		 advance_tail(ring));
+		/* Whatever the receiver stores, a tail of @next lets some ticket go on. */
+	} while (advance_tail(ring, next));
 }
 
 /* Acts on what the receiver has received and released. Returns the tail. */
@@ -179,45 +241,30 @@ void bslice_ring_set_drop_at(struct bslice_ring *ring, u64 position)
 /* The caller holds the send lock. */
 void bslice_ring_close(struct bslice_ring *ring)
 {
-	struct bslice_ticket *ticket;
-
 	spin_lock(&ring->lock);
 	ring->closed = true;
-	list_for_each_entry(ticket, &ring->tickets, node) {
-		WRITE_ONCE(ticket->ready, true);
-		if (ticket->task)
-			wake_up_process(ticket->task);
+	while (!list_empty(&ring->unready)) {
+		make_ready(list_first_entry(
+			&ring->unready, struct bslice_ticket, unready_node));
+		cond_resched_lock(&ring->lock);
 	}
 	spin_unlock(&ring->lock);
 	wake_up_interruptible_poll(&ring->writers,
 				   EPOLLERR | EPOLLOUT | EPOLLWRNORM);
 }
 
-/*
- * If @ticket is ready only because the receiver is idle, then those before it that
- * were told of room, and have not come for it, lose their places.
- */
-static void evict_absent(struct bslice_ring *ring, struct bslice_ticket *ticket)
+/* Drops the tickets before @last whose holders were told of room, and have not come. */
+static void evict_absent(struct bslice_ring *ring, struct list_head *list,
+			 struct bslice_ticket *last)
 {
-	u64 room = ring->tail + ring->capacity - READ_ONCE(ring->head),
-	    wanted = 0;
-	struct bslice_ticket *other, *next;
+	struct bslice_ticket *ticket, *next;
 
-	list_for_each_entry(other, &ring->tickets, node) {
-		wanted += other->size;
-		if (other == ticket)
+	list_for_each_entry_safe(ticket, next, list, node) {
+		if (ticket == last)
 			break;
+		if (ticket->ready && !ticket->task)
+			dequeue_ticket(ring, ticket);
 	}
-	if (wanted <= room)
-		return;
-	list_for_each_entry_safe(other, next, &ring->tickets, node) {
-		if (other == ticket)
-			break;
-		if (other->ready && !other->task)
-			dequeue_ticket(ring, other);
-	}
-	/* One holder may have made a ticket ready while another polls, and was not told. */
-	wake_pollers(ring);
 }
 
 /*
@@ -235,10 +282,30 @@ int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
 		update_locked(ring);
 		err = ticket->ready ? 0 : -EAGAIN;
 	}
-	if (!err)
-		evict_absent(ring, ticket);
+	if (!err && !ticket->granted) {
+		evict_absent(ring, &ring->granted, NULL);
+		evict_absent(ring, &ring->waiting, ticket);
+	}
 	spin_unlock(&ring->lock);
 	return err;
+}
+
+/* Whether a message of @size bytes would be admitted with no grant. */
+static bool needs_no_grant(struct bslice_ring *ring, u64 size)
+{
+	return free_room(ring) >=
+	       size + (order_is_waived(ring) ? 0 : ring->reserved);
+}
+
+/* A poller that finds room must not be woken, which would be another edge for epoll. */
+static bool poll_locked(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	update_locked(ring);
+	if (ticket->granted || needs_no_grant(ring, ticket->size))
+		return true;
+	enqueue_ticket(ring, ticket, ticket->size);
+	update_locked(ring);
+	return ticket->ready;
 }
 
 /* A poller that finds no room stays in the queue, so that it is woken. */
@@ -246,18 +313,10 @@ __poll_t bslice_ring_poll_room(struct bslice_ring *ring,
 			       struct bslice_ticket *ticket)
 {
 	__poll_t events = EPOLLERR | EPOLLOUT | EPOLLWRNORM;
-	bool was_queued;
 
 	spin_lock(&ring->lock);
-	was_queued = bslice_ticket_queued(ticket);
-	if (!ring->closed) {
-		if (!was_queued)
-			enqueue_ticket(ring, ticket, ticket->size);
-		update_locked(ring);
-		events = ticket->ready ? EPOLLOUT | EPOLLWRNORM : 0;
-		if (events && !was_queued)
-			dequeue_ticket(ring, ticket);
-	}
+	if (!ring->closed)
+		events = poll_locked(ring, ticket) ? EPOLLOUT | EPOLLWRNORM : 0;
 	spin_unlock(&ring->lock);
 	return events;
 }
@@ -269,8 +328,7 @@ void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket)
 	if (bslice_ticket_queued(ticket)) {
 		dequeue_ticket(ring, ticket);
 		/* Another holder of the handle may be polling, and has to queue again. */
-		if (!ticket->task)
-			wake_pollers(ring);
+		wake_pollers(ticket);
 		if (!ring->closed)
 			update_locked(ring);
 	}
@@ -283,12 +341,15 @@ void bslice_ring_hand_over(struct bslice_ring *ring, struct bslice_ticket *from,
 			   struct bslice_ticket *to)
 {
 	spin_lock(&ring->lock);
-	if (bslice_ticket_queued(from) && !bslice_ticket_queued(to)) {
+	if (!ring->closed && bslice_ticket_queued(from) &&
+	    !bslice_ticket_queued(to)) {
+		recall_ticket(ring, from);
 		list_replace_init(&from->node, &to->node);
+		list_replace_init(&from->unready_node, &to->unready_node);
 		to->size = from->size;
-		WRITE_ONCE(to->ready, from->ready);
 		/* As in bslice_ring_leave(). */
-		wake_pollers(ring);
+		wake_pollers(from);
+		update_locked(ring);
 	}
 	spin_unlock(&ring->lock);
 }

@@ -38,12 +38,18 @@
  * sending handle has one too, for callers that were refused and will come back.
  */
 struct bslice_ticket {
-	/* Empty unless it is queued. All fields are written under the ring's lock. */
-	struct list_head node;
-	u64 size;
-	/* The sleeping sender, if there is one. */
+	/* The sleeping sender, if there is one. This is constant. */
 	struct task_struct *task;
-	/* It may send, as of the last update. Its holder is woken when this is set. */
+	/* Otherwise, those who poll the handle. */
+	wait_queue_head_t pollers;
+
+	/* The rest is written under the ring's lock. @node is empty unless it is queued. */
+	struct list_head node;
+	struct list_head unready_node;
+	u64 size;
+	/* Room is set aside for it. */
+	bool granted;
+	/* Its holder has been woken to try: it is granted, or the order was waived. */
 	bool ready;
 };
 
@@ -57,15 +63,22 @@ struct bslice_ring {
 	u64 head;
 	wait_queue_head_t readers;
 	struct bslice_nap nap;
-	/* Those who poll a sender. */
+	/* All who poll a sender. Only closing wakes them through this. */
 	wait_queue_head_t writers;
 
 	/* Guards the rest. The fast path reads @tail and @reserved without it. */
 	spinlock_t lock;
 	u64 tail;
-	struct list_head tickets;
-	/* The sum of the tickets' sizes. */
+	/* A queued ticket is on one of these two. @waiting is in order of arrival. */
+	struct list_head granted;
+	struct list_head waiting;
+	/* The waiting tickets that are not ready. */
+	struct list_head unready;
+	/* The sum of the sizes of all tickets, and of the granted ones. */
 	u64 reserved;
+	u64 promised;
+	/* How many of the granted tickets have a task. */
+	unsigned int granted_tasks;
 	/* The release at which the oldest attachment has to be dropped, or BSLICE_NONE. */
 	u64 drop_at;
 	/* Set under the send lock too. After that the arrays are gone. */
@@ -92,7 +105,9 @@ static inline void bslice_ticket_init(struct bslice_ticket *ticket,
 {
 	*ticket = (struct bslice_ticket){ .size = BSLICE_RECORD_SIZE,
 					  .task = task };
+	init_waitqueue_head(&ticket->pollers);
 	INIT_LIST_HEAD(&ticket->node);
+	INIT_LIST_HEAD(&ticket->unready_node);
 }
 
 static inline bool bslice_ticket_queued(const struct bslice_ticket *ticket)

@@ -9,6 +9,7 @@
 #include "text/builder.h"
 #include "text/scan.h"
 #include "trace.h"
+#include "yield.h"
 
 /* A batch wakes the receiver after this much, so that the two can overlap. */
 #define ANNOUNCE_BYTES SZ_64K
@@ -177,8 +178,8 @@ static int write_small(struct bslice_send *send, const void __user *from,
 static bool was_refused(struct bslice_sender *sender)
 {
 	/* An evicted ticket is not queued, but keeps its size. This is only a hint. */
-	return data_race(sender->ticket.size) != BSLICE_RECORD_SIZE ||
-	       bslice_ticket_queued(&sender->ticket);
+	return data_race(sender->ticket.size != BSLICE_RECORD_SIZE ||
+			 bslice_ticket_queued(&sender->ticket));
 }
 
 /*
@@ -240,6 +241,14 @@ static int await_ticket(struct bslice_ticket *ticket,
 	return err;
 }
 
+/* Whether the caller will try again at once. One that is being stopped will not. */
+static bool is_expected_back(int err)
+{
+	if (err == -EINTR || err == -ERESTARTSYS)
+		return !bslice_check_signals();
+	return err == -ETIMEDOUT;
+}
+
 /* Each sleeper has a ticket of its own, since many may share one handle. */
 static int sleep_and_send(struct bslice_send *send, struct message *msg,
 			  u64 size)
@@ -257,8 +266,7 @@ static int sleep_and_send(struct bslice_send *send, struct message *msg,
 			break;
 		err = await_ticket(&ticket, &send->deadline);
 	} while (!err);
-	/* In these two cases the caller is expected back. */
-	if (err == -ETIMEDOUT || (!err && !msg))
+	if (is_expected_back(err) || (!err && !msg))
 		bslice_ring_hand_over(ring, &ticket, kept);
 	bslice_ring_leave(ring, &ticket);
 	return err;
@@ -310,7 +318,7 @@ static int use_known_facts(struct bslice_send *send, struct message *msg)
 	struct bs_utf8_facts facts;
 	int err;
 
-	if (!bslice_string_scanned(msg->parts->string))
+	if (!bslice_string_part_is_quick(msg->parts->string, msg->len))
 		return 0;
 	err = bslice_operand_facts(msg->parts, &facts);
 	if (err)
@@ -395,6 +403,9 @@ int bslice_send_handle(struct bslice_send *send, struct bslice_handle *handle,
 	err = send_when_room(send, &msg, msg.size);
 	if (err)
 		bslice_attachment_free(msg.attachment);
+	/* A receiver that releases and never notifies must not pile them up. */
+	bslice_send_announce(send);
+	bslice_attachments_drop_released(&channel->attachments);
 	return err;
 }
 
@@ -425,7 +436,7 @@ int bslice_send_converted(struct bslice_send *send,
 		bslice_handle_put(handle);
 	}
 	/* After any other failure, nobody will come back for the room. */
-	if (err && err != -EAGAIN && err != -ETIMEDOUT)
+	if (err && err != -EAGAIN && !is_expected_back(err))
 		bslice_ring_leave(&channel->ring, &send->sender->ticket);
 	return err;
 }

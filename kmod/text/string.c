@@ -238,7 +238,7 @@ bool bslice_string_known_facts(struct bslice_string *string,
 }
 
 /* Whether this string, or one that it is part of, has been scanned. */
-bool bslice_string_scanned(struct bslice_string *string)
+static bool was_scanned(struct bslice_string *string)
 {
 	return string->is_short ||
 	       bslice_summary_has_facts(best_summary(string));
@@ -251,6 +251,14 @@ bool bslice_string_facts_are_quick(struct bslice_string *string)
 	       bslice_summary_has_facts(bslice_long(string)->own) ||
 	       bslice_summary_part_is_quick(bslice_long(string)->parent,
 					    string->len);
+}
+
+/* The same for bslice_string_part_facts() of @len bytes. */
+bool bslice_string_part_is_quick(struct bslice_string *string, u64 len)
+{
+	if (string->is_short || len == string->len)
+		return bslice_string_facts_are_quick(string);
+	return bslice_summary_part_is_quick(best_summary(string), len);
 }
 
 int bslice_string_facts(struct bslice_string *string,
@@ -269,7 +277,7 @@ int bslice_string_part_facts(struct bslice_string *string,
 {
 	if (part->len == string->len)
 		return bslice_string_facts(string, facts);
-	if (string->is_short || !bslice_string_scanned(string))
+	if (string->is_short || !was_scanned(string))
 		return bslice_scan(part, facts);
 	return bslice_summary_part_facts(best_summary(string), part, facts);
 }

@@ -84,8 +84,8 @@ void bslice_string_set_facts(struct bslice_string *string,
 			     const struct bs_utf8_facts *facts);
 bool bslice_string_known_facts(struct bslice_string *string,
 			       struct bs_utf8_facts *facts);
-bool bslice_string_scanned(struct bslice_string *string);
 bool bslice_string_facts_are_quick(struct bslice_string *string);
+bool bslice_string_part_is_quick(struct bslice_string *string, u64 len);
 int bslice_string_part_facts(struct bslice_string *string,
 			     const struct bslice_range *part,
 			     struct bs_utf8_facts *facts);

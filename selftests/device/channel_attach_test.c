@@ -138,6 +138,19 @@ TEST_F(bslice, what_is_not_taken_is_dropped)
 	EXPECT_EQ(BSLICE_NONE, rx.cursor->notify_at);
 }
 
+TEST_F(bslice, a_receiver_that_never_notifies_cannot_pile_them_up)
+{
+	char *text = pattern(CAPACITY);
+
+	open_channel();
+	for (int i = 0; i < 100; i++) {
+		ASSERT_EQ(1, bs_try_send(tx, span_mem(text, CAPACITY)));
+		rx.cursor->received = rx.cursor->sent;
+		rx.cursor->released = rx.cursor->sent;
+	}
+	EXPECT_GE(16, counter("strings"));
+}
+
 TEST_F(bslice, sixteen_large_attachments_fill_the_ring)
 {
 	int string = string_of(scratch(MIB), MIB);

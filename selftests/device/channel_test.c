@@ -165,6 +165,9 @@ TEST_F(bslice, known_facts_are_not_found_again)
 	ASSERT_EQ(1, bs_send(tx, span_fd(valid), 0));
 	ASSERT_EQ(1, bs_send(tx, span_fd(bad), 0));
 	EXPECT_EQ(scanned, counter("scanned"));
+	/* This builds the index. */
+	bs_facts(MUST(bs_string(dev, span_part(valid, 0, 19998))));
+	scanned = counter("scanned");
 	ASSERT_EQ(1, bs_send(tx, span_part(valid, 1, 19999), 0));
 	EXPECT_GT(scanned + 5 * KIB, counter("scanned"));
 
@@ -174,6 +177,19 @@ TEST_F(bslice, known_facts_are_not_found_again)
 	expect_facts(_metadata, bs_facts(bad), rx.record->facts);
 	ASSERT_EQ(0, receive(&rx, 0));
 	expect_facts(_metadata, facts_of(rx.bytes, 19999), rx.record->facts);
+}
+
+TEST_F(bslice, copying_a_window_builds_no_index)
+{
+	int string = string_of(repeated("é", MIB), MIB);
+	int64_t bytes;
+
+	open_channel(0);
+	bytes = counter("bytes");
+	ASSERT_EQ(1, bs_send(tx, span_part(string, 1, 20000), 0));
+	EXPECT_EQ(bytes, counter("bytes"));
+	ASSERT_EQ(0, receive(&rx, 0));
+	expect_facts(_metadata, facts_of(rx.bytes, 20000), rx.record->facts);
 }
 
 TEST_F(bslice, a_bytes_channel_scans_nothing)

@@ -340,4 +340,37 @@ TEST_F(bslice, a_sender_that_timed_out_keeps_its_place)
 	EXPECT_EQ(1, bs_call(tx, SEND, &args));
 }
 
+TEST_F(bslice, a_sender_that_handles_a_signal_keeps_its_place)
+{
+	struct itimerval often = { { 0, 5000 }, { 0, 5000 } };
+	struct sigaction action = { .sa_handler = ignore };
+
+	open_channel();
+	for (int i = 0; i < 16; i++)
+		ASSERT_EQ(1, bs_send(tx, span_mem(text, SIXTEENTH), 0));
+	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &often, NULL));
+	EXPECT_EQ(-EINTR, bs_send(tx, span_mem(text, SIXTEENTH), 0));
+	ASSERT_EQ(0, setitimer(ITIMER_REAL, &(struct itimerval){}, NULL));
+	release_one();
+	EXPECT_EQ(-EAGAIN, bs_try_send(bs_make_sender(rx.fd, 0),
+				       span_mem(text, SIXTEENTH)));
+	EXPECT_EQ(1, bs_try_send(tx, span_mem(text, SIXTEENTH)));
+}
+
+TEST_F(bslice, room_for_one_sender_is_no_edge_for_another)
+{
+	int other, epoll;
+
+	open_channel();
+	fill_channel(tx, SIXTEENTH);
+	release_one();
+	release_one();
+	other = bs_make_sender(rx.fd, 1);
+	epoll = edge_watch(other, EPOLLOUT);
+	EXPECT_EQ(EPOLLOUT, next_edge(epoll));
+	EXPECT_EQ(1, bs_try_send(tx, span_mem(text, SIXTEENTH)));
+	EXPECT_EQ(0, next_edge(epoll));
+}
+
 TEST_HARNESS_MAIN

@@ -15,12 +15,16 @@
 /* struct bslice_cursor */
 byte sent, received, released, notify_at = NONE;
 
-/* struct bslice_ring, and its tickets */
-byte head, tail, reserved;
+/* struct bslice_ring, and its tickets. The queue is the list of waiting ones. */
+byte head, tail, reserved, promised, granted_tasks;
 bool ring_locked, closed;
 byte queue[TICKETS], queue_len;
 byte size[TICKETS] = 1;
-bool queued[TICKETS], ready[TICKETS];
+bool queued[TICKETS], granted[TICKETS], ready[TICKETS];
+
+#define FREE_ROOM (tail + CAPACITY - head)
+#define ORDER_IS_WAIVED \
+	(!granted_tasks && (tail == head || received == head) && fault != NO_WAIVER)
 
 /* Task states, wait queues, and epoll's ready lists. */
 bool sender_asleep[SENDERS], sender_polls[SENDERS], sender_event[SENDERS];
@@ -30,11 +34,14 @@ bool reader_waits, reader_woken;
 byte next = NONE;
 
 /* These are no part of the state, so each lives within one d_step. */
-hidden byte place, each, other, room, wanted, needed, idle, was_ready, behind;
+hidden byte place, each, other, lack, behind, unready;
 
-inline wake_pollers()
+inline wake_pollers(ticket)
 {
-	for (each : 0 .. SENDERS - 1) { sender_event[each] = sender_polls[each] };
+	for (each : 0 .. SENDERS - 1) {
+		sender_event[each] = sender_event[each] ||
+				     (sender_polls[each] && KEPT(handle[each]) == ticket)
+	};
 	skip
 }
 
@@ -44,53 +51,91 @@ inline wake_reader()
 	reader_woken = reader_woken || reader_waits
 }
 
-inline dequeue_ticket(ticket)
+inline leave_queue(ticket)
 {
 	behind = false;
 	for (each : 0 .. TICKETS - 2) {
 		behind = behind || queue[each] == ticket;
 		queue[each] = queue[each + behind]
 	};
-	queue_len--;
+	queue_len--
+}
+
+inline make_ready(ticket)
+{
+	if
+	:: !ready[ticket] && HAS_TASK(ticket) -> sender_asleep[ticket - SENDERS] = false
+	:: !ready[ticket] && !HAS_TASK(ticket) -> wake_pollers(ticket)
+	:: else
+	fi;
+	ready[ticket] = true
+}
+
+inline grant_ticket(ticket)
+{
+	leave_queue(ticket);
+	promised = promised + size[ticket];
+	granted_tasks = granted_tasks + HAS_TASK(ticket);
+	granted[ticket] = true;
+	make_ready(ticket)
+}
+
+inline recall_ticket(ticket)
+{
+	if
+	:: granted[ticket] ->
+		for (each : 1 .. TICKETS - 1) { queue[TICKETS - each] = queue[TICKETS - each - 1] };
+		queue[0] = ticket;
+		queue_len++;
+		promised = promised - size[ticket];
+		granted_tasks = granted_tasks - HAS_TASK(ticket);
+		granted[ticket] = false
+	:: else
+	fi;
+	ready[ticket] = false
+}
+
+inline dequeue_ticket(ticket)
+{
+	recall_ticket(ticket);
+	leave_queue(ticket);
 	queued[ticket] = false;
 	reserved = reserved - size[ticket]
 }
 
 inline enqueue_ticket(ticket, units)
 {
-	if
-	:: queued[ticket] -> reserved = reserved - size[ticket]
-	:: else -> queue[queue_len] = ticket; queue_len++; queued[ticket] = true
-	fi;
-	reserved = reserved + units;
-	size[ticket] = units;
-	ready[ticket] = true
+	d_step {
+		if
+		:: queued[ticket] -> reserved = reserved - size[ticket]
+		:: else -> queue[queue_len] = ticket; queue_len++; queued[ticket] = true
+		fi;
+		recall_ticket(ticket);
+		reserved = reserved + units;
+		size[ticket] = units
+	}
 }
 
 inline review_tickets()
 {
-	room = tail + CAPACITY - head;
-	idle = (received == head || tail == head) && fault != NO_WAIVER;
-	next = NONE;
-	wanted = 0;
+	do
+	:: queue_len && promised + size[queue[0]] <= FREE_ROOM ->
+		other = queue[0];
+		grant_ticket(other)
+	:: else -> break
+	od;
+	lack = (queue_len -> promised + size[queue[0]] - FREE_ROOM : NONE);
+	unready = false;
 	for (place : 0 .. queue_len - 1) {
 		other = queue[place];
-		was_ready = ready[other];
-		wanted = wanted + size[other];
-		needed = (idle -> size[other] : wanted);
-		ready[other] = needed <= room;
 		if
-		:: !ready[other] ->
-			needed = tail + needed - room;
-			next = (needed < next -> needed : next);
-			next = (head < next -> head : next)
-		:: ready[other] && !was_ready && HAS_TASK(other) ->
-			sender_asleep[other - SENDERS] = false
-		:: ready[other] && !was_ready && !HAS_TASK(other) -> wake_pollers()
-		:: else
-		fi
+		:: ready[other] || !ORDER_IS_WAIVED
+		:: !ready[other] && ORDER_IS_WAIVED && size[other] <= FREE_ROOM -> make_ready(other)
+		:: else -> lack = (size[other] - FREE_ROOM < lack -> size[other] - FREE_ROOM : lack)
+		fi;
+		unready = unready || !ready[other]
 	};
-	skip
+	next = (!unready -> NONE : (tail + lack < head -> tail + lack : head))
 }
 
 inline update_locked()
@@ -129,33 +174,32 @@ inline ring_close()
 		closed = true;
 		for (place : 0 .. queue_len - 1) {
 			other = queue[place];
-			ready[other] = true;
-			if
-			:: HAS_TASK(other) -> sender_asleep[other - SENDERS] = false
-			:: else
-			fi
+			make_ready(other)
 		};
 		ring_locked = false
 	};
 	PREEMPT;
-	d_step { wake_pollers() }
+	d_step {
+		for (each : 0 .. SENDERS - 1) { sender_event[each] = sender_polls[each] };
+		skip
+	}
 }
 
 inline evict_absent(ticket)
 {
-	wanted = size[ticket];
+	for (other : 0 .. SENDERS - 1) {
+		if
+		:: granted[KEPT(other)] -> dequeue_ticket(KEPT(other))
+		:: else
+		fi
+	};
 	place = 0;
 	do
 	:: queue[place] == ticket -> break
-	:: else -> wanted = wanted + size[queue[place]]; place++
-	od;
-	place = 0;
-	do
-	:: wanted <= tail + CAPACITY - head || queue[place] == ticket -> break
 	:: else ->
 		other = queue[place];
 		if
-		:: ready[other] && !HAS_TASK(other) -> dequeue_ticket(other); wake_pollers()
+		:: ready[other] && !HAS_TASK(other) -> dequeue_ticket(other)
 		:: else -> place++
 		fi
 	od;
@@ -171,7 +215,8 @@ inline ring_admit(ticket, units, result)
 		enqueue_ticket(ticket, units);
 		update_locked();
 		if
-		:: ready[ticket] -> result = OK; d_step { evict_absent(ticket) }
+		:: granted[ticket] -> result = OK
+		:: ready[ticket] && !granted[ticket] -> result = OK; d_step { evict_absent(ticket) }
 		:: else -> result = EAGAIN
 		fi
 	fi;
@@ -183,15 +228,16 @@ inline ring_poll_room(ticket, result)
 	lock(ring_locked);
 	if
 	:: closed -> result = OK
-	:: !closed && queued[ticket] ->
-		update_locked();
-		result = (ready[ticket] -> OK : EAGAIN)
 	:: else ->
-		enqueue_ticket(ticket, size[ticket]);
 		update_locked();
+		PREEMPT;
 		if
-		:: ready[ticket] -> result = OK; d_step { dequeue_ticket(ticket) }
-		:: else -> result = EAGAIN
+		:: granted[ticket] || FREE_ROOM >= size[ticket] + (ORDER_IS_WAIVED -> 0 : reserved) ->
+			result = OK
+		:: else ->
+			enqueue_ticket(ticket, size[ticket]);
+			update_locked();
+			result = (ready[ticket] -> OK : EAGAIN)
 		fi
 	fi;
 	ring_locked = false
@@ -204,11 +250,7 @@ inline ring_leave(ticket)
 	:: queued[ticket] ->
 		d_step {
 			dequeue_ticket(ticket);
-			if
-			:: !HAS_TASK(ticket) -> wake_pollers()
-			:: else
-			fi;
-			skip
+			wake_pollers(ticket)
 		};
 		if
 		:: !closed -> update_locked()
@@ -223,19 +265,20 @@ inline ring_leave(ticket)
 inline ring_hand_over(from, to)
 {
 	lock(ring_locked);
-	d_step {
-		if
-		:: queued[from] && !queued[to] ->
+	if
+	:: !closed && queued[from] && !queued[to] ->
+		d_step {
+			recall_ticket(from);
 			for (place : 0 .. queue_len - 1) {
 				queue[place] = (queue[place] == from -> to : queue[place])
 			};
 			queued[from] = false;
 			queued[to] = true;
 			size[to] = size[from];
-			ready[to] = ready[from];
-			wake_pollers()
-		:: else
-		fi;
-		ring_locked = false
-	}
+			wake_pollers(from)
+		};
+		update_locked()
+	:: else
+	fi;
+	ring_locked = false
 }

@@ -2,11 +2,14 @@
 /* The calls and file operations of channels. */
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
+#include <sys/epoll.h>
 #include <sys/uio.h>
 
 #include "scaling.h"
 
 #define CAPACITY (16 * MIB)
+#define SMALL_RING 4096
 #define SHORT 64
 #define RECORD (sizeof(struct bslice_record) + SHORT)
 
@@ -193,25 +196,49 @@ FLAT(channel_wait_poll_info, 500)
 	}
 }
 
-/*
- * A call looks at each sender that waits for room. So here the calls are a fixed
- * number, and the work is the length of that queue.
- */
+/* Each waits in epoll, and sends when it is told to. */
 LINEAR(channel_queued_senders, 200)
 {
 	struct bslice_send_item item = { text_span(SHORT) };
-	int senders[n];
+	int epoll = SYS(epoll_create1(0));
+	struct epoll_event event;
 
 	make_channel(PAGE);
 	for (size_t i = 0; i < PAGE / RECORD; i++)
 		send_span(item.src, 0);
-	for (size_t i = 0; i < n; i++) {
-		senders[i] = new_sender();
-		EXPECT(send_items(senders[i], &item, 1) == -EAGAIN);
-	}
 	start();
-	for (size_t i = 0; i < 20; i++) {
-		read_short();
-		MUST(send_items(senders[i], &item, 1));
+	for (size_t i = 0; i < n; i++) {
+		event.events = EPOLLOUT | EPOLLONESHOT;
+		event.data.fd = new_sender();
+		EXPECT(send_items(event.data.fd, &item, 1) == -EAGAIN);
+		SYS(epoll_ctl(epoll, EPOLL_CTL_ADD, event.data.fd, &event));
 	}
+	for (size_t i = 0; i < n; i++) {
+		read_short();
+		EXPECT(epoll_wait(epoll, &event, 1, 0) == 1);
+		MUST(send_items(event.data.fd, &item, 1));
+	}
+}
+
+static void *send_and_sleep(void *unused)
+{
+	static const char bytes[SMALL_RING / 2 - sizeof(struct bslice_record)];
+
+	EXPECT(write(sender, bytes, sizeof(bytes)) == sizeof(bytes));
+	pause();
+	return NULL;
+}
+
+/* Two messages fill the ring, so the receiver is idle again and again. */
+LINEAR(channel_sleeping_senders, 50)
+{
+	char bytes[SMALL_RING];
+	pthread_t thread;
+
+	make_channel(SMALL_RING);
+	for (size_t i = 0; i < n; i++)
+		EXPECT(!pthread_create(&thread, NULL, send_and_sleep, NULL));
+	start();
+	for (size_t i = 0; i < n; i++)
+		EXPECT(read(receiver, bytes, sizeof(bytes)) > 0);
 }

@@ -1057,18 +1057,20 @@ struct bslice_reclaim_args {
  * POLLHUP at end of file: once it has had senders and all are closed. Deriving
  * another sender ends that state. A sender polls POLLOUT when there is room for
  * the last message that it was refused, or else for an empty one, and POLLERR
- * once the receiver is closed. Edge-triggered epoll works at both ends.
+ * once the receiver is closed. Edge-triggered epoll works at both ends. A receiver
+ * that uses it while it holds unreleased messages must call BSLICE_IOC_WAIT with
+ * BSLICE_NOWAIT before it sleeps, so that the module sees it is idle.
  *
  * A receiver that shares its CPU with a sender that never sleeps may be woken from
  * BSLICE_IOC_WAIT or read(2) up to 1 ms late, so that messages arrive in batches.
- * A real-time receiver never is, and nor is one that polls.
+ * A real-time receiver never is, nor one that polls or has a shorter timeout.
  *
  * Senders that find no room queue for it, and room that is released goes to them
  * in order, so one that floods cannot starve the others. A sender that got EAGAIN
- * or ETIMEDOUT keeps its place until it sends, or until the room kept for it
- * would leave the receiver with nothing to receive. One that has to wait for a
- * page of its own memory goes to the back. A sender and its copies count as one
- * in this, and in what they poll for.
+ * or ETIMEDOUT, or that handled a signal, keeps its place until it sends, or until
+ * the room kept for it would leave the receiver with nothing to receive. One that
+ * is stopped, or has to wait for a page of its own memory, goes to the back. A
+ * sender and its copies count as one in this, and in what they poll for.
  */
 #define BSLICE_CURSOR_OFFSET 0
 #define BSLICE_RING_OFFSET 0x10000000
@@ -1219,10 +1221,11 @@ struct bslice_send_item {
  *
  * A message of up to the channel's max_copy is copied into the ring. That
  * allocates nothing if it has at most 8 parts, and a string whose facts are known
- * is not scanned again. A longer message arrives as an attached string, which is
- * made as by BSLICE_IOC_CONCAT, has no rights, and is charged to the caller. The
- * bytes of a message that fails are never delivered, but may be left in the part
- * of the ring that is free.
+ * is not scanned again. Nor is a window of one, if that is ASCII or has its index.
+ * A longer message arrives as an attached string, which is made as by
+ * BSLICE_IOC_CONCAT, has no rights, and is charged to the caller. The bytes of a
+ * message that fails are never delivered, but may be left in the part of the ring
+ * that is free.
  *
  * An attachment takes as much room in the ring as its length, but at most a
  * sixteenth of the capacity. That bounds how many large ones can be in flight.
