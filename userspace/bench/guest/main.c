@@ -210,7 +210,7 @@ static void cpus(void)
 /* Takes the free memory, and frees every other page. Compaction is no help. */
 static void fragmented(void)
 {
-	struct bslice_buf buf = {};
+	struct bslice_buf buf = {}, reserve = {};
 	uint8_t *hog;
 	size_t size;
 
@@ -224,6 +224,8 @@ static void fragmented(void)
 	SYS(mlock(hog, size));
 	for (size_t at = 0; at < size; at += 2 * PAGE)
 		SYS(madvise(hog + at, PAGE, MADV_DONTNEED_LOCKED));
+	/* What the kernel kept in reserve is still whole, so use that up. */
+	frozen_string(&reserve, 48 * MIB, TOUCH);
 
 	race(LIST(string, best_memfd(16 * MIB)), 16 * MIB);
 	frozen_string(&buf, 16 * MIB, TOUCH);
@@ -232,6 +234,7 @@ static void fragmented(void)
 	report(buf.len, "huge bytes",
 	       KIB * read_number("/proc/self/smaps_rollup", "FilePmdMapped:"));
 	bslice_buf_close(&buf);
+	bslice_buf_close(&reserve);
 	munmap(hog, size);
 }
 
