@@ -4,6 +4,8 @@
 import signal
 import threading
 
+import numpy
+
 import bslice
 from support import MIB, Case, counter, signal_soon
 
@@ -29,6 +31,19 @@ class PoolTest(Case):
             self.assertEqual(pool.trim(), MIB)
         self.assertEqual(bytes(second), b"2" * MIB)
         self.assertRaisesRegex(ValueError, "closed", pool.get, 1)
+
+    def test_an_old_array_does_not_reach_the_next_user(self):
+        with bslice.Pool(MIB) as pool:
+            for freeze in False, True:
+                with pool.get(MIB) as first:
+                    first += b"old"
+                    array = numpy.ndarray(3, numpy.uint8, first)
+                    if freeze:
+                        first.freeze().close()
+                with pool.get(MIB) as second:
+                    second += b"new"
+                    array[:] = 1
+                    self.assertEqual(second, b"new")
 
     def test_waits(self):
         with bslice.Pool(MIB) as pool:

@@ -6,11 +6,17 @@ import operator
 import pickle
 import random
 import threading
+from pathlib import Path
 
 import numpy
 
 from bslice import Slice, String
 from support import MIB, PAGE, Case, counter, outcome
+
+
+def bare_array(buffer):
+    """An array that keeps the pointer, though it has released its export."""
+    return numpy.ndarray(memoryview(buffer).nbytes, numpy.uint8, buffer)
 
 
 def draw_call(rng):
@@ -113,6 +119,50 @@ class SliceTest(Case):
         frozen = numpy.frombuffer(whole.freeze().window(5, 9), numpy.uint8)
         self.assertEqual((frozen.tolist(), frozen.flags.writeable), ([7] * 4, False))
         self.assertEqual(Slice(numpy.arange(3, dtype="<u2")), b"\0\0\1\0\2\0")
+
+    def test_an_array_that_holds_no_export_outlives_closing_and_growth(self):
+        for change in Slice.close, lambda data: data.extend(bytes(MIB)):
+            before = counter("arrays")
+            data = Slice(b"a" * PAGE)
+            array = bare_array(data)
+            change(data)
+            self.assertEqual(counter("arrays") - before, 0 if data.closed else 1)
+            self.assertFalse(array.any())
+            array[:] = 1
+            self.assertTrue(data.closed or data[:PAGE] == b"a" * PAGE)
+            del data, array
+        for string in String(b"ab"), String(b"a" * MIB).window(1, -1):
+            array = bare_array(string)
+            string.close()
+            self.assertFalse(array.any())
+
+    def test_such_an_array_cannot_write_what_is_frozen(self):
+        data = Slice(b"aaa")
+        array = bare_array(data)
+        with data.window():
+            self.assertRaises(BufferError, data.freeze)
+        array[0] = ord("b")
+        string = data.freeze()
+        self.assertEqual(array.tobytes(), b"baa")
+        array[:] = 0
+        data.close()
+        array[:] = 1
+        self.assertEqual(string, "baa")
+
+    def test_exported_addresses_go_with_the_object(self):
+        def address_space():
+            return int(Path("/proc/self/statm").read_text().split()[0]) * PAGE
+
+        before = address_space()
+        for close in [False, True] * 4:
+            data = Slice(4 * MIB)
+            memoryview(data).release()
+            data.append(0)
+            memoryview(data).release()
+            if close:
+                data.close()
+        del data
+        self.assertLess(address_space() - before, 4 * MIB)
 
     def test_an_export_holds_the_bytes_in_place(self):
         data = Slice(b"abc", capacity=100)

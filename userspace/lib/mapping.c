@@ -121,6 +121,50 @@ static int map_at(struct bslice_buf *buf, uint8_t *base, int prot)
 	return 0;
 }
 
+bool bslice__addresses_kept(const struct bslice_buf *buf)
+{
+	return buf->priv.state & BUF_KEEP_ADDRESSES;
+}
+
+/*
+ * For a caller that cannot know when a pointer into a mapped buffer is last used.
+ * From now on no access there faults. Where the library would unmap the buffer it
+ * leaves zeroes, and where it would make it read-only it leaves a private mapping.
+ * Returns the addresses, which the caller must unmap once the buffer has left them.
+ */
+struct iovec bslice__keep_addresses(struct bslice_buf *buf)
+{
+	buf->priv.state |= BUF_KEEP_ADDRESSES;
+	return (struct iovec){ map_base(buf), map_size(buf) };
+}
+
+/* Makes the present addresses the library's to unmap again. */
+void bslice__stop_keeping_addresses(struct bslice_buf *buf)
+{
+	buf->priv.state &= ~BUF_KEEP_ADDRESSES;
+}
+
+/*
+ * Covers kept addresses with a mapping whose stores reach nothing: of the slice's
+ * bytes with PROT_READ, and of zeroes with PROT_NONE. Neither counts as a writer.
+ */
+static int cover_kept(struct bslice_buf *buf, int prot)
+{
+	int fd = prot == PROT_NONE ? -1 : buf->priv.fd;
+	int flags = fd < 0 ? RESERVE_FLAGS : MAP_PRIVATE | MAP_NORESERVE;
+
+	buf->priv.limit = 0;
+	if (buf->type == BSLICE_TYPE_SLICE &&
+	    mmap(map_base(buf), map_size(buf), PROT_READ | PROT_WRITE,
+		 flags | MAP_FIXED, fd, 0) != MAP_FAILED)
+		return 0;
+	/* Strict overcommit or RLIMIT_DATA can refuse only a writable one. */
+	if (mmap(map_base(buf), map_size(buf), PROT_READ, flags | MAP_FIXED, fd,
+		 0) == MAP_FAILED)
+		return bslice__handle_error();
+	return 0;
+}
+
 /*
  * Replaces a slice's mapping, if it has one, at the same address. mprotect(2)
  * is not enough: the module counts a mapping as a writer if it was created with
@@ -132,7 +176,10 @@ int bslice__remap(struct bslice_buf *buf, int prot)
 
 	if (!buf->ptr || !buf->cap)
 		return 0;
-	err = map_at(buf, map_base(buf), prot);
+	if (bslice__addresses_kept(buf) && !(prot & PROT_WRITE))
+		err = cover_kept(buf, prot);
+	else
+		err = map_at(buf, map_base(buf), prot);
 	if (err)
 		bslice_buf_unmap(buf);
 	return err;
@@ -156,8 +203,11 @@ int bslice__map(struct bslice_buf *buf)
 
 void bslice_buf_unmap(struct bslice_buf *buf)
 {
-	if (buf->ptr && buf->cap)
+	if (bslice__addresses_kept(buf))
+		cover_kept(buf, PROT_NONE);
+	else if (buf->ptr && buf->cap)
 		munmap(map_base(buf), map_size(buf));
+	bslice__stop_keeping_addresses(buf);
 	buf->ptr = NULL;
 	buf->priv.limit = 0;
 }

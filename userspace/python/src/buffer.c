@@ -1,6 +1,50 @@
 // SPDX-License-Identifier: MIT
 #include "buffer.h"
 
+#include <sys/mman.h>
+
+#include "../../lib/mapping.h"
+
+/*
+ * numpy.ndarray(buffer=...) releases its export at once, and keeps the pointer and
+ * a reference to the object. So addresses that were ever exported stay usable until
+ * the object is freed. They hold none of its memory once it has left them.
+ */
+struct exported {
+	struct iovec range;
+	struct exported *next;
+};
+
+static int keep_addresses(struct buffer *self)
+{
+	struct exported *new;
+
+	if (!self->buf.cap || bslice__addresses_kept(&self->buf))
+		return 0;
+	new = PyMem_Malloc(sizeof(*new));
+	if (!new)
+		return -ENOMEM;
+	new->range = bslice__keep_addresses(&self->buf);
+	new->next = self->exported;
+	self->exported = new;
+	return 0;
+}
+
+static void free_addresses(struct buffer *self)
+{
+	struct exported *old = self->exported, *next;
+
+	for (; old; old = next) {
+		next = old->next;
+		/* The newest may still be the mapping, which closing removes. */
+		if (bslice__addresses_kept(&self->buf))
+			bslice__stop_keeping_addresses(&self->buf);
+		else
+			munmap(old->range.iov_base, old->range.iov_len);
+		PyMem_Free(old);
+	}
+}
+
 static void close_buf(struct bslice_buf *owned)
 {
 	struct bslice_buf buf = *owned;
@@ -8,6 +52,9 @@ static void close_buf(struct bslice_buf *owned)
 
 	*owned = (struct bslice_buf){};
 	state = release_gil_for(buf.cap);
+	/* A recycler would hand the mapping to its next user. */
+	if (bslice__addresses_kept(&buf))
+		bslice_buf_unmap(&buf);
 	bslice_buf_close(&buf);
 	take_gil(state);
 }
@@ -73,6 +120,8 @@ int buffer_export(struct buffer *self, Py_buffer *view, int flags)
 	if (buffer_ready(self))
 		return -1;
 	err = bslice_buf_map(buf);
+	if (!err)
+		err = keep_addresses(self);
 	if (err) {
 		raise_error(err);
 		return -1;
@@ -171,8 +220,10 @@ void source_put(struct source *source)
 static void buffer_dealloc(struct buffer *self)
 {
 	/* After a fork in the middle of a turn, the mapping is unknown. */
-	if (!self->turn.taken_in)
+	if (!self->turn.taken_in) {
+		free_addresses(self);
 		close_buf(&self->buf);
+	}
 	free_object(self);
 }
 

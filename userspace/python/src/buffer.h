@@ -16,6 +16,8 @@ struct buffer {
 	/* Exports and running calls, which rely on the mapping and on len. */
 	Py_ssize_t pins;
 	struct turn turn;
+	/* Each range of addresses that it has exported, the newest first. */
+	struct exported *exported;
 };
 
 extern PyTypeObject *buffer_type;
