@@ -9,13 +9,13 @@ one. All of them pass through multiprocessing by descriptor.
 from . import _core, _pickling
 from ._channel import Receiver, Sender, channel
 from ._core import Message, String, Table
-from ._slice import Pool, Slice
+from ._slice import Recycler, Slice
 from ._sockets import from_socket, to_socket
 
 __all__ = [
     "Message",
-    "Pool",
     "Receiver",
+    "Recycler",
     "Sender",
     "Slice",
     "String",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Slice, which adds bytearray's methods to the extension's few, and its Pool."""
+"""Slice, which adds bytearray's methods to the extension's few, and its Recycler."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
-from ._core import PoolBase, SliceBase
+from ._core import RecyclerBase, SliceBase
 
 if TYPE_CHECKING:
     from ._core import _Bytes
@@ -224,7 +224,7 @@ class Slice(SliceBase):
 MutableSequence.register(Slice)
 
 
-class Pool(PoolBase):
+class Recycler(RecyclerBase):
     """Slices whose memory is used again, up to max_bytes in all.
 
     A Slice comes back once it is closed, and so is every String that was frozen
@@ -234,13 +234,13 @@ class Pool(PoolBase):
     __slots__ = ()
     __module__ = "bslice"
 
-    def __new__(cls, max_bytes: int) -> Pool:
+    def __new__(cls, max_bytes: int) -> Recycler:
         return cls._make(max_bytes)
 
     def get(self, capacity: int, timeout: float | None = 0) -> Slice:
         """Return an empty Slice with at least that capacity.
 
-        If the pool is at its bound, wait that many seconds for memory to come
+        If the recycler is at its bound, wait that many seconds for memory to come
         back, or for ever if timeout is None, and then raise TimeoutError.
         """
         return self._get(Slice, capacity, timeout)

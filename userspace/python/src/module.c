@@ -27,7 +27,7 @@ static int add_types(PyObject *module)
 	message_type = add_type(module, &message_spec, NULL);
 	receiver_type = add_type(module, &receiver_spec, waitable_type);
 	add_type(module, &sender_spec, waitable_type);
-	add_type(module, &pool_spec, waitable_type);
+	add_type(module, &recycler_spec, waitable_type);
 	return PyErr_Occurred() ? -1 : 0;
 }
 

@@ -23,7 +23,7 @@ struct message {
 };
 
 extern PyTypeObject *string_type, *slice_type, *message_type, *receiver_type;
-extern PyType_Spec string_spec, slice_spec, table_spec, pool_spec;
+extern PyType_Spec string_spec, slice_spec, table_spec, recycler_spec;
 extern PyType_Spec message_spec, receiver_spec, sender_spec;
 
 PyObject *message_contents(PyObject *object);

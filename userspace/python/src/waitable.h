@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What Sender, Receiver and Pool share: closing while another thread waits. */
+/* What Sender, Receiver and Recycler share: closing while another thread waits. */
 #ifndef BSLICE_PYTHON_WAITABLE_H
 #define BSLICE_PYTHON_WAITABLE_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The base of bslice.Pool, which is libbslice's recycler. */
+/* The base of bslice.Recycler. */
 #include "types.h"
 #include "waitable.h"
 
@@ -8,7 +8,7 @@ static void free_recycler(void *recycler)
 	bslice_recycler_free(recycler);
 }
 
-static PyObject *pool_make(PyTypeObject *type, PyObject *arg)
+static PyObject *recycler_make(PyTypeObject *type, PyObject *arg)
 {
 	struct bslice_recycler *recycler;
 	size_t max_bytes;
@@ -19,12 +19,12 @@ static PyObject *pool_make(PyTypeObject *type, PyObject *arg)
 	err = bslice_recycler_new(&recycler, max_bytes);
 	if (err == -EINVAL)
 		return PyErr_Format(PyExc_ValueError,
-				    "a pool needs room for at least a page");
+				    "a recycler needs room for at least a page");
 	return err ? raise_error(err) :
 		     waitable_wrap(type, recycler, free_recycler);
 }
 
-static PyObject *pool_get(struct waitable *self, PyObject *args)
+static PyObject *recycler_get(struct waitable *self, PyObject *args)
 {
 	struct bslice_recycler *recycler;
 	struct bslice_buf buf = {};
@@ -38,7 +38,7 @@ static PyObject *pool_get(struct waitable *self, PyObject *args)
 			      &size, to_deadline, &deadline))
 		return NULL;
 	if (!PyType_IsSubtype(type, slice_type))
-		return PyErr_Format(PyExc_TypeError, "a pool holds Slices");
+		return PyErr_Format(PyExc_TypeError, "a recycler holds Slices");
 	do {
 		recycler = waitable_get(self);
 		if (!recycler)
@@ -52,7 +52,7 @@ static PyObject *pool_get(struct waitable *self, PyObject *args)
 	return buffer_wrap(type, &buf, err);
 }
 
-static PyObject *pool_trim(struct waitable *self, PyObject *unused)
+static PyObject *recycler_trim(struct waitable *self, PyObject *unused)
 {
 	struct bslice_recycler *recycler = waitable_get(self);
 	PyThreadState *state;
@@ -68,10 +68,10 @@ static PyObject *pool_trim(struct waitable *self, PyObject *unused)
 }
 
 static PyMethodDef methods[] = {
-	{ "trim", METHOD(pool_trim), METH_NOARGS,
+	{ "trim", METHOD(recycler_trim), METH_NOARGS,
 	  "trim($self, /)\n--\n\nFree the idle memory, and return the bytes that are still in use." },
-	{ "_make", METHOD(pool_make), METH_O | METH_CLASS },
-	{ "_get", METHOD(pool_get), METH_VARARGS },
+	{ "_make", METHOD(recycler_make), METH_O | METH_CLASS },
+	{ "_get", METHOD(recycler_get), METH_VARARGS },
 	{}
 };
 
@@ -80,8 +80,8 @@ static PyType_Slot slots[] = {
 	{},
 };
 
-PyType_Spec pool_spec = {
-	.name = "bslice._core.PoolBase",
+PyType_Spec recycler_spec = {
+	.name = "bslice._core.RecyclerBase",
 	.basicsize = sizeof(struct waitable),
 	.flags = TYPE_FLAGS | Py_TPFLAGS_BASETYPE |
 		 Py_TPFLAGS_DISALLOW_INSTANTIATION,
