@@ -24,8 +24,8 @@ func TestSendAndReceive(t *testing.T) {
 		a, b := socketPair(typ)
 		for _, text := range texts {
 			s := must(bslice.NewString(text))
-			check(bslice.Send(a, s, bslice.ReadOnly))
-			got := must(bslice.Receive[*bslice.String](b, len(text)))
+			check(bslice.ToSocket(a, s, bslice.ReadOnly))
+			got := must(bslice.FromSocket[*bslice.String](b, len(text)))
 			holds(t, got, text)
 			equal(t, got.ID(), s.ID())
 			s.Close()
@@ -33,9 +33,9 @@ func TestSendAndReceive(t *testing.T) {
 		}
 		a.Close()
 		if typ != syscall.SOCK_DGRAM {
-			equal(t, errorOf(bslice.Receive[bslice.Object](b, bslice.NoLimit)), io.EOF)
+			equal(t, errorOf(bslice.FromSocket[bslice.Object](b, bslice.NoLimit)), io.EOF)
 			table := must(bslice.NewTable())
-			is(t, bslice.Send(b, table, bslice.ReadOnly), syscall.EPIPE)
+			is(t, bslice.ToSocket(b, table, bslice.ReadOnly), syscall.EPIPE)
 			table.Close()
 		}
 		b.Close()
@@ -63,17 +63,17 @@ func TestReceiveChecksTypeAndLength(t *testing.T) {
 	tx, rx := newChannel(bslice.ChannelOptions{})
 	objects := []bslice.Object{must(bslice.NewString("four")), sliceOf("four"), must(bslice.NewTable()), tx, rx}
 	receivers := []func(int) (bslice.Object, error){
-		func(n int) (bslice.Object, error) { return bslice.Receive[*bslice.String](b, n) },
-		func(n int) (bslice.Object, error) { return bslice.Receive[*bslice.Slice](b, n) },
-		func(n int) (bslice.Object, error) { return bslice.Receive[*bslice.Table](b, n) },
-		func(n int) (bslice.Object, error) { return bslice.Receive[*bslice.Sender](b, n) },
-		func(n int) (bslice.Object, error) { return bslice.Receive[*bslice.Receiver](b, n) },
-		func(n int) (bslice.Object, error) { return bslice.Receive[bslice.Object](b, n) },
+		func(n int) (bslice.Object, error) { return bslice.FromSocket[*bslice.String](b, n) },
+		func(n int) (bslice.Object, error) { return bslice.FromSocket[*bslice.Slice](b, n) },
+		func(n int) (bslice.Object, error) { return bslice.FromSocket[*bslice.Table](b, n) },
+		func(n int) (bslice.Object, error) { return bslice.FromSocket[*bslice.Sender](b, n) },
+		func(n int) (bslice.Object, error) { return bslice.FromSocket[*bslice.Receiver](b, n) },
+		func(n int) (bslice.Object, error) { return bslice.FromSocket[bslice.Object](b, n) },
 	}
 
 	for i, object := range objects {
 		for j, receive := range receivers {
-			check(bslice.Send(a, object, bslice.ReadOnly))
+			check(bslice.ToSocket(a, object, bslice.ReadOnly))
 			got, err := receive(4)
 			if i != j && (j < len(objects) || object == rx) {
 				is(t, err, bslice.ErrType)
@@ -83,7 +83,7 @@ func TestReceiveChecksTypeAndLength(t *testing.T) {
 			equal(t, fmt.Sprintf("%T", got), fmt.Sprintf("%T", object))
 			got.Close()
 			if i < 2 {
-				check(bslice.Send(a, object, bslice.ReadOnly))
+				check(bslice.ToSocket(a, object, bslice.ReadOnly))
 				is(t, errorOf(receive(3)), bslice.ErrTooLong)
 			}
 		}
@@ -117,9 +117,9 @@ func TestReceiveRefusesBadMessages(t *testing.T) {
 		} {
 			_, _, err := a.WriteMsgUnix([]byte(bad.data), syscall.UnixRights(bad.fds...), nil)
 			check(err)
-			check(bslice.Send(a, s, bslice.ReadOnly))
-			is(t, errorOf(bslice.Receive[bslice.Object](b, bslice.NoLimit)), bad.want)
-			must(bslice.Receive[*bslice.String](b, 4)).Close()
+			check(bslice.ToSocket(a, s, bslice.ReadOnly))
+			is(t, errorOf(bslice.FromSocket[bslice.Object](b, bslice.NoLimit)), bad.want)
+			must(bslice.FromSocket[*bslice.String](b, 4)).Close()
 		}
 		a.Close()
 		b.Close()
@@ -137,7 +137,7 @@ func TestReceiveLeavesTheRestOfAStream(t *testing.T) {
 	_, _, err := a.WriteMsgUnix([]byte("\x00rest"), syscall.UnixRights(int(file.Fd())), nil)
 	check(err)
 	a.Close()
-	must(bslice.Receive[*bslice.Slice](b, 1)).Close()
+	must(bslice.FromSocket[*bslice.Slice](b, 1)).Close()
 	equal(t, string(must(io.ReadAll(b))), "rest")
 }
 
@@ -150,11 +150,11 @@ func TestReceiveWithoutDescriptorsOrTime(t *testing.T) {
 	defer s.Close()
 
 	for free := 0; free < 2; free++ {
-		check(bslice.Send(a, s, bslice.ReadOnly))
-		withFreeDescriptors(free, func() { is(t, errorOf(bslice.Receive[*bslice.Slice](b, 1)), syscall.EMFILE) })
+		check(bslice.ToSocket(a, s, bslice.ReadOnly))
+		withFreeDescriptors(free, func() { is(t, errorOf(bslice.FromSocket[*bslice.Slice](b, 1)), syscall.EMFILE) })
 	}
 	b.SetDeadline(time.Now().Add(time.Millisecond))
-	is(t, errorOf(bslice.Receive[*bslice.Slice](b, 1)), os.ErrDeadlineExceeded)
+	is(t, errorOf(bslice.FromSocket[*bslice.Slice](b, 1)), os.ErrDeadlineExceeded)
 }
 
 func TestSharerCannotChangeWhatWasChecked(t *testing.T) {

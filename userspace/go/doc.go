@@ -6,7 +6,7 @@
 // A Slice is mutable memory. A String is bytes that no process can change, with
 // Facts that the kernel has checked. A Sender and a Receiver are the ends of a
 // channel. Each is an Object: it holds a descriptor, and goes to another process
-// by Send or Share.
+// by ToSocket or Share.
 //
 // # Lifetimes
 //

@@ -9,10 +9,10 @@ import (
 	"unsafe"
 )
 
-// Send shares object over a Unix socket, as libbslice's bslice_buf_send does: the
+// ToSocket shares object over a Unix socket, as libbslice's bslice_buf_send does: the
 // message is one zero byte with one descriptor. The connection's deadline applies.
-func Send(conn *net.UnixConn, object Object, rights Rights) error {
-	return wrap("send", send(conn, object, rights))
+func ToSocket(conn *net.UnixConn, object Object, rights Rights) error {
+	return wrap("to socket", send(conn, object, rights))
 }
 
 func send(conn *net.UnixConn, object Object, rights Rights) error {
@@ -30,24 +30,24 @@ func send(conn *net.UnixConn, object Object, rights Rights) error {
 	})
 }
 
-// Receive accepts an object from Send or bslice_buf_send, with the checks of
+// FromSocket accepts an object from ToSocket or bslice_buf_send, with the checks of
 // FromFile. It returns io.EOF once the peer has closed its end.
 //
 // A message is refused with EBADMSG unless it has exactly one descriptor, and with
 // ErrTooLong if it has more than one byte of data; on a stream, bytes that follow a
 // zero byte stay in the socket. A refused message is used up, and its descriptors
 // are closed.
-func Receive[T Object](conn *net.UnixConn, maxLen int) (object T, err error) {
+func FromSocket[T Object](conn *net.UnixConn, maxLen int) (object T, err error) {
 	fd, err := receiveDescriptor(conn)
 	if err == io.EOF {
 		return object, err
 	}
 	if err != nil {
-		return object, wrap("receive", err)
+		return object, wrap("from socket", err)
 	}
 	defer syscall.Close(fd)
 	object, err = accept[T](fd, maxLen)
-	return object, wrap("receive", err)
+	return object, wrap("from socket", err)
 }
 
 // onSocket repeats f until it does not have to wait. loop is a RawConn's Read or Write.

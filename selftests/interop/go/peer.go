@@ -32,14 +32,14 @@ func give(conn *net.UnixConn, texts []string) {
 
 	for _, text := range texts {
 		last = must(bslice.NewString(text))
-		check(bslice.Send(conn, last, bslice.Edges))
+		check(bslice.ToSocket(conn, last, bslice.Edges))
 	}
-	check(bslice.Send(conn, must(last.Window(1, last.Len()-1)), bslice.ReadOnly))
+	check(bslice.ToSocket(conn, must(last.Window(1, last.Len()-1)), bslice.ReadOnly))
 	slice := must(bslice.NewSlice(0, len(texts[0])))
 	must(slice.WriteString(texts[0]))
-	check(bslice.Send(conn, slice, bslice.Write))
+	check(bslice.ToSocket(conn, slice, bslice.Write))
 
-	tx := must(bslice.Receive[*bslice.Sender](conn, 0))
+	tx := must(bslice.FromSocket[*bslice.Sender](conn, 0))
 	for i, text := range texts {
 		check(tx.SendString(ctx, text, uint64(i)))
 	}
@@ -58,12 +58,12 @@ func describe(m bslice.Message) error {
 
 func take(conn *net.UnixConn, count int) {
 	for ; count > 0; count-- {
-		text := must(bslice.Receive[*bslice.String](conn, 1<<20))
+		text := must(bslice.FromSocket[*bslice.String](conn, 1<<20))
 		check(text.BorrowBytes(func(data []byte) error {
 			return describe(bslice.Message{Data: data, Facts: must(text.Facts())})
 		}))
 	}
-	slice := must(bslice.Receive[*bslice.Slice](conn, 1<<20))
+	slice := must(bslice.FromSocket[*bslice.Slice](conn, 1<<20))
 	check(slice.BorrowWritable(func(data []byte) error {
 		fmt.Printf("%s\n", data)
 		data[0] = '!'
@@ -72,7 +72,7 @@ func take(conn *net.UnixConn, count int) {
 
 	rx := must(bslice.NewReceiver(bslice.ChannelOptions{Capacity: 4096}))
 	tx := must(rx.NewSender(7))
-	check(bslice.Send(conn, tx, bslice.ReadOnly))
+	check(bslice.ToSocket(conn, tx, bslice.ReadOnly))
 	check(tx.Close())
 	for err := error(nil); err != io.EOF; err = rx.Borrow(ctx, describe) {
 		check(err)
