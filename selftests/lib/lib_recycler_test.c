@@ -121,7 +121,7 @@ TEST_F(lib, a_short_text_after_a_long_one_shows_nothing_of_it)
 TEST_F(lib, sizes_are_rounded_to_classes_and_stay_within_the_bound)
 {
 	struct bslice_recycler *none;
-	DEFINE_RECYCLER(recycler, 24 * PAGE + 1);
+	DEFINE_RECYCLER(recycler, 23 * PAGE + 1);
 	DEFINE_BUF(small);
 	DEFINE_BUF(large);
 

@@ -53,6 +53,9 @@ class RecyclerTest(Case):
             threading.Timer(0.05, held.close).start()
             self.assertEqual(recycler.get(MIB, timeout=None).capacity, MIB)
 
+    def test_gives_a_slice_as_large_as_its_bound(self):
+        self.assertGreaterEqual(bslice.Recycler(1_000_000).get(1_000_000).capacity, 1_000_000)
+
     def test_refuses(self):
         self.assertRaises(ValueError, bslice.Recycler, 1)
         self.assertRaisesRegex(OverflowError, "bound", bslice.Recycler(MIB).get, MIB + 1)

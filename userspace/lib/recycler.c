@@ -461,7 +461,7 @@ int bslice_recycler_new(struct bslice_recycler **recycler, size_t max_bytes)
 	if (!rec)
 		return -ENOMEM;
 	*rec = (struct bslice_recycler){
-		.max_bytes = MIN(max_bytes, PTRDIFF_MAX) / page * page,
+		.max_bytes = bslice_page_round(MIN(max_bytes, PTRDIFF_MAX)),
 		.epoll_fd = -1,
 		.event_fd = -1,
 		.forks = bslice__fork_count(),

@@ -28,7 +28,8 @@ struct bslice_recycler;
  * bslice_recycler_new() - make a recycler that any thread may use
  * @recycler: Receives it, for bslice_recycler_free().
  * @max_bytes: The most that the caps of its slices may add up to: those that are
- *	idle, those in use, and those that readers still hold.
+ *	idle, those in use, and those that readers still hold. It is rounded up
+ *	to a page.
  *
  * It uses two descriptors, and one more for each slice and each waiting thread.
  *
