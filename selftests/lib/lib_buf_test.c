@@ -273,6 +273,7 @@ TEST_F(lib, a_name_shows_in_proc_and_passes_to_what_is_shared)
 		  bslice_buf_set_name(&buf,
 				      repeated("n", BSLICE_NAME_MAX + 1)));
 	EXPECT_EQ(-EINVAL, bslice_buf_set_name(&buf, "a b"));
+	EXPECT_TRUE(says(-EINVAL, "no space or slash"));
 	fd = bslice_buf_share(&buf, 0, 0);
 	ASSERT_LT(0, read_text(proc_path("fdinfo", fd), info, sizeof(info)));
 	EXPECT_NE(NULL, strstr(info, "requests\n"));

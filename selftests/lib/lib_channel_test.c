@@ -239,6 +239,7 @@ TEST_F(lib, both_ends_can_poll_time_out_and_be_interrupted)
 	EXPECT_EQ(0, poll_events(rx, 0));
 	EXPECT_EQ(-EAGAIN, bslice_receiver_recv(ch.rx, msgs, 0));
 	EXPECT_EQ(-ETIMEDOUT, bslice_receiver_recv(ch.rx, msgs, 10));
+	EXPECT_TRUE(says(-ETIMEDOUT, "no message"));
 	keep_interrupting(true);
 	EXPECT_EQ(-EINTR, bslice_receiver_recv(ch.rx, msgs, BSLICE_FOREVER));
 	keep_interrupting(false);
@@ -247,6 +248,7 @@ TEST_F(lib, both_ends_can_poll_time_out_and_be_interrupted)
 		sent++;
 	EXPECT_EQ(-EAGAIN, bslice_sender_send(ch.tx, text, 0, 0));
 	EXPECT_EQ(-ETIMEDOUT, bslice_sender_send(ch.tx, text, 0, 10));
+	EXPECT_TRUE(says(-ETIMEDOUT, "the channel is full"));
 	keep_interrupting(true);
 	EXPECT_EQ(-EINTR, bslice_sender_send(ch.tx, text, 0, BSLICE_FOREVER));
 	keep_interrupting(false);
@@ -349,6 +351,8 @@ TEST_F(lib, a_channel_refuses_what_is_past_its_limits)
 	EXPECT_EQ(-EFBIG,
 		  bslice_receiver_new(&ch.rx, BSLICE_CAPACITY_MAX + 1, 0, 0));
 	EXPECT_EQ(-EOPNOTSUPP, bslice_receiver_new(&ch.rx, 0, 0, 1U << 31));
+	EXPECT_EQ(-EINVAL, bslice_receiver_new(&ch.rx, 0, 0, BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES));
+	EXPECT_TRUE(says(-EINVAL, "cannot both"));
 	ASSERT_EQ(0, bslice_receiver_new(&ch.rx, 0, 4, 0));
 	ASSERT_EQ(0, bslice_sender_new(&ch.tx, ch.rx, 0));
 	EXPECT_EQ(0, send_text(&ch, "four", 0));

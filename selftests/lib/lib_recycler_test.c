@@ -42,6 +42,7 @@ TEST_F(lib, a_frozen_slice_comes_back_when_its_last_reader_lets_go)
 	bslice_buf_close(&buf);
 	EXPECT_EQ(-EAGAIN, try_get(recycler, 1, 0));
 	EXPECT_EQ(-ETIMEDOUT, try_get(recycler, 1, 10));
+	EXPECT_TRUE(says(-ETIMEDOUT, "at its bound"));
 	keep_interrupting(true);
 	EXPECT_EQ(-EINTR, try_get(recycler, 1, BSLICE_FOREVER));
 	keep_interrupting(false);
@@ -126,6 +127,7 @@ TEST_F(lib, sizes_are_rounded_to_classes_and_stay_within_the_bound)
 	DEFINE_BUF(large);
 
 	EXPECT_EQ(-EINVAL, bslice_recycler_new(&none, PAGE - 1));
+	EXPECT_TRUE(says(-EINVAL, "at least a page"));
 	EXPECT_EQ(-EFBIG, try_get(recycler, 24 * PAGE + 1, BSLICE_FOREVER));
 	get_marked(recycler, &small, 0);
 	get_marked(recycler, &large, 8 * PAGE + 1);

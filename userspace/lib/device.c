@@ -91,11 +91,15 @@ int bslice_fd_set_name(int fd, const char *name)
 {
 	struct bslice_set_name_args args = { .size = sizeof(args) };
 	size_t len = strnlen(name, sizeof(args.name));
+	const char *rule =
+		"a name is up to 31 printable ASCII characters, with no space or slash";
+	int err;
 
 	if (len > BSLICE_NAME_MAX)
-		return -ENAMETOOLONG;
+		return error_because(ENAMETOOLONG, rule);
 	memcpy(args.name, name, len);
-	return bslice_fd_ioctl(fd, BSLICE_IOC_SET_NAME, &args);
+	err = bslice_fd_ioctl(fd, BSLICE_IOC_SET_NAME, &args);
+	return err == -EINVAL ? error_because(EINVAL, rule) : err;
 }
 
 static int open_device(void)

@@ -100,7 +100,7 @@ ssize_t bslice_span_decode(struct bslice_span dst, struct bslice_span src,
 	int err;
 
 	if (!width)
-		return -EINVAL;
+		return own_error(EINVAL);
 	err = ioctl_with_misfit(BSLICE_IOC_DECODE, &args, &args.misfit, misfit);
 	return err ? err : (ssize_t)args.runes;
 }
@@ -216,7 +216,7 @@ int bslice_buf_decode(struct bslice_buf *dst, struct bslice_span src,
 	int err;
 
 	if (width == 3 || width > 4)
-		return -EINVAL;
+		return own_error(EINVAL);
 	err = decode_to_buf(dst, &args, misfit);
 	return err ? err : (int)args.width;
 }

@@ -46,7 +46,7 @@ static int has_more_input(int fd)
 		return pread(fd, &byte, 1, lseek(fd, 0, SEEK_CUR)) != 0;
 	ready = poll(&input, 1, fcntl(fd, F_GETFL) & O_NONBLOCK ? 0 : -1);
 	if (ready <= 0)
-		return ready ? os_error() : -EAGAIN;
+		return ready ? os_error() : own_error(EAGAIN);
 	return (input.revents & (POLLIN | POLLHUP)) != POLLHUP;
 }
 

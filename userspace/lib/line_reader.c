@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "buf.h"
+#include "error.h"
 
 /* Below this, a copy costs less than changing to another buffer. */
 #define FREEZE_MIN ((size_t)64 * 1024)
@@ -24,7 +25,7 @@ int bslice_line_reader_new(struct bslice_line_reader **reader, int fd,
 	int err;
 
 	if (max_len < BSLICE_UTF_MAX)
-		return -EINVAL;
+		return error_because(EINVAL, "a line reader's max_len must be at least 4");
 	new = malloc(sizeof(*new));
 	if (!new)
 		return -ENOMEM;

@@ -103,6 +103,8 @@ int bslice_receiver_new(struct bslice_receiver **receiver, size_t capacity,
 
 	if (flags & ~(CHANNEL_OPTIONS | BSLICE_RECEIVE_SLICES))
 		return -EOPNOTSUPP;
+	if (args.flags == CHANNEL_OPTIONS)
+		return error_because(EINVAL, "a channel cannot both take only valid UTF-8 and scan nothing");
 	return wrap_receiver(
 		receiver, bslice__device_ioctl(BSLICE_IOC_MAKE_CHANNEL, &args),
 		flags);
@@ -285,6 +287,8 @@ wait_and_recv(struct bslice_receiver *rx, struct bslice_message *message,
 		if (err == -EPIPE)
 			return error_because(
 				EPIPE, "end of file: every sender is closed");
+		if (err == -EAGAIN || err == -ETIMEDOUT)
+			return error_because(-err, "no message has arrived");
 		if (err)
 			return err;
 		position = next_position(rx);

@@ -26,6 +26,9 @@
 /* At the bound, a slice this many classes too large is better than a new one. */
 #define LARGER_CLASSES 2
 
+#define AT_BOUND \
+	"the recycler is at its bound: its slices, or strings made of them, are still open"
+
 struct slot {
 	struct buf_owner owner;
 	struct bslice_recycler *recycler;
@@ -391,11 +394,11 @@ static int wait_for_slot(struct bslice_recycler *rec, size_t cap,
 			break;
 		note_refusal(rec);
 		if (!timeout_ms)
-			return -EAGAIN;
+			return error_because(EAGAIN, AT_BOUND);
 		if (timeout_ms > 0) {
 			left = start + timeout_ms - now_ms(CLOCK_MONOTONIC);
 			if (left <= 0)
-				return -ETIMEDOUT;
+				return error_because(ETIMEDOUT, AT_BOUND);
 		}
 		err = wait_for_change(rec, (int)left);
 	}
@@ -453,7 +456,7 @@ int bslice_recycler_new(struct bslice_recycler **recycler, size_t max_bytes)
 	int ret;
 
 	if (max_bytes < page)
-		return -EINVAL;
+		return error_because(EINVAL, "a recycler needs room for at least a page");
 	ret = check_module_has_claims();
 	if (ret)
 		return ret;
