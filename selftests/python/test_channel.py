@@ -3,6 +3,7 @@
 
 import asyncio
 import errno
+import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +41,21 @@ class ChannelTest(Case):
             other.send("b", 3)
         self.assertEqual([(m.decode(), m.tag, m.badge) for m in rx], [("a", 0, 0), ("b", 3, 7)])
         self.assertRaises(EOFError, rx.recv)
+
+    def test_names(self):
+        for end in bslice.channel():
+            end.set_name("logs")
+            self.assertRegex(os.readlink(f"/proc/self/fd/{end.fileno()}"), ":logs$")
+            for bad in "a b", "n" * 32:
+                self.assertRaisesRegex(ValueError, "up to 31", end.set_name, bad)
+
+    def test_a_timeout_names_its_cause(self):
+        tx, rx = bslice.channel(PAGE)
+        for timeout in 0, 0.01:
+            self.assertRaisesRegex(TimeoutError, "no message", rx.recv, timeout)
+        fill(tx)
+        for timeout in 0, 0.01:
+            self.assertRaisesRegex(TimeoutError, "full", tx.send, b"x" * 100, timeout=timeout)
 
     def test_a_large_string_goes_by_reference(self):
         tx, rx = bslice.channel()

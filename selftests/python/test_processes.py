@@ -119,6 +119,11 @@ class SocketTest(Case):
             self.assertEqual(bslice.from_socket(theirs, String), TEXT)
             self.assertRaises(TypeError, bslice.from_socket, theirs, Slice)
             self.assertRaises(ValueError, bslice.from_socket, theirs, String, max_len=5)
+            self.assertRaisesRegex(TypeError, "not str", bslice.to_socket, ours, TEXT)
+            for readonly in False, True:
+                bslice.to_socket(ours, Slice(b"abc"), readonly=readonly)
+                self.assertRaisesRegex(TypeError, "not str", bslice.from_socket, theirs, str)
+                self.assertEqual(bslice.from_socket(theirs, Slice).readonly, readonly)
             string = String(TEXT)
             for fds in [], [string.fileno()] * 2:
                 socket.send_fds(ours, [b"\0"], fds)

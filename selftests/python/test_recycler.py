@@ -20,7 +20,7 @@ class RecyclerTest(Case):
     def test_reuses_only_what_is_let_go(self):
         with bslice.Recycler(2 * MIB) as recycler:
             first, second = frozen(recycler, b"1" * MIB), frozen(recycler, b"2" * MIB)
-            self.assertRaises(TimeoutError, recycler.get, 1)
+            self.assertRaisesRegex(TimeoutError, "bound", recycler.get, 1)
             self.assertRaises(TimeoutError, recycler.get, 1, timeout=0.02)
             first.close()
             arrays = counter("arrays")

@@ -14,11 +14,23 @@ from ._depot import receive_fds, send_fd
 from ._slice import Slice
 
 _T = TypeVar("_T", String, Slice, Table, Sender)
+_PASSABLE = String, Slice, Table, Sender
 
 
-def to_socket(sock: socket.socket, obj: String | Slice | Table | Sender) -> None:
-    """Send an object as bslice_buf_send() does: one zero byte and a descriptor."""
-    fd = obj.share()
+def _check_passable(cls: type) -> None:
+    if not issubclass(cls, _PASSABLE):
+        raise TypeError(f"a socket passes a String, Slice, Table or Sender, not {cls.__name__}")
+
+
+def to_socket(
+    sock: socket.socket, obj: String | Slice | Table | Sender, *, readonly: bool = False
+) -> None:
+    """Send an object as bslice_buf_send() does: one zero byte and a descriptor.
+
+    Unless readonly is set, the peer can write a Slice or add to a Table if you can.
+    """
+    _check_passable(type(obj))
+    fd = obj.share() if isinstance(obj, Sender) else obj.share(readonly=readonly)
     try:
         send_fd(sock, b"\0", fd)
     finally:
@@ -31,6 +43,7 @@ def from_socket(sock: socket.socket, cls: type[_T], *, max_len: int | None = Non
     Raises TypeError if it is of another, ValueError if it is longer than max_len,
     and EOFError if the peer has closed the socket.
     """
+    _check_passable(cls)
     data, fds = receive_fds(sock, 1)
     try:
         if not data and not fds:

@@ -264,17 +264,10 @@ static PyObject *buffer_share(struct buffer *self, PyObject *args,
 static PyObject *buffer_set_name(struct buffer *self, PyObject *args)
 {
 	const char *name;
-	int err;
 
 	if (!PyArg_ParseTuple(args, "s:set_name", &name) || buffer_ready(self))
 		return NULL;
-	err = bslice_buf_set_name(&self->buf, name);
-	if (err == -EINVAL || err == -ENAMETOOLONG)
-		return PyErr_Format(
-			PyExc_ValueError,
-			"a name is up to %d printable ASCII characters, with no space or slash",
-			BSLICE_NAME_MAX);
-	return none_or_error(err);
+	return none_or_error(bslice_buf_set_name(&self->buf, name));
 }
 
 static PyObject *buffer_closed(struct buffer *self, void *unused)
@@ -287,8 +280,7 @@ static PyMethodDef methods[] = {
 	  "close($self, /)\n--\n\nLet go of the object. Other holders keep it." },
 	{ "share", METHOD(buffer_share), METH_NAMED,
 	  "share($self, /, *, readonly=False)\n--\n\nReturn a new descriptor to give away, which the caller must close." },
-	{ "set_name", METHOD(buffer_set_name), METH_VARARGS,
-	  "set_name($self, name, /)\n--\n\nLabel the object in /proc and in 'bslice list'." },
+	{ "set_name", METHOD(buffer_set_name), METH_VARARGS, SET_NAME_DOC },
 	{ "__enter__", METHOD(buffer_enter), METH_NOARGS },
 	{ "__exit__", METHOD(buffer_close), METH_VARARGS },
 	{}

@@ -14,6 +14,7 @@ static PyObject *exception_for(int code)
 	case EOVERFLOW:
 		return PyExc_OverflowError;
 	case EINVAL:
+	case ENAMETOOLONG:
 	case ERANGE:
 	case EMSGSIZE:
 		return PyExc_ValueError;
@@ -41,10 +42,8 @@ PyObject *raise_error(int err)
 			"the slice shares a page with bytes outside its window and lacks the edges right, so it cannot be mapped: use bytes() or String() for a copy");
 	if (type)
 		return PyErr_Format(type, "%s", text);
-	if (err == -EAGAIN || err == -ETIMEDOUT) {
+	if (err == -EAGAIN)
 		err = -ETIMEDOUT;
-		text = "timed out";
-	}
 	/* OSError picks its subclass by the number. */
 	error = PyObject_CallFunction(PyExc_OSError, "is", -err, text);
 	if (error)

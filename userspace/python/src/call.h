@@ -13,6 +13,9 @@
 #define METH_NAMED (METH_VARARGS | METH_KEYWORDS)
 #define TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE)
 
+#define SET_NAME_DOC \
+	"set_name($self, name, /)\n--\n\nLabel the object in /proc and in 'bslice list'."
+
 /* These set an exception, and return NULL. */
 PyObject *raise_error(int err);
 PyObject *raise_closed(void *object);

@@ -162,7 +162,7 @@ static int wait_for_message(struct bslice_receiver *rx, int timeout_ms)
 	int err;
 
 	if (!timeout_ms)
-		return -ETIMEDOUT;
+		return -EAGAIN;
 	state = PyEval_SaveThread();
 	err = poll(&ready, 1, timeout_ms) < 0 ? -errno : -EINTR;
 	PyEval_RestoreThread(state);
@@ -236,6 +236,19 @@ static PyObject *receiver_fileno(struct waitable *self, PyObject *unused)
 	return rx ? PyLong_FromLong(bslice_receiver_fd(rx)) : NULL;
 }
 
+static PyObject *receiver_set_name(struct waitable *self, PyObject *args)
+{
+	struct bslice_receiver *rx;
+	const char *name;
+
+	if (!PyArg_ParseTuple(args, "s:set_name", &name))
+		return NULL;
+	rx = waitable_peek(self);
+	if (!rx)
+		return NULL;
+	return none_or_error(bslice_fd_set_name(bslice_receiver_fd(rx), name));
+}
+
 static PyObject *receiver_capacity(struct receiver *self, void *unused)
 {
 	return PyLong_FromSize_t(self->capacity);
@@ -250,6 +263,7 @@ static PyMethodDef methods[] = {
 	  "discard($self, /)\n--\n\nDrop the message for which recv() had no memory or descriptor, if any." },
 	{ "fileno", METHOD(receiver_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which is readable when recv() would not wait." },
+	{ "set_name", METHOD(receiver_set_name), METH_VARARGS, SET_NAME_DOC },
 	{ "_make", METHOD(receiver_make), METH_VARARGS | METH_CLASS },
 	{}
 };

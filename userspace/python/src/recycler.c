@@ -17,9 +17,6 @@ static PyObject *recycler_make(PyTypeObject *type, PyObject *arg)
 	if (!to_size(arg, &max_bytes))
 		return NULL;
 	err = bslice_recycler_new(&recycler, max_bytes);
-	if (err == -EINVAL)
-		return PyErr_Format(PyExc_ValueError,
-				    "a recycler needs room for at least a page");
 	return err ? raise_error(err) :
 		     waitable_wrap(type, recycler, free_recycler);
 }

@@ -98,6 +98,19 @@ static PyObject *sender_fileno(struct waitable *self, PyObject *unused)
 	return tx ? PyLong_FromLong(bslice_sender_fd(tx)) : NULL;
 }
 
+static PyObject *sender_set_name(struct waitable *self, PyObject *args)
+{
+	struct bslice_sender *tx;
+	const char *name;
+
+	if (!PyArg_ParseTuple(args, "s:set_name", &name))
+		return NULL;
+	tx = waitable_peek(self);
+	if (!tx)
+		return NULL;
+	return none_or_error(bslice_fd_set_name(bslice_sender_fd(tx), name));
+}
+
 static PyMethodDef methods[] = {
 	{ "from_fd", METHOD(sender_from_fd), METH_O | METH_CLASS,
 	  "from_fd($type, fd, /)\n--\n\nAccept a sending end. The descriptor stays the caller's, and counts as a\nsender until it is closed." },
@@ -107,6 +120,7 @@ static PyMethodDef methods[] = {
 	  "share($self, /)\n--\n\nReturn a new descriptor to give away, which the caller must close." },
 	{ "fileno", METHOD(sender_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which is writable when the last refused message fits." },
+	{ "set_name", METHOD(sender_set_name), METH_VARARGS, SET_NAME_DOC },
 	{ "_make", METHOD(sender_make), METH_VARARGS | METH_CLASS },
 	{}
 };
