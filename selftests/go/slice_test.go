@@ -173,6 +173,7 @@ func TestReclaim(t *testing.T) {
 	leaksNothing(t)
 	s := must(bslice.NewSlice(0, 2*page))
 	is(t, s.Reclaim(background), fs.ErrPermission)
+	says(t, s.Reclaim(background), "FreezeAndClaim")
 
 	for round := 0; round < 3; round++ {
 		want := strings.Repeat(fmt.Sprint(round), page-round)

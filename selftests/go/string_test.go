@@ -258,6 +258,7 @@ func TestName(t *testing.T) {
 	check(s.SetName(name))
 	for _, bad := range []string{name + "n", "a b", "a/b", "a\x00"} {
 		is(t, s.SetName(bad), syscall.EINVAL)
+		says(t, s.SetName(bad), "no space or slash")
 	}
 	check(s.Borrow(func([]byte) error {
 		equal(t, bytes.Contains(must(os.ReadFile("/proc/self/maps")), []byte("bslice:slice:"+name)), true)

@@ -87,6 +87,13 @@ func is(t *testing.T, err, want error) {
 	}
 }
 
+func says(t *testing.T, err error, words string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) {
+		t.Errorf("got error %v, want one that says %q", err, words)
+	}
+}
+
 func counter(name string) string {
 	return strings.TrimSpace(string(must(os.ReadFile("/sys/class/misc/bslice/" + name))))
 }

@@ -32,6 +32,7 @@ type Error struct {
 // What the module means by an error number, where the usual words would mislead.
 var causes = map[syscall.Errno]string{
 	syscall.EACCES:    "the object lacks the right to do that",
+	syscall.EAGAIN:    "the call would have to wait",
 	syscall.EBADFD:    "not a bslice object of the expected type",
 	syscall.EBADMSG:   "the message did not carry exactly one descriptor",
 	syscall.EBUSY:     "another handle, borrower or pin can still write the slice",
@@ -40,6 +41,7 @@ var causes = map[syscall.Errno]string{
 	syscall.EMSGSIZE:  "longer than the receiver accepts",
 	syscall.ENODEV:    "there is no " + devicePath + ": load the module with 'sudo modprobe bslice'",
 	syscall.ENOENT:    "the table has no such string",
+	syscall.ENOMEM:    "out of memory, in the cgroup or on the machine, or past /sys/module/bslice/parameters/total_limit",
 	syscall.ENOSPC:    "no room is left, and the slice may not grow",
 	syscall.ENOTTY:    "the call is unknown: the module may be older than the program",
 	syscall.ENXIO:     "the slice shares a page with its neighbours and lacks Edges: use ReadAt and WriteAt",
@@ -67,6 +69,23 @@ type InvalidError struct {
 
 func (e *InvalidError) Error() string { return fmt.Sprintf("invalid UTF-8 at byte %d", e.Offset) }
 func (e *InvalidError) Unwrap() error { return ErrInvalid }
+
+// An explained error matches its number, but has words that fit one call better.
+type explained struct {
+	errno syscall.Errno
+	cause string
+}
+
+func (e explained) Error() string { return e.cause }
+func (e explained) Unwrap() error { return e.errno }
+
+// explain gives err those words if it is errno.
+func explain(err error, errno syscall.Errno, cause string) error {
+	if err == errno {
+		return explained{errno, cause}
+	}
+	return err
+}
 
 // wrap is called once for each error, by the exported function.
 func wrap(op string, err error) error {

@@ -95,5 +95,6 @@ func (h *handle) SetName(name string) error {
 		copy(args.Name[:], name)
 		_, err = call(h, uapi.IOC_SET_NAME, &args)
 	}
+	err = explain(err, syscall.EINVAL, "a name is up to 31 printable ASCII characters, with no space or slash")
 	return wrap(fmt.Sprintf("set name %q", name), err)
 }

@@ -255,7 +255,7 @@ func (s *Slice) tryReclaimOrWatch() (*poller, error) {
 func (s *Slice) tryReclaim() error {
 	s.unmap()
 	if _, err := call(&s.handle, uapi.IOC_RECLAIM, &uapi.ReclaimArgs{}); err != nil {
-		return err
+		return explain(err, syscall.EACCES, "the slice was not frozen with FreezeAndClaim")
 	}
 	return s.readHeader()
 }
