@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The lifetimes of a channel and of its senders. */
 #include <linux/cred.h>
-#include <linux/poll.h>
 
 #include "channel/channel.h"
 #include "trace.h"
@@ -99,10 +98,10 @@ void bslice_sender_put(struct bslice_sender *sender)
 
 	/* The full barrier here pairs with the acquire in bslice_channel_at_eof(). */
 	if (atomic_long_dec_and_test(&channel->senders))
-		wake_up_interruptible_poll(&channel->ring.readers, EPOLLHUP);
+		wake_up_interruptible_all(&channel->ring.readers);
 	if (!refcount_dec_and_test(&sender->ref))
 		return;
-	bslice_ring_leave(&channel->ring, &sender->ticket);
+	bslice_ring_forget(&channel->ring, &sender->ticket);
 	bslice_free(sender->user, sender, sizeof(*sender));
 	channel_put(channel);
 }

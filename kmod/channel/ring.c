@@ -20,11 +20,11 @@ int bslice_ring_init(struct bslice_ring *ring, u64 capacity)
 				      .drop_at = BSLICE_NONE };
 	init_waitqueue_head(&ring->readers);
 	bslice_nap_init(&ring->nap);
-	init_waitqueue_head(&ring->writers);
 	spin_lock_init(&ring->lock);
 	INIT_LIST_HEAD(&ring->granted);
 	INIT_LIST_HEAD(&ring->waiting);
 	INIT_LIST_HEAD(&ring->unready);
+	INIT_LIST_HEAD(&ring->polled);
 
 	ring->array = bslice_array_alloc_ring(capacity);
 	if (IS_ERR(ring->array))
@@ -205,15 +205,23 @@ static void update_locked(struct bslice_ring *ring)
 
 	lockdep_assert_held(&ring->lock);
 	advance_tail(ring, 0);
-	do {
-		next = review_tickets(ring);
-		WRITE_ONCE(ring->cursor->notify_at, min(next, ring->drop_at));
-		if (next == BSLICE_NONE)
-			return;
-		/* Barrier D. */
-		smp_mb();
-		/* Whatever the receiver stores, a tail of @next lets some ticket go on. */
-	} while (advance_tail(ring, next));
+	next = review_tickets(ring);
+	WRITE_ONCE(ring->cursor->notify_at, min(next, ring->drop_at));
+	if (next == BSLICE_NONE)
+		return;
+	/* Barrier D. */
+	smp_mb();
+	if (!advance_tail(ring, next))
+		return;
+	/*
+	 * The receiver passed the mark before it could see it, and a hostile one
+	 * could do so again and again. A mark at the tail cannot be missed.
+	 */
+	WRITE_ONCE(ring->cursor->notify_at, ring->tail);
+	/* Barrier D. */
+	smp_mb();
+	advance_tail(ring, 0);
+	review_tickets(ring);
 }
 
 /* Acts on what the receiver has received and released. Returns the tail. */
@@ -241,6 +249,8 @@ void bslice_ring_set_drop_at(struct bslice_ring *ring, u64 position)
 /* The caller holds the send lock. */
 void bslice_ring_close(struct bslice_ring *ring)
 {
+	struct bslice_ticket *ticket;
+
 	spin_lock(&ring->lock);
 	ring->closed = true;
 	while (!list_empty(&ring->unready)) {
@@ -248,9 +258,14 @@ void bslice_ring_close(struct bslice_ring *ring)
 			&ring->unready, struct bslice_ticket, unready_node));
 		cond_resched_lock(&ring->lock);
 	}
+	while (!list_empty(&ring->polled)) {
+		ticket = list_first_entry(&ring->polled, struct bslice_ticket,
+					  polled_node);
+		list_del_init(&ticket->polled_node);
+		wake_up_interruptible_all(&ticket->pollers);
+		cond_resched_lock(&ring->lock);
+	}
 	spin_unlock(&ring->lock);
-	wake_up_interruptible_poll(&ring->writers,
-				   EPOLLERR | EPOLLOUT | EPOLLWRNORM);
 }
 
 /* Drops the tickets before @last whose holders were told of room, and have not come. */
@@ -300,6 +315,7 @@ static bool needs_no_grant(struct bslice_ring *ring, u64 size)
 /* A poller that finds room must not be woken, which would be another edge for epoll. */
 static bool poll_locked(struct bslice_ring *ring, struct bslice_ticket *ticket)
 {
+	list_move(&ticket->polled_node, &ring->polled);
 	update_locked(ring);
 	if (ticket->granted || needs_no_grant(ring, ticket->size))
 		return true;
@@ -333,6 +349,15 @@ void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket)
 			update_locked(ring);
 	}
 	ticket->size = BSLICE_RECORD_SIZE;
+	spin_unlock(&ring->lock);
+}
+
+/* For a handle's ticket that is about to be freed. */
+void bslice_ring_forget(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	bslice_ring_leave(ring, ticket);
+	spin_lock(&ring->lock);
+	list_del(&ticket->polled_node);
 	spin_unlock(&ring->lock);
 }
 

@@ -46,6 +46,7 @@ struct bslice_ticket {
 	/* The rest is written under the ring's lock. @node is empty unless it is queued. */
 	struct list_head node;
 	struct list_head unready_node;
+	struct list_head polled_node;
 	u64 size;
 	/* Room is set aside for it. */
 	bool granted;
@@ -63,8 +64,6 @@ struct bslice_ring {
 	u64 head;
 	wait_queue_head_t readers;
 	struct bslice_nap nap;
-	/* All who poll a sender. Only closing wakes them through this. */
-	wait_queue_head_t writers;
 
 	/* Guards the rest. The fast path reads @tail and @reserved without it. */
 	spinlock_t lock;
@@ -74,6 +73,8 @@ struct bslice_ring {
 	struct list_head waiting;
 	/* The waiting tickets that are not ready. */
 	struct list_head unready;
+	/* Tickets that were ever polled, queued or not. Closing wakes their pollers. */
+	struct list_head polled;
 	/* The sum of the sizes of all tickets, and of the granted ones. */
 	u64 reserved;
 	u64 promised;
@@ -97,6 +98,7 @@ int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
 __poll_t bslice_ring_poll_room(struct bslice_ring *ring,
 			       struct bslice_ticket *ticket);
 void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket);
+void bslice_ring_forget(struct bslice_ring *ring, struct bslice_ticket *ticket);
 void bslice_ring_hand_over(struct bslice_ring *ring, struct bslice_ticket *from,
 			   struct bslice_ticket *to);
 
@@ -108,6 +110,7 @@ static inline void bslice_ticket_init(struct bslice_ticket *ticket,
 	init_waitqueue_head(&ticket->pollers);
 	INIT_LIST_HEAD(&ticket->node);
 	INIT_LIST_HEAD(&ticket->unready_node);
+	INIT_LIST_HEAD(&ticket->polled_node);
 }
 
 static inline bool bslice_ticket_queued(const struct bslice_ticket *ticket)

@@ -74,6 +74,5 @@ __poll_t bslice_sender_poll(struct file *file, poll_table *wait)
 	struct bslice_ring *ring = &handle->sender->channel->ring;
 
 	poll_wait(file, &handle->sender->ticket.pollers, wait);
-	poll_wait(file, &ring->writers, wait);
 	return bslice_ring_poll_room(ring, &handle->sender->ticket);
 }

@@ -3,8 +3,10 @@
 #include "channels.h"
 #include "fixture.h"
 
+#include <linux/aio_abi.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 #define CAPACITY (64 * KIB)
@@ -371,6 +373,68 @@ TEST_F(bslice, room_for_one_sender_is_no_edge_for_another)
 	EXPECT_EQ(EPOLLOUT, next_edge(epoll));
 	EXPECT_EQ(1, bs_try_send(tx, span_mem(text, SIXTEENTH)));
 	EXPECT_EQ(0, next_edge(epoll));
+}
+
+/* Linux AIO refuses a file that polls on more than one wait queue. */
+TEST_F(bslice, aio_can_poll_a_sender)
+{
+	struct iocb request = { .aio_lio_opcode = IOCB_CMD_POLL,
+				.aio_buf = POLLOUT },
+		    *list = &request;
+	aio_context_t context = 0;
+	struct io_event event;
+
+	open_channel();
+	fill_channel(tx, SIXTEENTH);
+	request.aio_fildes = tx;
+	ASSERT_EQ(0, sys(syscall(SYS_io_setup, 1, &context)));
+	ASSERT_EQ(1, sys(syscall(SYS_io_submit, context, 1, &list)));
+	release_one();
+	ASSERT_EQ(1, syscall(SYS_io_getevents, context, 1, 1, &event, NULL));
+	EXPECT_EQ(POLLOUT, event.res);
+}
+
+/* Returns once a child waits on @fd with EPOLLEXCLUSIVE. It exits with the events. */
+static pid_t exclusive_poller(int fd, __u32 events, int other_end)
+{
+	pid_t child = MUST(sys(fork()));
+
+	if (!child) {
+		struct epoll_event event = {};
+
+		close(other_end);
+		epoll_wait(edge_watch(fd, events | EPOLLEXCLUSIVE), &event, 1,
+			   LONG_WAIT_MS / 10);
+		_exit(event.events);
+	}
+	await_state(child, 'S');
+	return child;
+}
+
+TEST_F(bslice, the_end_wakes_every_exclusive_poller_of_the_receiver)
+{
+	pid_t children[3];
+
+	open_channel();
+	for (int i = 0; i < 3; i++)
+		children[i] = exclusive_poller(rx.fd, EPOLLIN, tx);
+	close(tx);
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(EPOLLHUP, reap(children[i]));
+}
+
+/* These ask for no event, so they are not in the queue for room. */
+TEST_F(bslice, closing_wakes_every_exclusive_poller_of_a_sender)
+{
+	int receiver = MUST(bs_make_channel(dev, 0, CAPACITY, 0));
+	pid_t children[3];
+
+	tx = MUST(bs_make_sender(receiver, 0));
+	for (int i = 0; i < 3; i++)
+		children[i] = exclusive_poller(tx, 0, receiver);
+	close(receiver);
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(EPOLLERR, reap(children[i]));
 }
 
 TEST_HARNESS_MAIN

@@ -141,22 +141,29 @@ inline review_tickets()
 inline update_locked()
 {
 	tail = released;
-	do
-	:: !queue_len -> notify_at = NONE; break
+	if
+	:: !queue_len -> notify_at = NONE
 	:: else ->
 		PREEMPT;
 		d_step { review_tickets() };
 		PREEMPT;
 		notify_at = next;
 		if
-		:: next == NONE || fault == NO_RELEASED_RECHECK -> break
+		:: next == NONE || fault == NO_RELEASED_RECHECK -> next = NONE
 		:: else -> PREEMPT
 		fi;
 		if
-		:: released >= next && released > tail -> tail = released
-		:: else -> break
+		:: next != NONE && released >= next && released > tail ->
+			tail = released;
+			PREEMPT;
+			notify_at = tail;
+			PREEMPT;
+			tail = released;
+			PREEMPT;
+			d_step { review_tickets() }
+		:: else
 		fi
-	od;
+	fi;
 	next = NONE
 }
 
