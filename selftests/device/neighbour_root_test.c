@@ -5,8 +5,8 @@
  */
 #include "channels.h"
 #include "fixture.h"
+#include "pressure.h"
 
-#include <glob.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -44,32 +44,6 @@ static void confine(int64_t bytes)
 	MUST(write_text(CGROUP "cgroup.procs", "0"));
 }
 
-/* A process that holds @held bytes, and keeps faulting a little more in and out. */
-static pid_t start_bystander(size_t held)
-{
-	volatile bool *ready = shared_memory(PAGE);
-	pid_t child = MUST(sys(fork()));
-	char *more;
-
-	if (child) {
-		while (!*ready)
-			usleep(1000);
-		return child;
-	}
-	MUST(sys(madvise(scratch(held), held, MADV_POPULATE_WRITE)));
-	more = scratch(256 * KIB);
-	for (*ready = true;; usleep(100)) {
-		memset(more, 1, 256 * KIB);
-		madvise(more, 256 * KIB, MADV_DONTNEED);
-	}
-}
-
-static void expect_alive(struct __test_metadata *_metadata, pid_t bystander)
-{
-	ASSERT_EQ(0, kill(bystander, SIGTERM));
-	EXPECT_EQ(-SIGTERM, reap(bystander));
-}
-
 TEST_F(host, a_request_past_the_cgroup_takes_nothing)
 {
 	pid_t bystander;
@@ -82,7 +56,7 @@ TEST_F(host, a_request_past_the_cgroup_takes_nothing)
 	EXPECT_EQ(-ENOMEM, sys(pwrite(dev, "x", 1, 46 * MIB)));
 	EXPECT_GT(24 * MIB, read_number(CGROUP "memory.peak"));
 	EXPECT_LE(0, bs_make(dev, 0, 36 * MIB));
-	expect_alive(_metadata, bystander);
+	EXPECT_TRUE(has_survived(bystander));
 }
 
 TEST_F(host, the_limit_of_a_parent_cgroup_counts)
@@ -106,7 +80,7 @@ TEST_F(host, a_request_past_the_machine_takes_nothing)
 	EXPECT_EQ(-ENOMEM, bs_make(dev, 0, available / 100 * 45));
 	EXPECT_GT(4 * MIB, read_number(CGROUP "memory.peak"));
 	EXPECT_LE(0, bs_make(dev, 0, 32 * MIB));
-	expect_alive(_metadata, bystander);
+	EXPECT_TRUE(has_survived(bystander));
 }
 
 TEST_F(host, page_cache_gives_way)
@@ -291,79 +265,32 @@ TEST_F(host, a_poisoned_page_harms_only_who_touches_it)
 	}
 }
 
-/* Takes all that it is given, in pieces of every size, and lets random ones go. */
-static void be_greedy(uint64_t seed, size_t largest)
-{
-	struct prng prng = { seed };
-	int held[64] = {};
-
-	for (;;) {
-		int *slot = &held[prng_below(&prng, ARRAY_SIZE(held))];
-		size_t size = 1 + (prng_below(&prng, largest) >>
-				   prng_below(&prng, 8));
-
-		if (*slot > 0)
-			close(*slot);
-		*slot = size % 4 ? bs_make(dev, size, size) :
-				   bs_make_channel(dev, 0, size / 2, 0);
-		MUST(*slot == -ENOMEM || *slot == -EDQUOT ? 0 : *slot);
-	}
-}
-
-static void interrupt(int signo)
-{
-}
-
-/* A block that holds an array cannot go offline, and the attempt is given up. */
-static void shuffle_memory(unsigned int turn)
-{
-	struct sigaction action = { .sa_handler = interrupt };
-	const char *block;
-	glob_t blocks;
-
-	MUST(write_text("/proc/sys/vm/compact_memory", "1"));
-	if (!getenv("BSLICE_PRESSURE_SECONDS"))
-		return;
-	MUST(-glob("/sys/devices/system/memory/memory*/online", 0, NULL,
-		   &blocks));
-	block = blocks.gl_pathv[turn % blocks.gl_pathc];
-	sigaction(SIGALRM, &action, NULL);
-	alarm(1);
-	if (!write_text(block, "0")) {
-		alarm(0);
-		MUST(write_text(block, "1"));
-	}
-	alarm(0);
-	globfree(&blocks);
-}
-
 TEST_F_TIMEOUT(host, bystanders_survive_pressure, TIME_LIMIT)
 {
 	const char *seconds = getenv("BSLICE_PRESSURE_SECONDS");
 	time_t end = time(NULL) + (seconds ? atoi(seconds) : 2);
 	pid_t children[5];
+	int offlined = 0;
 
 	/* The last two press on the machine, which only a long run has time for. */
 	ASSERT_EQ(0, write_text(USER_LIMIT, "1T"));
 	ASSERT_EQ(0, write_text(TOTAL_LIMIT, "1T"));
 	children[3] = start_bystander(32 * MIB);
-	children[4] = fork();
-	if (!children[4])
-		be_greedy(4, seconds ? 512 * MIB : MIB);
+	children[4] = start_greedy(4, seconds ? 512 * MIB : MIB);
 	confine(96 * MIB);
 	children[0] = start_bystander(16 * MIB);
-	for (int i = 1; i < 3; i++) {
-		children[i] = fork();
-		if (!children[i])
-			be_greedy(i, 64 * MIB);
-	}
+	for (int i = 1; i < 3; i++)
+		children[i] = start_greedy(i, 64 * MIB);
 	ASSERT_EQ(0, write_text(CGROUP "../cgroup.procs", "0"));
-	for (unsigned int turn = 0; time(NULL) < end; turn++) {
-		shuffle_memory(turn);
+	while (time(NULL) < end) {
+		compact_memory();
+		if (seconds)
+			offlined += cycle_memory_block();
 		usleep(200000);
 	}
+	TH_LOG("%d blocks went offline", offlined);
 	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
-		expect_alive(_metadata, children[i]);
+		EXPECT_TRUE(has_survived(children[i]));
 }
 
 TEST_HARNESS_MAIN

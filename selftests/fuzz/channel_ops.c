@@ -163,7 +163,7 @@ static void op_send(void)
 		};
 		len += parts[i].len;
 	}
-	all = memory_operand(scratch(len), len);
+	all = memory_operand(from_arena(len), len);
 	for (size_t i = 0, at = 0; i < count; at += parts[i++].len)
 		memcpy(all.bytes + at, parts[i].bytes, parts[i].len);
 	copied = len <= channel.capacity / 2 - RECORD;
@@ -219,7 +219,7 @@ static void op_read_message(void)
 {
 	struct message *next = &channel.queue[channel.first], message;
 	size_t room = channel.count ? next->record.len : 0;
-	uint8_t *bytes = scratch(room);
+	uint8_t *bytes = from_arena(room);
 	long got;
 
 	if (!channel.ring)

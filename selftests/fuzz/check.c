@@ -111,7 +111,7 @@ static void print_call(int fd, const uint64_t *args, size_t size)
 /* Makes an ioctl, now and then with a longer struct or a broken header. */
 int call_sized(int fd, unsigned long request, void *args, size_t size)
 {
-	uint32_t *words = scratch(size + 8);
+	uint32_t *words = from_arena(size + 8);
 	int result;
 
 	memcpy(words, args, size);

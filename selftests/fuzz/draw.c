@@ -5,11 +5,11 @@
 
 #include "fuzz.h"
 
-#define SCRATCH_SIZE (256 << 20)
+#define ARENA_SIZE (256 << 20)
 #define TEXT_PERIOD 1500
 
 static struct prng prng;
-static size_t scratch_used;
+static size_t arena_used;
 
 void draw_seed(uint64_t seed)
 {
@@ -32,20 +32,20 @@ uint32_t draw_flag(uint32_t flag, unsigned int n)
 }
 
 /* Memory that lasts until the end of the operation. */
-void *scratch(size_t len)
+void *from_arena(size_t len)
 {
-	static uint8_t arena[SCRATCH_SIZE] __attribute__((aligned(8)));
-	uint8_t *memory = arena + scratch_used;
+	static uint8_t arena[ARENA_SIZE] __attribute__((aligned(8)));
+	uint8_t *memory = arena + arena_used;
 
-	scratch_used += (len + 8) & ~(size_t)7;
-	if (scratch_used > SCRATCH_SIZE)
+	arena_used += (len + 8) & ~(size_t)7;
+	if (arena_used > ARENA_SIZE)
 		fail("the arena is full");
 	return memory;
 }
 
-void scratch_reset(void)
+void arena_reset(void)
 {
-	scratch_used = 0;
+	arena_used = 0;
 }
 
 size_t draw_size(void)
@@ -94,7 +94,7 @@ uint32_t draw_rune(unsigned int repertoire)
 /* A long text repeats itself, since drawing is slower than copying. */
 uint8_t *draw_text(size_t len)
 {
-	uint8_t *text = (uint8_t *)scratch(len + 16) + below(8);
+	uint8_t *text = (uint8_t *)from_arena(len + 16) + below(8);
 	unsigned int repertoire = below(BSLICE_KIND_UCS4 + 1);
 	size_t period = smaller(len, TEXT_PERIOD), at = 0;
 
@@ -203,7 +203,8 @@ static struct operand draw_faulty(void)
 	size_t i = below(sizeof(faults) / sizeof(*faults));
 
 	must_fail(true, faults[i].error);
-	return (struct operand){ .span = faults[i].span, .bytes = scratch(0) };
+	return (struct operand){ .span = faults[i].span,
+				 .bytes = from_arena(0) };
 }
 
 struct operand draw_source(void)

@@ -44,7 +44,7 @@ static void op_read(void)
 {
 	struct handle *handle = draw_readable();
 	size_t len = draw_size(), at, got;
-	uint8_t *bytes = scratch(len);
+	uint8_t *bytes = from_arena(len);
 	bool positioned = one_in(2);
 	struct iovec iov[2];
 
@@ -150,7 +150,7 @@ static void op_splice_out(void)
 	struct handle *handle = draw_readable();
 	size_t len = smaller(draw_size(), 8 * PAGE), at, got;
 	const int *ends = the_pipe();
-	uint8_t *bytes = scratch(len);
+	uint8_t *bytes = from_arena(len);
 
 	if (!handle)
 		return;

@@ -8,6 +8,8 @@
  * BSLICE_FUZZ_SEED	the first one's seed; the others count up from it
  * BSLICE_FUZZ_TRACE	the operation from which on to print each call
  * BSLICE_FUZZ_STEPS	a sequence to repeat, as a guided job printed it
+ * BSLICE_FUZZ_PRESSURE	if set, neighbours fill a cgroup meanwhile, and memory is
+ *			compacted and taken offline
  *
  * Where the kernel has KCOV, the jobs with odd seeds are guided by it. The others
  * run one long sequence, which builds up more state.
@@ -18,6 +20,7 @@
 
 #include "fixture.h"
 #include "fuzz.h"
+#include "neighbours.h"
 
 #define TIME_LIMIT (24 * 60 * 60)
 
@@ -55,12 +58,15 @@ TEST_F_TIMEOUT(bslice, agrees_with_the_model, TIME_LIMIT)
 	uint64_t count = setting("BSLICE_FUZZ_OPS", 12000);
 	uint64_t jobs = setting("BSLICE_FUZZ_JOBS", 2);
 	uint64_t seed = setting("BSLICE_FUZZ_SEED", 1);
+	pid_t neighbours = 0;
 	int status;
 
 	ASSERT_LT(0, jobs);
 	ASSERT_LE(jobs, count);
 	TH_LOG("%" PRIu64 " operations, %" PRIu64 " jobs, seed %" PRIu64, count,
 	       jobs, seed);
+	if (getenv("BSLICE_FUZZ_PRESSURE"))
+		neighbours = start_neighbours();
 	for (uint64_t job = 0; job < jobs; job++)
 		if (!fork())
 			run_job(seed + job, (count + job) / jobs);
@@ -68,6 +74,8 @@ TEST_F_TIMEOUT(bslice, agrees_with_the_model, TIME_LIMIT)
 		ASSERT_LT(0, wait(&status));
 		EXPECT_EQ(0, status);
 	}
+	if (neighbours)
+		EXPECT_EQ(0, stop_neighbours(neighbours));
 }
 
 TEST_HARNESS_MAIN

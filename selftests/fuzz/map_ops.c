@@ -175,7 +175,7 @@ static void op_remap(void)
 static void op_pin(void)
 {
 	struct mapping **slot = draw_slot();
-	uint8_t *before = scratch(PAGE), *after = scratch(PAGE);
+	uint8_t *before = from_arena(PAGE), *after = from_arena(PAGE);
 	const int *ends = the_pipe();
 	size_t at;
 

@@ -46,7 +46,7 @@ void run_operation(void)
 		if (progress.verbose)
 			fprintf(stderr, "# %" PRIu64 " %s\n", progress.step,
 				progress.name);
-		scratch_reset();
+		arena_reset();
 		operation->run();
 	}
 }

@@ -63,7 +63,7 @@ static void call_until_killed(const struct handle *handle)
 {
 	struct bslice_span parts[] = {
 		span_fd(handle->fd),
-		span_mem(scratch(LEN_LIMIT), below(LEN_LIMIT)),
+		span_mem(from_arena(LEN_LIMIT), below(LEN_LIMIT)),
 	};
 
 	for (;;) {

@@ -14,8 +14,8 @@ struct runes {
 static struct runes runes_of_text(const struct operand *src)
 {
 	struct runes runes = {
-		.values = scratch(4 * src->len),
-		.offsets = scratch(4 * src->len + 4),
+		.values = from_arena(4 * src->len),
+		.offsets = from_arena(4 * src->len + 4),
 	};
 
 	for (size_t at = 0; at < src->len; runes.count++) {
@@ -84,7 +84,7 @@ static void keep_stepped(int fd, const struct operand *src,
 			 const struct runes *runes, int64_t at, int64_t stop,
 			 int64_t step)
 {
-	uint8_t *text = scratch(src->len);
+	uint8_t *text = from_arena(src->len);
 	size_t len = 0;
 
 	while (step < 0 ? at > stop : at < stop) {
@@ -154,7 +154,7 @@ static struct runes unpack(const struct operand *src, uint32_t width)
 	struct runes runes = { .count = src->len / width };
 
 	must_fail(src->len % width, EINVAL);
-	runes.values = memset(scratch(4 * runes.count), 0, 4 * runes.count);
+	runes.values = memset(from_arena(4 * runes.count), 0, 4 * runes.count);
 	for (int64_t i = 0; i < runes.count; i++)
 		memcpy(&runes.values[i], src->bytes + i * width, width);
 	return runes;
@@ -164,12 +164,12 @@ static struct operand draw_fixed(uint32_t width)
 {
 	struct runes runes = { .count = draw_size() / width };
 	unsigned int repertoire = below(BSLICE_KIND_UCS4 + 3);
-	uint8_t *bytes = (uint8_t *)scratch(runes.count * width + 1) +
+	uint8_t *bytes = (uint8_t *)from_arena(runes.count * width + 1) +
 			 one_in(4);
 
 	if (one_in(2))
 		return draw_source();
-	runes.values = scratch(4 * runes.count);
+	runes.values = from_arena(4 * runes.count);
 	for (int64_t i = 0; i < runes.count; i++)
 		runes.values[i] = draw_rune(repertoire);
 	pack(bytes, &runes, width);
@@ -213,7 +213,7 @@ static struct operand draw_destination(size_t len)
 		return window_operand(slice, below(slice->cap - len + 1), len);
 	}
 	len = one_in(6) ? below(len + 1) : len + below(4);
-	return memory_operand((uint8_t *)scratch(len + 1) + one_in(4), len);
+	return memory_operand((uint8_t *)from_arena(len + 1) + one_in(4), len);
 }
 
 /* Checks that @dst holds @runes. If one did not fit, rereads @dst instead. */
@@ -221,7 +221,7 @@ static void check_stored(int result, const struct operand *dst,
 			 const struct runes *runes, uint32_t width)
 {
 	size_t len = runes->count * width;
-	uint8_t *packed = dst->handle ? dst->bytes : scratch(len);
+	uint8_t *packed = dst->handle ? dst->bytes : from_arena(len);
 
 	if (result == -EILSEQ && dst->handle)
 		reload_range(dst->handle, dst->span.offset, dst->len);
@@ -274,7 +274,7 @@ static void op_encode(void)
 	};
 	struct bslice_misfit misfit = expect_fit(&runes, 4, args.max_rune);
 	int fd = CALL(device, ENCODE, &args);
-	uint8_t *text = scratch(BSLICE_UTF_MAX * runes.count);
+	uint8_t *text = from_arena(BSLICE_UTF_MAX * runes.count);
 	size_t len = 0;
 
 	check_misfit(fd, &args.misfit, &misfit);

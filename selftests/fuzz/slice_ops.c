@@ -169,7 +169,7 @@ void make_room(struct handle *slice, size_t needed, bool may_copy)
 /* Models a write of @src at @at, which may lie past len and cap. */
 void store(struct handle *slice, size_t at, const struct operand *src)
 {
-	uint8_t *bytes = memcpy(scratch(src->len), src->bytes, src->len);
+	uint8_t *bytes = memcpy(from_arena(src->len), src->bytes, src->len);
 
 	if (!src->len)
 		return;

@@ -102,7 +102,7 @@ static void op_concat(void)
 		keep_part(fd, longest, 0, len);
 		return;
 	}
-	text = scratch(len);
+	text = from_arena(len);
 	for (size_t i = 0, at = 0; i < args.count; at += parts[i++].len)
 		memcpy(text + at, parts[i].bytes, parts[i].len);
 	keep_copy(fd, NULL, text, len);
@@ -113,7 +113,7 @@ static void op_repair(void)
 	struct operand src = draw_source();
 	struct bslice_repair_args args = { .src = src.span };
 	int fd = CALL(device, REPAIR, &args);
-	uint8_t *text = scratch(3 * src.len);
+	uint8_t *text = from_arena(3 * src.len);
 	size_t len = 0;
 	uint32_t rune;
 
@@ -142,7 +142,7 @@ static void op_scan(void)
 /* A copy of @src in memory, equal to it or only just different. */
 static struct operand near_copy(const struct operand *src)
 {
-	uint8_t *bytes = memcpy(scratch(src->len), src->bytes, src->len);
+	uint8_t *bytes = memcpy(from_arena(src->len), src->bytes, src->len);
 	size_t len = src->len;
 
 	if (len && one_in(3))

@@ -118,7 +118,7 @@ void verify_range(const struct handle *handle, size_t offset, size_t len)
 	offset -= smaller(offset, 8);
 	if (offset >= end)
 		return;
-	bytes = scratch(end - offset);
+	bytes = from_arena(end - offset);
 	read_window(handle, offset, end - offset, bytes);
 	check_bytes(bytes, window(handle) + offset, end - offset);
 }

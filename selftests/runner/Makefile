@@ -23,7 +23,7 @@ arm64 = $(if $(filter arm64%,$(KERNEL)),arm64)
 variants = $(arm64) $(filter m32 asan,$(foreach k,$(KERNEL),$(call passes,$(k))))
 
 .PHONY: userspace-tests test test-inputs test-build test-debug test-races test-native-s390x
-.PHONY: test-all test-scale test-install soak coverage demo
+.PHONY: test-all test-scale test-install soak soak-pressure coverage demo
 test-inputs: userspace userspace-tests selftests $(ORACLES)
 
 test-build:
@@ -72,10 +72,18 @@ test-install: deb ## install in guests, from the packages and from a clone of HE
 BSLICE_FUZZ_OPS ?= 1000000
 BSLICE_FUZZ_JOBS ?= 4
 BSLICE_FUZZ_SEED ?= $(shell date +%s)
+BSLICE_PRESSURE_SECONDS ?= 120
+
+SOAK = $(MAKE) test KERNEL=debug PASSES=root RUNNER_FLAGS=--timeout=0 \
+	$(foreach v,JOBS SEED,BSLICE_FUZZ_$(v)=$(BSLICE_FUZZ_$(v)))
 
 soak: ## fuzz the debug kernel from several processes, with a new seed
-	@$(MAKE) test KERNEL=debug TESTS=fuzz PASSES=root RUNNER_FLAGS=--timeout=0 \
-		$(foreach v,OPS JOBS SEED,BSLICE_FUZZ_$(v)=$(BSLICE_FUZZ_$(v)))
+	+@$(SOAK) TESTS=fuzz BSLICE_FUZZ_OPS=$(BSLICE_FUZZ_OPS)
+	@$(MAKE) soak-pressure
+
+soak-pressure: ## the part of soak that runs among greedy processes and bystanders
+	+@$(SOAK) TESTS='fuzz neighbour' BSLICE_FUZZ_OPS=40000 BSLICE_FUZZ_PRESSURE=1 \
+		BSLICE_PRESSURE_SECONDS=$(BSLICE_PRESSURE_SECONDS)
 
 coverage: ## the lines of kmod/ that the kselftests reach
 	@rm -rf $(O)/coverage $(O)/kmod/*-gcov

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What goes on around the fuzzer in a soak. The greedy processes are kept to a cgroup,
+ * since the model does not expect to be refused memory.
+ */
+#include "neighbours.h"
+#include "pressure.h"
+
+#include <sys/stat.h>
+
+#define CGROUP "/sys/fs/cgroup/bslice-soak/"
+
+static volatile bool *stopping;
+
+static void run_neighbours(void)
+{
+	int offlined = 0, survivors = 0;
+	pid_t children[4];
+
+	children[0] = start_bystander(32 * MIB);
+	MUST(sys(mkdir(CGROUP, 0755)));
+	MUST(write_number(CGROUP "memory.max", 96 * MIB));
+	MUST(write_text(CGROUP "cgroup.procs", "0"));
+	children[1] = start_bystander(16 * MIB);
+	children[2] = start_greedy(1, 64 * MIB);
+	children[3] = start_greedy(2, 8 * MIB);
+	MUST(write_text(CGROUP "../cgroup.procs", "0"));
+	while (!*stopping) {
+		compact_memory();
+		offlined += cycle_memory_block();
+		usleep(200000);
+	}
+	for (int i = 0; i < 4; i++)
+		survivors += has_survived(children[i]);
+	MUST(sys(rmdir(CGROUP)));
+	fprintf(stderr,
+		"# %d of 4 neighbours survived, %d blocks went offline\n",
+		survivors, offlined);
+	_exit(survivors != 4 || !offlined);
+}
+
+pid_t start_neighbours(void)
+{
+	pid_t leader;
+
+	stopping = shared_memory(PAGE);
+	leader = MUST(sys(fork()));
+	if (!leader)
+		run_neighbours();
+	return leader;
+}
+
+int stop_neighbours(pid_t leader)
+{
+	*stopping = true;
+	return reap(leader);
+}
