@@ -31,11 +31,24 @@ void *__wrap_reallocarray(void *old, size_t count, size_t size)
 	return fails_now() ? NULL : __real_reallocarray(old, count, size);
 }
 
+/* With @rival set, a page of the hole goes to it, as it might to another thread. */
+static char **rival;
+
 void *__wrap_mmap64(void *at, size_t len, int prot, int flags, int fd,
 		    off_t pos)
 {
-	return fails_now() ? MAP_FAILED :
-			     __real_mmap64(at, len, prot, flags, fd, pos);
+	if (!fails_now())
+		return __real_mmap64(at, len, prot, flags, fd, pos);
+	/* Linux removes the old mapping before it asks the module. */
+	if (flags & MAP_FIXED && fd >= 0) {
+		munmap(at, len);
+		if (rival)
+			*rival = __real_mmap64(at, PAGE, PROT_RW,
+					       MAP_PRIVATE | MAP_ANONYMOUS, -1,
+					       0);
+	}
+	errno = ENOMEM;
+	return MAP_FAILED;
 }
 
 /* Whether a step that is to be tried again has failed. Only ENOMEM may do so. */
@@ -103,6 +116,24 @@ static bool grow_freeze_and_map(void)
 TEST_F(lib, buffers_and_pools_survive_each_lack_of_memory)
 {
 	sweep(_metadata, grow_freeze_and_map);
+}
+
+static bool keep_off_a_rival(void)
+{
+	static char *page;
+	bool ok;
+
+	page = NULL;
+	rival = &page;
+	ok = grow_freeze_and_map();
+	if (!page)
+		return ok;
+	return ok && !msync(page, PAGE, MS_ASYNC) && !munmap(page, PAGE);
+}
+
+TEST_F(lib, a_refused_mapping_unmaps_nothing_of_another_thread)
+{
+	sweep(_metadata, keep_off_a_rival);
 }
 
 static bool pass_an_attachment(void)

@@ -120,7 +120,7 @@ func mapWithoutEdges(h *handle, fd int, info *uapi.QueryArgs) (*mapping, error) 
 	if info.MapStart == info.MapEnd {
 		err = copyEdge(h, pages, first, 0, end)
 	} else {
-		err = mapMiddle(h, fd, pages, info)
+		err = m.mapMiddle(h, fd, pages, info)
 	}
 	if err != nil {
 		m.release()
@@ -129,13 +129,21 @@ func mapWithoutEdges(h *handle, fd int, info *uapi.QueryArgs) (*mapping, error) 
 	return m, nil
 }
 
-func mapMiddle(h *handle, fd int, pages []byte, info *uapi.QueryArgs) error {
+func (m *mapping) mapMiddle(h *handle, fd int, pages []byte, info *uapi.QueryArgs) error {
+	const mapFixedNoReplace = 0x100000
 	first := uint64(info.PageOffset)
+	start, size := uintptr(addressOf(pages)+info.MapStart), uintptr(info.MapEnd-info.MapStart)
 
-	_, _, errno := syscall.Syscall6(sysMmap, uintptr(addressOf(pages)+info.MapStart),
-		uintptr(info.MapEnd-info.MapStart), syscall.PROT_READ,
+	_, _, errno := syscall.Syscall6(sysMmap, start, size, syscall.PROT_READ,
 		syscall.MAP_SHARED|syscall.MAP_FIXED, uintptr(fd), uintptr(info.MapStart/mmapUnit))
 	if errno != 0 {
+		// A refusal leaves a hole. If another thread gets it first, the area
+		// must never be unmapped.
+		_, _, taken := syscall.Syscall6(sysMmap, start, size, syscall.PROT_NONE,
+			syscall.MAP_PRIVATE|syscall.MAP_ANON|mapFixedNoReplace, ^uintptr(0), 0)
+		if taken == syscall.EEXIST {
+			m.area = nil
+		}
 		return errno
 	}
 	if err := copyEdge(h, pages, first, 0, info.MapStart); err != nil {

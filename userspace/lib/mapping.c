@@ -82,6 +82,17 @@ static int read_edge(const struct bslice_buf *buf, uint8_t *base, size_t start,
 	return (int)os_result(mprotect(base + start, end - start, PROT_READ));
 }
 
+/*
+ * A MAP_FIXED that the module refuses has removed the old mapping already, and
+ * another thread may be given the hole. Returns whether we got it back first.
+ */
+static bool regain_hole(uint8_t *start, size_t size)
+{
+	return mmap(start, size, PROT_NONE, RESERVE_FLAGS | MAP_FIXED_NOREPLACE,
+		    -1, 0) != MAP_FAILED ||
+	       errno != EEXIST;
+}
+
 static int map_without_edges(struct bslice_buf *buf)
 {
 	size_t start = buf->priv.map_start, end = buf->priv.map_end;
@@ -90,12 +101,18 @@ static int map_without_edges(struct bslice_buf *buf)
 
 	if (base == MAP_FAILED)
 		return bslice__handle_error();
-	if (start == end)
+	if (start == end) {
 		start = end = 0;
-	else if (mmap(base + start, end - start, PROT_READ,
-		      MAP_SHARED | MAP_FIXED, buf->priv.fd,
-		      (off_t)start) == MAP_FAILED)
+	} else if (mmap(base + start, end - start, PROT_READ,
+			MAP_SHARED | MAP_FIXED, buf->priv.fd,
+			(off_t)start) == MAP_FAILED) {
 		err = bslice__handle_error();
+		if (!regain_hole(base + start, end - start)) {
+			munmap(base, start);
+			munmap(base + end, map_size(buf) - end);
+			return err;
+		}
+	}
 	if (!err)
 		err = read_edge(buf, base, 0, start);
 	if (!err)
@@ -107,18 +124,28 @@ static int map_without_edges(struct bslice_buf *buf)
 	return err;
 }
 
+static void set_mapped(struct bslice_buf *buf, uint8_t *base, int prot)
+{
+	buf->ptr = base + buf->priv.page_offset;
+	buf->priv.limit = prot & PROT_WRITE ? buf->cap : 0;
+}
+
 /* With PROT_NONE, keeps the addresses reserved but no longer maps the array. */
 static int map_at(struct bslice_buf *buf, uint8_t *base, int prot)
 {
-	int flags = prot == PROT_NONE ? RESERVE_FLAGS : MAP_SHARED;
+	int flags = prot == PROT_NONE ? RESERVE_FLAGS : MAP_SHARED, err;
+	uint8_t *got;
 
-	base = mmap(base, map_size(buf), prot, flags | (base ? MAP_FIXED : 0),
-		    prot == PROT_NONE ? -1 : buf->priv.fd, 0);
-	if (base == MAP_FAILED)
-		return bslice__handle_error();
-	buf->ptr = base + buf->priv.page_offset;
-	buf->priv.limit = prot & PROT_WRITE ? buf->cap : 0;
-	return 0;
+	got = mmap(base, map_size(buf), prot, flags | (base ? MAP_FIXED : 0),
+		   prot == PROT_NONE ? -1 : buf->priv.fd, 0);
+	if (got != MAP_FAILED) {
+		set_mapped(buf, got, prot);
+		return 0;
+	}
+	err = bslice__handle_error();
+	if (base && prot != PROT_NONE && !regain_hole(base, map_size(buf)))
+		buf->ptr = NULL;
+	return err;
 }
 
 bool bslice__addresses_kept(const struct bslice_buf *buf)
@@ -128,8 +155,7 @@ bool bslice__addresses_kept(const struct bslice_buf *buf)
 
 /*
  * For a caller that cannot know when a pointer into a mapped buffer is last used.
- * From now on no access there faults. Where the library would unmap the buffer it
- * leaves zeroes, and where it would make it read-only it leaves a private mapping.
+ * Where the library would unmap the buffer or make it read-only, it leaves zeroes.
  * Returns the addresses, which the caller must unmap once the buffer has left them.
  */
 struct iovec bslice__keep_addresses(struct bslice_buf *buf)
@@ -144,25 +170,42 @@ void bslice__stop_keeping_addresses(struct bslice_buf *buf)
 	buf->priv.state &= ~BUF_KEEP_ADDRESSES;
 }
 
-/*
- * Covers kept addresses with a mapping whose stores reach nothing: of the slice's
- * bytes with PROT_READ, and of zeroes with PROT_NONE. Neither counts as a writer.
- */
-static int cover_kept(struct bslice_buf *buf, int prot)
+/* Unlike MAP_FIXED, this leaves the old mapping in place if the new one is refused. */
+static int replace_kept(struct bslice_buf *buf, int prot, int flags, int fd)
 {
-	int fd = prot == PROT_NONE ? -1 : buf->priv.fd;
-	int flags = fd < 0 ? RESERVE_FLAGS : MAP_PRIVATE | MAP_NORESERVE;
+	size_t size = map_size(buf);
+	void *new = mmap(NULL, size, prot, flags, fd, 0);
+	int err;
 
-	buf->priv.limit = 0;
+	if (new == MAP_FAILED)
+		return bslice__handle_error();
+	if (mremap(new, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+		   map_base(buf)) != MAP_FAILED)
+		return 0;
+	err = bslice__handle_error();
+	munmap(new, size);
+	return err;
+}
+
+/* Covers kept addresses with zeroes. A slice's take stores, which reach nothing. */
+static int cover_kept(struct bslice_buf *buf)
+{
 	if (buf->type == BSLICE_TYPE_SLICE &&
-	    mmap(map_base(buf), map_size(buf), PROT_READ | PROT_WRITE,
-		 flags | MAP_FIXED, fd, 0) != MAP_FAILED)
+	    !replace_kept(buf, PROT_READ | PROT_WRITE, RESERVE_FLAGS, -1))
 		return 0;
 	/* Strict overcommit or RLIMIT_DATA can refuse only a writable one. */
-	if (mmap(map_base(buf), map_size(buf), PROT_READ, flags | MAP_FIXED, fd,
-		 0) == MAP_FAILED)
-		return bslice__handle_error();
-	return 0;
+	return replace_kept(buf, PROT_READ, RESERVE_FLAGS, -1);
+}
+
+static int remap_kept(struct bslice_buf *buf, int prot)
+{
+	int err = prot & PROT_WRITE ?
+			  replace_kept(buf, prot, MAP_SHARED, buf->priv.fd) :
+			  cover_kept(buf);
+
+	if (!err)
+		set_mapped(buf, map_base(buf), prot);
+	return err;
 }
 
 /*
@@ -176,8 +219,8 @@ int bslice__remap(struct bslice_buf *buf, int prot)
 
 	if (!buf->ptr || !buf->cap)
 		return 0;
-	if (bslice__addresses_kept(buf) && !(prot & PROT_WRITE))
-		err = cover_kept(buf, prot);
+	if (bslice__addresses_kept(buf))
+		err = remap_kept(buf, prot);
 	else
 		err = map_at(buf, map_base(buf), prot);
 	if (err)
@@ -203,10 +246,13 @@ int bslice__map(struct bslice_buf *buf)
 
 void bslice_buf_unmap(struct bslice_buf *buf)
 {
-	if (bslice__addresses_kept(buf))
-		cover_kept(buf, PROT_NONE);
-	else if (buf->ptr && buf->cap)
+	if (bslice__addresses_kept(buf)) {
+		/* Memory that stays mapped must not go to another user. */
+		if (cover_kept(buf))
+			buf->priv.state &= ~BUF_REUSABLE;
+	} else if (buf->ptr && buf->cap) {
 		munmap(map_base(buf), map_size(buf));
+	}
 	bslice__stop_keeping_addresses(buf);
 	buf->ptr = NULL;
 	buf->priv.limit = 0;
