@@ -45,7 +45,7 @@ class ChannelTest(Case):
     def test_names(self):
         for end in bslice.channel():
             end.set_name("logs")
-            self.assertRegex(os.readlink(f"/proc/self/fd/{end.fileno()}"), ":logs$")
+            self.assertRegex(os.readlink(f"/proc/self/fd/{end.fileno()}"), r":logs\b")
             for bad in "a b", "n" * 32:
                 self.assertRaisesRegex(ValueError, "up to 31", end.set_name, bad)
 

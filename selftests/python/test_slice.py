@@ -2,9 +2,11 @@
 """Slice, against bytearray."""
 
 import io
+import mmap
 import operator
 import pickle
 import random
+import resource
 import threading
 from pathlib import Path
 
@@ -143,11 +145,28 @@ class SliceTest(Case):
             self.assertRaises(BufferError, data.freeze)
         array[0] = ord("b")
         string = data.freeze()
-        self.assertEqual(array.tobytes(), b"baa")
-        array[:] = 0
+        self.assertFalse(array.any())
+        array[:] = 2
+        self.assertEqual(data, b"baa")
         data.close()
         array[:] = 1
         self.assertEqual(string, "baa")
+
+    def test_such_an_array_can_extend_its_own_slice(self):
+        for wrap in (lambda array: array), (lambda array: array[:]), memoryview:
+            data = Slice(b"a" * PAGE)
+            data.extend(wrap(bare_array(data)))
+            self.assertEqual(data, b"a" * 2 * PAGE)
+
+    def test_a_closed_slice_does_not_use_up_the_data_limit(self):
+        limits = resource.getrlimit(resource.RLIMIT_DATA)
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_DATA, limits)
+        used = int(Path("/proc/self/statm").read_text().split()[5]) * PAGE
+        resource.setrlimit(resource.RLIMIT_DATA, (used + 16 * MIB, limits[1]))
+        with Slice(32 * MIB) as data:
+            array = bare_array(data)
+        self.assertEqual(array[-1], 0)
+        mmap.mmap(-1, 8 * MIB, mmap.MAP_PRIVATE).close()
 
     def test_exported_addresses_go_with_the_object(self):
         def address_space():

@@ -100,8 +100,9 @@ class Slice(SliceBase):
     def _unaliased(self, data: Any) -> Any:
         """Two mappings of one array overlap in a way that memmove() cannot see."""
         data = owner = _as_buffer(data)
-        if isinstance(data, memoryview):
-            owner = data.obj
+        # A view of a numpy array of a view is the longest way to the owner.
+        for link in "obj", "base", "base", "obj":
+            owner = getattr(owner, link, owner)
         if isinstance(owner, SliceBase) and owner.array_id == self.array_id:
             return bytes(data)
         return data
