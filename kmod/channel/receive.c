@@ -150,9 +150,11 @@ static ssize_t read_locked(struct bslice_channel *channel, struct iov_iter *to)
 		return ret;
 	src = bslice_array_range(ring->array, position + BSLICE_RECORD_SIZE,
 				 record.len);
-	/* As in next_record(). */
-	ret = record.attached ? copy_attachment(channel, position, to) :
-				data_race(copy_message(&src, to));
+	if (record.attached)
+		ret = copy_attachment(channel, position, to);
+	else
+		/* As in next_record(). */
+		ret = data_race(copy_message(&src, to));
 	if (ret < 0)
 		return ret;
 	WRITE_ONCE(ring->cursor->received, position + record.size);

@@ -283,7 +283,7 @@ TEST_F_TIMEOUT(host, bystanders_survive_pressure, TIME_LIMIT)
 		children[i] = start_greedy(i, 64 * MIB);
 	ASSERT_EQ(0, write_text(CGROUP "../cgroup.procs", "0"));
 	while (time(NULL) < end) {
-		compact_memory();
+		compact_all_zones();
 		if (seconds)
 			offlined += cycle_memory_block();
 		usleep(200000);

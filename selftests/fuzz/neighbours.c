@@ -26,7 +26,7 @@ static void run_neighbours(void)
 	children[3] = start_greedy(2, 8 * MIB);
 	MUST(write_text(CGROUP "../cgroup.procs", "0"));
 	while (!*stopping) {
-		compact_memory();
+		compact_all_zones();
 		offlined += cycle_memory_block();
 		usleep(200000);
 	}

@@ -351,7 +351,9 @@ TEST_F(lib, a_channel_refuses_what_is_past_its_limits)
 	EXPECT_EQ(-EFBIG,
 		  bslice_receiver_new(&ch.rx, BSLICE_CAPACITY_MAX + 1, 0, 0));
 	EXPECT_EQ(-EOPNOTSUPP, bslice_receiver_new(&ch.rx, 0, 0, 1U << 31));
-	EXPECT_EQ(-EINVAL, bslice_receiver_new(&ch.rx, 0, 0, BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES));
+	EXPECT_EQ(-EINVAL, bslice_receiver_new(&ch.rx, 0, 0,
+					       BSLICE_CHANNEL_VALID_ONLY |
+						       BSLICE_CHANNEL_BYTES));
 	EXPECT_TRUE(says(-EINVAL, "cannot both"));
 	ASSERT_EQ(0, bslice_receiver_new(&ch.rx, 0, 4, 0));
 	ASSERT_EQ(0, bslice_sender_new(&ch.tx, ch.rx, 0));

@@ -51,7 +51,7 @@ bool has_survived(pid_t child)
 	return reap(child) == -SIGTERM;
 }
 
-void compact_memory(void)
+void compact_all_zones(void)
 {
 	MUST(write_text("/proc/sys/vm/compact_memory", "1"));
 }

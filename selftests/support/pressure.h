@@ -14,7 +14,7 @@ pid_t start_greedy(uint64_t seed, size_t largest);
 /* Ends either kind of process, and returns whether it was still running. */
 bool has_survived(pid_t child);
 
-void compact_memory(void);
+void compact_all_zones(void);
 
 /* Tries to take the next block of memory offline and back. Returns whether it went. */
 bool cycle_memory_block(void);

@@ -25,7 +25,8 @@ int bslice_line_reader_new(struct bslice_line_reader **reader, int fd,
 	int err;
 
 	if (max_len < BSLICE_UTF_MAX)
-		return error_because(EINVAL, "a line reader's max_len must be at least 4");
+		return error_because(
+			EINVAL, "a line reader's max_len must be at least 4");
 	new = malloc(sizeof(*new));
 	if (!new)
 		return -ENOMEM;

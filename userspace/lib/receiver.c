@@ -104,7 +104,9 @@ int bslice_receiver_new(struct bslice_receiver **receiver, size_t capacity,
 	if (flags & ~(CHANNEL_OPTIONS | BSLICE_RECEIVE_SLICES))
 		return -EOPNOTSUPP;
 	if (args.flags == CHANNEL_OPTIONS)
-		return error_because(EINVAL, "a channel cannot both take only valid UTF-8 and scan nothing");
+		return error_because(
+			EINVAL,
+			"a channel cannot both take only valid UTF-8 and scan nothing");
 	return wrap_receiver(
 		receiver, bslice__device_ioctl(BSLICE_IOC_MAKE_CHANNEL, &args),
 		flags);

@@ -456,7 +456,8 @@ int bslice_recycler_new(struct bslice_recycler **recycler, size_t max_bytes)
 	int ret;
 
 	if (max_bytes < page)
-		return error_because(EINVAL, "a recycler needs room for at least a page");
+		return error_because(
+			EINVAL, "a recycler needs room for at least a page");
 	ret = check_module_has_claims();
 	if (ret)
 		return ret;

@@ -132,7 +132,9 @@ static inline int send_items(const struct bslice_sender *tx,
 	int ret = bslice__ioctl(tx->fd, BSLICE_IOC_SEND, &args);
 
 	if (ret == -EAGAIN || ret == -ETIMEDOUT)
-		return error_because(-ret, "the channel is full: the receiver has not released enough messages");
+		return error_because(
+			-ret,
+			"the channel is full: the receiver has not released enough messages");
 	if (ret != -EILSEQ)
 		return ret;
 	if (first_invalid)
