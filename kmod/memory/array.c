@@ -17,6 +17,16 @@
 /* A PMD's worth with 4 KiB pages. Clearing a larger one would hog the CPU. */
 #define MAX_FOLIO_SIZE SZ_2M
 
+/*
+ * Without THP, as under PREEMPT_RT, no large folio may be mapped. split_folio()
+ * then reports success without splitting, and MADV_COLD on a part retries for ever.
+ */
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+#define MAX_FOLIO_ORDER get_order(MAX_FOLIO_SIZE)
+#else
+#define MAX_FOLIO_ORDER 0
+#endif
+
 static size_t page_list_size(u64 size)
 {
 	return PFN_UP(size) * sizeof(struct page *);
@@ -119,7 +129,7 @@ static u64 bytes_needed(const struct bslice_array *array, pgoff_t index)
 static int fill_page_list(struct bslice_array *array, pgoff_t *index,
 			  gfp_t zero)
 {
-	unsigned int max_order = get_order(MAX_FOLIO_SIZE);
+	unsigned int max_order = MAX_FOLIO_ORDER;
 	pgoff_t end = PFN_UP(array->size), next_check = *index;
 	int err = 0;
 
