@@ -83,7 +83,7 @@ void bslice_attachments_drop(struct bslice_attachments *all, u64 position)
 	bslice_ring_set_drop_at(all->ring, drop_at);
 	mutex_unlock(&all->lock);
 
-	/* Freeing a large array takes long, so senders must not wait for it. */
+	/* Freeing a large array takes long, and senders need the lock. */
 	list_for_each_entry_safe(attachment, next, &dropped, node) {
 		bslice_attachment_free(attachment);
 		cond_resched();
