@@ -21,11 +21,12 @@
  * Without THP, as under PREEMPT_RT, no large folio may be mapped. split_folio()
  * then reports success without splitting, and MADV_COLD on a part retries for ever.
  */
-#ifdef CONFIG_TRANSPARENT_HUGEPAGE
-#define MAX_FOLIO_ORDER get_order(MAX_FOLIO_SIZE)
-#else
-#define MAX_FOLIO_ORDER 0
-#endif
+static unsigned int largest_order(void)
+{
+	if (!IS_ENABLED(CONFIG_TRANSPARENT_HUGEPAGE))
+		return 0;
+	return get_order(MAX_FOLIO_SIZE);
+}
 
 static size_t page_list_size(u64 size)
 {
@@ -129,7 +130,7 @@ static u64 bytes_needed(const struct bslice_array *array, pgoff_t index)
 static int fill_page_list(struct bslice_array *array, pgoff_t *index,
 			  gfp_t zero)
 {
-	unsigned int max_order = MAX_FOLIO_ORDER;
+	unsigned int max_order = largest_order();
 	pgoff_t end = PFN_UP(array->size), next_check = *index;
 	int err = 0;
 
