@@ -21,6 +21,7 @@ from timing import Entrant, Worker, race
 SIZES = {"64 B": 64, "4 KiB": 4096, "64 MiB": 64 << 20}
 # The others reuse their output buffer, so spare CPython its page faults too.
 WARM_HEAP = "GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296"
+SIMDUTF_AVX2 = "simdutf, AVX2"
 
 Speeds = dict[str, float]  # GB/s by entrant
 Table = dict[str, Speeds]  # by text, or by size
@@ -39,16 +40,17 @@ class Field:
         if (folder / "simdutf").exists():
             self.simdutf["simdutf"] = Worker(str(folder / "simdutf"))
         # Both use the best instructions that the CPU has. If that is AVX-512,
-        # they also meet with AVX2.
+        # they also meet with AVX2, which can be simdutf's faster form.
         self.held: dict[str, Worker] = {}
         if self.bslice.version == "avx512":
             self.held["bslice, AVX2"] = Worker(str(folder / "bslice"), "avx2")
             if self.simdutf:
-                self.held["simdutf, AVX2"] = Worker(str(folder / "simdutf"), "haswell")
+                self.simdutf[SIMDUTF_AVX2] = Worker(str(folder / "simdutf"), "haswell")
 
     def describe(self) -> str:
         cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         peers = {**self.simdutf, "Go": self.go, "CPython": self.python}
+        peers.pop(SIMDUTF_AVX2, None)
         return (
             f"Native, on {cpu[1] if cpu else os.uname().machine}. "
             f"bslice ({self.bslice.version}); "
@@ -129,14 +131,24 @@ def show(title: str, table: Table, peer: str) -> None:
     print(f"\n### {title}\n\n{markdown(lines)}", flush=True)
 
 
+def measure(entrants: dict[str, Entrant], data: bytes, size: int) -> Speeds:
+    """Credits simdutf with the faster of its forms."""
+    speeds = race(entrants, data, size)
+    if SIMDUTF_AVX2 in speeds:
+        speeds["simdutf"] = max(speeds["simdutf"], speeds[SIMDUTF_AVX2])
+        if "bslice, AVX2" not in speeds:
+            del speeds[SIMDUTF_AVX2]
+    return speeds
+
+
 def compare(
     title: str, lineup: Lineup, inputs: list[Text], peer: str = "simdutf", codec: str = "utf-8"
 ) -> Table:
     """Each text at its own size, then the geometric means at every size."""
-    table = {t.name: race(lineup(t), data := t.encoded(codec), len(data)) for t in inputs}
+    table = {t.name: measure(lineup(t), data := t.encoded(codec), len(data)) for t in inputs}
     means = {"mean": mean(table)}
     for label, size in SIZES.items():
-        sized = {t.name: race(lineup(t), t.strings(size, codec), size) for t in inputs}
+        sized = {t.name: measure(lineup(t), t.strings(size, codec), size) for t in inputs}
         means[f"mean at {label}"] = mean(sized)
     show(title, table | means, peer)
     return table | means
