@@ -82,7 +82,7 @@ static void send_and_read(size_t n, size_t capacity)
 	EXPECT(read(receiver, (void *)src.offset, n) == n);
 }
 
-LINEAR(channel_long_message, BULK / 4)
+LINEAR(channel_long_message, BSLICE_COPY_MAX / 10)
 {
 	send_and_read(n, CAPACITY);
 }
