@@ -9,16 +9,16 @@ bslice-y += $(addprefix kmod/ioctl/, call.o channel.o dispatch.o \
 bslice-y += $(addprefix kmod/file/, channel.o fdinfo.o inode.o mmap.o \
 	open.o read_write.o)
 bslice-y += $(addprefix kmod/channel/, attachments.o channel.o \
-	deadline.o ends.o nap.o receive.o ring.o send.o)
+	deadline.o ends.o nap.o queue.o receive.o ring.o send.o)
 bslice-y += $(addprefix kmod/object/, append.o claim.o freeze.o handle.o \
-	slice.o string_handle.o table.o)
+	header.o slice.o string_handle.o table.o)
 bslice-y += $(addprefix kmod/text/, adopt.o builder.o compare.o cursor.o \
 	decode.o encode.o index.o operand.o repair.o rune_slice.o scan.o \
 	string.o summary.o transcode.o walk.o)
 bslice-y += $(addprefix kmod/memory/, account.o array.o counters.o \
 	fault.o headroom.o limits.o pins.o range.o)
 include $(src)/kmod/simd/Kbuild.include
-bslice-y += kmod/trace.o kmod/yield.o
+bslice-y += kmod/trace.o
 
 ccflags-y := -I$(src)/uapi -I$(src)/kmod
 

@@ -14,6 +14,7 @@
 #endif
 
 #include <linux/fs.h>
+#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
 #include <linux/uio.h>
@@ -51,6 +52,28 @@ static inline bool bslice_thp_disabled(struct vm_area_struct *vma)
 	       vma->vm_flags & VM_NOHUGEPAGE ||
 	       bslice_mm_thp_disabled(vma->vm_mm);
 }
+
+#ifdef CONFIG_MEMCG
+/* The pages on an inactive list and its active twin, under either kind of LRU. */
+static inline long bslice_lru_size(struct lruvec *lruvec, enum lru_list lru)
+{
+	long pages = 0;
+	int zone, i;
+
+	for (zone = 0; zone < MAX_NR_ZONES; zone++) {
+		for (i = lru; i <= lru + LRU_ACTIVE && i < NR_LRU_LISTS; i++)
+			pages += mem_cgroup_get_zone_lru_size(lruvec, i, zone);
+#ifdef CONFIG_LRU_GEN
+		/* The cast suits both a long and the atomic_long_t that is to replace it. */
+		for (i = 0; i < MAX_NR_GENS && lru != LRU_UNEVICTABLE; i++)
+			pages += atomic_long_read(
+				(atomic_long_t *)&lruvec->lrugen
+					.nr_pages[i][is_file_lru(lru)][zone]);
+#endif
+	}
+	return pages;
+}
+#endif
 
 /* From 6.19, an arm64 caller provides the room to save its registers in. */
 #if defined(CONFIG_ARM64) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 19, 0)

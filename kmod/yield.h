@@ -3,9 +3,21 @@
 #ifndef BSLICE_YIELD_H
 #define BSLICE_YIELD_H
 
+#include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
-int bslice_check_signals(void);
+/* Whether the task is asked to stop or freeze. It is a hint, and so takes no lock. */
+static inline bool bslice_pause_pending(void)
+{
+	unsigned long due =
+		data_race(current->pending.signal.sig[0] |
+			  current->signal->shared_pending.signal.sig[0]);
+
+	return due & ~current->blocked.sig[0] & SIG_KERNEL_STOP_MASK ||
+	       data_race(current->jobctl) &
+		       (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
+	       freezing(current);
+}
 
 /* For a loop that writes where the caller can see, and so must not start again. */
 static inline int bslice_yield(void)
@@ -14,11 +26,19 @@ static inline int bslice_yield(void)
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }
 
-/* For any other loop. It also lets the task be stopped or frozen. */
+/*
+ * For any other loop. It also lets the task be stopped or frozen. Other signals have
+ * to wait: if they made the call start again, a profiler's timer could keep it from
+ * ever finishing.
+ */
 static inline int bslice_yield_or_stop(void)
 {
 	cond_resched();
-	return signal_pending(current) ? bslice_check_signals() : 0;
+	if (likely(!signal_pending(current)))
+		return 0;
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	return bslice_pause_pending() ? -ERESTARTNOINTR : 0;
 }
 
 #endif

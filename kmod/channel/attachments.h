@@ -2,7 +2,7 @@
 #ifndef BSLICE_CHANNEL_ATTACHMENTS_H
 #define BSLICE_CHANNEL_ATTACHMENTS_H
 
-#include "channel/ring.h"
+#include "channel/queue.h"
 #include "object/handle.h"
 
 /* A handle on its way to the receiver. It has no file until it is taken. */

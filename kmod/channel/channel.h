@@ -3,7 +3,6 @@
 #define BSLICE_CHANNEL_CHANNEL_H
 
 #include "channel/attachments.h"
-#include "channel/ring.h"
 
 /* Fields with no note are constant. */
 struct bslice_channel {

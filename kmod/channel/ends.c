@@ -26,10 +26,8 @@ void bslice_channel_info(struct bslice_handle *handle,
 		.max_copy = channel->max_copy,
 	};
 	if (receiver) {
-		u64 tail = bslice_ring_update(&channel->ring);
-
 		info->senders = atomic_long_read(&channel->senders);
-		info->queued = READ_ONCE(channel->ring.head) - tail;
+		info->queued = bslice_ring_queued(&channel->ring);
 	} else {
 		info->badge = handle->sender->badge;
 	}
@@ -42,7 +40,7 @@ static void receiver_release(struct bslice_handle *handle)
 }
 
 static struct bslice_handle *receiver_derive(struct bslice_handle *handle,
-					     const struct bslice_header *header)
+					     const struct bslice_cut *cut)
 {
 	return ERR_PTR(-EBADFD);
 }
@@ -108,9 +106,9 @@ static void sender_release(struct bslice_handle *handle)
 }
 
 static struct bslice_handle *sender_derive(struct bslice_handle *handle,
-					   const struct bslice_header *header)
+					   const struct bslice_cut *cut)
 {
-	struct bslice_handle *copy = bslice_handle_alloc(handle->ops, 0);
+	struct bslice_handle *copy = bslice_handle_copy(handle, cut);
 
 	if (!IS_ERR(copy))
 		copy->sender = bslice_sender_get(handle->sender);

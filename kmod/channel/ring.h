@@ -33,27 +33,6 @@
 
 #define BSLICE_RECORD_SIZE sizeof(struct bslice_record)
 
-/*
- * A place in the queue for room. A sleeping sender has one on its stack. Each
- * sending handle has one too, for callers that were refused and will come back.
- */
-struct bslice_ticket {
-	/* The sleeping sender, if there is one. This is constant. */
-	struct task_struct *task;
-	/* Otherwise, those who poll the handle. */
-	wait_queue_head_t pollers;
-
-	/* The rest is written under the ring's lock. @node is empty unless it is queued. */
-	struct list_head node;
-	struct list_head unready_node;
-	struct list_head polled_node;
-	u64 size;
-	/* Room is set aside for it. */
-	bool granted;
-	/* Its holder has been woken to try: it is granted, or the order was waived. */
-	bool ready;
-};
-
 struct bslice_ring {
 	/* These four are constant. The array wraps round at its end. */
 	struct bslice_array *array;
@@ -88,35 +67,8 @@ struct bslice_ring {
 
 int bslice_ring_init(struct bslice_ring *ring, u64 capacity);
 void bslice_ring_destroy(struct bslice_ring *ring);
-void bslice_ring_close(struct bslice_ring *ring);
 void bslice_ring_wake_reader(struct bslice_ring *ring);
-u64 bslice_ring_update(struct bslice_ring *ring);
-void bslice_ring_set_drop_at(struct bslice_ring *ring, u64 position);
-
-int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
-		      u64 size);
-__poll_t bslice_ring_poll_room(struct bslice_ring *ring,
-			       struct bslice_ticket *ticket);
-void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket);
-void bslice_ring_forget(struct bslice_ring *ring, struct bslice_ticket *ticket);
-void bslice_ring_hand_over(struct bslice_ring *ring, struct bslice_ticket *from,
-			   struct bslice_ticket *to);
-
-static inline void bslice_ticket_init(struct bslice_ticket *ticket,
-				      struct task_struct *task)
-{
-	*ticket = (struct bslice_ticket){ .size = BSLICE_RECORD_SIZE,
-					  .task = task };
-	init_waitqueue_head(&ticket->pollers);
-	INIT_LIST_HEAD(&ticket->node);
-	INIT_LIST_HEAD(&ticket->unready_node);
-	INIT_LIST_HEAD(&ticket->polled_node);
-}
-
-static inline bool bslice_ticket_queued(const struct bslice_ticket *ticket)
-{
-	return !list_empty(&ticket->node);
-}
+u64 bslice_ring_queued(struct bslice_ring *ring);
 
 /* Whether @size bytes are known to be free, beyond what the tickets need. */
 static inline bool bslice_ring_has_room(struct bslice_ring *ring, u64 size)

@@ -245,7 +245,8 @@ static int await_ticket(struct bslice_ticket *ticket,
 static bool is_expected_back(int err)
 {
 	if (err == -EINTR || err == -ERESTARTSYS)
-		return !bslice_check_signals();
+		return !fatal_signal_pending(current) &&
+		       !bslice_pause_pending();
 	return err == -ETIMEDOUT;
 }
 
@@ -289,29 +290,6 @@ static int send_when_room(struct bslice_send *send, struct message *msg,
 	return err;
 }
 
-/* The sender holds no lock and no ticket while it waits for its own memory. */
-static int send_after_fault(struct bslice_send *send, struct message *msg)
-{
-	size_t i;
-	int err = 0;
-
-	bslice_send_announce(send);
-	for (i = 0; i < msg->count && !err; i++)
-		err = bslice_range_fault_in(&msg->parts[i].range);
-	if (err)
-		return err;
-	err = send_when_room(send, msg, msg->size);
-	if (err != -EFAULT)
-		return err;
-
-	/* The source will not stay in memory all at once, so retrying might never end. */
-	for (i = 0, err = 0; i < msg->count && !err; i++)
-		err = bslice_operand_snapshot(&msg->parts[i]);
-	if (err)
-		return err;
-	return send_when_room(send, msg, msg->size);
-}
-
 /* Takes the facts from a string that has them, so that the copy is not scanned. */
 static int use_known_facts(struct bslice_send *send, struct message *msg)
 {
@@ -349,6 +327,7 @@ int bslice_send_parts(struct bslice_send *send, struct bslice_operand *parts,
 		.tag = tag,
 		.needs_scan = !(channel->options & BSLICE_CHANNEL_BYTES),
 	};
+	unsigned int tries = 0;
 	int err;
 
 	if (msg.len > channel->max_copy)
@@ -359,8 +338,14 @@ int bslice_send_parts(struct bslice_send *send, struct bslice_operand *parts,
 		if (err)
 			return err;
 	}
-	err = send_when_room(send, &msg, msg.size);
-	return err == -EFAULT ? send_after_fault(send, &msg) : err;
+	while ((err = send_when_room(send, &msg, msg.size)) == -EFAULT) {
+		/* The sender holds no lock and no ticket while it waits for its own memory. */
+		bslice_send_announce(send);
+		err = bslice_operands_fetch(parts, count, &tries);
+		if (err)
+			break;
+	}
+	return err;
 }
 
 static int find_attachment_facts(struct bslice_send *send,
@@ -388,7 +373,8 @@ int bslice_send_handle(struct bslice_send *send, struct bslice_handle *handle,
 		       u64 tag)
 {
 	struct bslice_channel *channel = send->sender->channel;
-	struct message msg = { .len = handle->header.len, .tag = tag };
+	struct message msg = { .len = bslice_handle_peek(handle).len,
+			       .tag = tag };
 	int err;
 
 	if (msg.len > channel->max_len)

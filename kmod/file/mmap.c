@@ -17,6 +17,7 @@
 #include "file/open.h"
 #include "memory/fault.h"
 #include "memory/headroom.h"
+#include "object/slice.h"
 
 /* Forked and split VMAs share the file, so this runs when the last has gone. */
 static int mapping_release(struct inode *inode, struct file *file)
@@ -125,7 +126,8 @@ int bslice_slice_mmap(struct file *file, struct vm_area_struct *vma)
 	if (vma->vm_flags & VM_EXEC &&
 	    !(current->personality & READ_IMPLIES_EXEC))
 		return -EPERM;
-	err = bslice_header_get(file->private_data, writer, &header);
+	err = bslice_slice_get(bslice_slice(file->private_data), writer,
+			       &header);
 	if (err)
 		return err;
 	err = check_bounds(&header, vma);
@@ -157,16 +159,15 @@ static int map_short_string(struct vm_area_struct *vma,
 int bslice_string_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct bslice_handle *handle = file->private_data;
-	const struct bslice_header *header = &handle->header;
-	int err = check_bounds(header, vma);
+	struct bslice_header header = bslice_handle_peek(handle);
+	int err = check_bounds(&header, vma);
 
 	if (err)
 		return err;
-	if (!header->array)
+	if (!header.array)
 		return map_short_string(vma, handle->string);
-	return bslice_map_array(vma, header->array,
-				vma->vm_pgoff + PFN_DOWN(header->offset),
-				false);
+	return bslice_map_array(vma, header.array,
+				vma->vm_pgoff + PFN_DOWN(header.offset), false);
 }
 
 #ifdef CONFIG_TRANSPARENT_HUGEPAGE
@@ -178,7 +179,8 @@ unsigned long bslice_get_unmapped_area(struct file *file, unsigned long addr,
 	struct bslice_handle *handle = file->private_data;
 
 	/* A stale offset costs only the huge pages. */
-	pgoff += PFN_DOWN(data_race(handle->header.offset));
+	if (handle->ops->header)
+		pgoff += PFN_DOWN(bslice_handle_peek(handle).offset);
 	return thp_get_unmapped_area(file, addr, len, pgoff, flags);
 }
 #endif

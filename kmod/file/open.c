@@ -19,8 +19,7 @@ static void set_file_mode(struct file *file, struct bslice_handle *handle)
 struct file *bslice_file_alloc(struct bslice_handle *handle)
 {
 	const struct bslice_handle_ops *ops = handle->ops;
-	int access = handle->header.rights & ops->write_rights ? O_RDWR :
-								 ops->access;
+	int access = handle->rights & ops->write_rights ? O_RDWR : ops->access;
 	struct inode *inode = bslice_inode_alloc();
 	struct file *file;
 

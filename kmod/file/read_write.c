@@ -40,7 +40,8 @@ ssize_t bslice_write_iter(struct kiocb *iocb, struct iov_iter *from)
 
 	if (!len)
 		return 0;
-	err = bslice_slice_write(iocb->ki_filp->private_data, &pos, &src);
+	err = bslice_slice_write(bslice_slice(iocb->ki_filp->private_data),
+				 &pos, &src);
 	bslice_operand_put(&src);
 	/* A frozen slice answers like one that was never open for writing. */
 	if (err)
@@ -52,25 +53,20 @@ ssize_t bslice_write_iter(struct kiocb *iocb, struct iov_iter *from)
 
 __poll_t bslice_slice_poll(struct file *file, poll_table *wait)
 {
-	struct bslice_handle *handle = file->private_data;
+	struct bslice_slice *slice = bslice_slice(file->private_data);
 
 	/* Only a file that was opened for writing can use a claim. */
 	if (!(file->f_mode & FMODE_WRITE))
 		return DEFAULT_POLLMASK;
-	poll_wait(file, &handle->slice.claim_wait, wait);
-	return bslice_claim_poll(handle);
+	poll_wait(file, &slice->claim_wait, wait);
+	return bslice_claim_poll(slice);
 }
 
 loff_t bslice_llseek(struct file *file, loff_t offset, int whence)
 {
-	struct bslice_header header;
-	int err = bslice_header_get(file->private_data, false, &header);
-
-	if (err)
-		return err;
-	bslice_array_put(header.array, false);
-	return generic_file_llseek_size(file, offset, whence, BSLICE_LEN_MAX,
-					header.len);
+	return generic_file_llseek_size(
+		file, offset, whence, BSLICE_LEN_MAX,
+		bslice_handle_peek(file->private_data).len);
 }
 
 /* The pages of a string cannot change, so the pipe gets them by reference. */
@@ -78,20 +74,19 @@ ssize_t bslice_string_splice_read(struct file *file, loff_t *pos,
 				  struct pipe_inode_info *pipe, size_t len,
 				  unsigned int flags)
 {
-	const struct bslice_handle *handle = file->private_data;
-	const struct bslice_header *header = &handle->header;
+	struct bslice_header header = bslice_handle_peek(file->private_data);
 	ssize_t done = 0;
 
-	if (!header->array)
+	if (!header.array)
 		return copy_splice_read(file, pos, pipe, len, flags);
 
-	while (done < len && *pos < header->len) {
-		u64 at = header->offset + *pos;
+	while (done < len && *pos < header.len) {
+		u64 at = header.offset + *pos;
 		struct pipe_buffer buf = {
 			.ops = &nosteal_pipe_buf_ops,
-			.page = bslice_array_page(header->array, PFN_DOWN(at)),
+			.page = bslice_array_page(header.array, PFN_DOWN(at)),
 			.offset = offset_in_page(at),
-			.len = min3((u64)len - done, header->len - *pos,
+			.len = min3((u64)len - done, header.len - *pos,
 				    (u64)PAGE_SIZE - offset_in_page(at)),
 		};
 		ssize_t added;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What handlers share: resolving spans, replying, and returning new descriptors. */
 #include <linux/file.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "file/open.h"
@@ -90,6 +91,48 @@ int bslice_span_get(const struct bslice_span *span, bool writer,
 					     writer, operand);
 	fput(file);
 	return err;
+}
+
+static int grow_gather(struct bslice_gather *gather)
+{
+	struct bslice_operand *parts;
+
+	parts = kvmalloc_array(2 * gather->room, sizeof(*parts), BSLICE_GFP);
+	if (!parts)
+		return -ENOMEM;
+	memcpy(parts, gather->parts, gather->count * sizeof(*parts));
+	if (gather->parts != gather->few)
+		kvfree(gather->parts);
+	gather->parts = parts;
+	gather->room = 2 * gather->room;
+	return 0;
+}
+
+/* A span with no bytes is checked, and left out. */
+int bslice_gather_add(struct bslice_gather *gather,
+		      const struct bslice_span *span)
+{
+	int err = gather->count == gather->room ? grow_gather(gather) : 0;
+	struct bslice_operand *part = &gather->parts[gather->count];
+
+	if (!err)
+		err = bslice_span_get(span, false, part);
+	if (err)
+		return err;
+	gather->len += part->range.len;
+	if (part->range.len)
+		gather->count++;
+	else
+		bslice_operand_put(part);
+	return 0;
+}
+
+void bslice_gather_put(struct bslice_gather *gather)
+{
+	while (gather->count)
+		bslice_operand_put(&gather->parts[--gather->count]);
+	if (gather->parts != gather->few)
+		kvfree(gather->parts);
 }
 
 int bslice_span_cursor(const struct bslice_span *span,

@@ -20,6 +20,22 @@ struct bslice_call {
 	int result_fd;
 };
 
+/* The resolved spans of a text in several parts. A few need no allocation. */
+struct bslice_gather {
+	struct bslice_operand *parts;
+	size_t count, room;
+	u64 len;
+	struct bslice_operand few[8];
+};
+
+static inline void bslice_gather_init(struct bslice_gather *gather)
+{
+	gather->parts = gather->few;
+	gather->room = ARRAY_SIZE(gather->few);
+	gather->count = 0;
+	gather->len = 0;
+}
+
 static inline bool bslice_call_nowait(const struct bslice_call *call)
 {
 	return call->flags & BSLICE_NOWAIT || call->file->f_flags & O_NONBLOCK;
@@ -32,6 +48,9 @@ int bslice_call_return_string(struct bslice_call *call,
 
 int bslice_span_get(const struct bslice_span *span, bool writer,
 		    struct bslice_operand *operand);
+int bslice_gather_add(struct bslice_gather *gather,
+		      const struct bslice_span *span);
+void bslice_gather_put(struct bslice_gather *gather);
 int bslice_span_cursor(const struct bslice_span *span,
 		       struct bslice_text_cursor *cursor);
 

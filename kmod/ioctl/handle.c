@@ -34,14 +34,13 @@ int bslice_ioctl_reslice(struct bslice_call *call)
 		.max = args->max,
 		.rights = args->rights,
 		.same_rights = args->flags & BSLICE_RESLICE_SAME_RIGHTS,
+		.allowed = bslice_file_rights(call->file),
 	};
-	u32 allowed = bslice_file_rights(call->file);
 
 	if (args->reserved ||
 	    cut.rights & ~(cut.same_rights ? 0 : BSLICE_RIGHTS_ALL))
 		return -EOPNOTSUPP;
-	return bslice_call_return(call, bslice_handle_cut(call->handle, &cut,
-							  allowed));
+	return bslice_call_return(call, bslice_handle_cut(call->handle, &cut));
 }
 
 int bslice_ioctl_set_name(struct bslice_call *call)

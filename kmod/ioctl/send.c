@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* BSLICE_IOC_SEND: turning a list of items into messages. */
 #include <linux/file.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "channel/send.h"
@@ -10,9 +9,8 @@
 #include "ioctl/handlers.h"
 #include "yield.h"
 
-/* What is kept on the stack: the items of one copy, and the parts of one message. */
+/* The items that are copied in at once. */
 #define ITEM_BLOCK 8
-#define STACK_PARTS 8
 
 struct batch {
 	struct bslice_send send;
@@ -119,6 +117,8 @@ derive_attachment(const struct bslice_send_item *item)
 	if (!file)
 		return ERR_PTR(-EBADF);
 	source = bslice_file_handle(file);
+	if (source)
+		cut.allowed = bslice_file_rights(file);
 	if (!source || !source->ops->get_bytes)
 		result = ERR_PTR(-EBADFD);
 	else if (span->len != BSLICE_END &&
@@ -126,8 +126,7 @@ derive_attachment(const struct bslice_send_item *item)
 		  cut.hi == BSLICE_END))
 		result = ERR_PTR(-ERANGE);
 	else
-		result = bslice_handle_cut(source, &cut,
-					   bslice_file_rights(file));
+		result = bslice_handle_cut(source, &cut);
 	fput(file);
 	return result;
 }
@@ -144,76 +143,42 @@ static int send_window(struct batch *batch, const struct bslice_send_item *item)
 	return err;
 }
 
-struct gather {
-	struct bslice_operand *parts;
-	size_t count, room;
-	struct bslice_operand on_stack[STACK_PARTS];
-};
-
-static int grow_gather(struct gather *gather)
-{
-	struct bslice_operand *parts;
-
-	parts = kvmalloc_array(2 * gather->room, sizeof(*parts), BSLICE_GFP);
-	if (!parts)
-		return -ENOMEM;
-	memcpy(parts, gather->parts, gather->count * sizeof(*parts));
-	if (gather->parts != gather->on_stack)
-		kvfree(gather->parts);
-	gather->parts = parts;
-	gather->room = 2 * gather->room;
-	return 0;
-}
-
-/* Gets the parts from @item on. On failure too, gather->count of them are held. */
 static int gather_parts(struct batch *batch,
 			const struct bslice_send_item *item,
-			struct gather *gather)
+			struct bslice_gather *gather)
 {
 	for (;;) {
 		int err;
 
 		if (item->flags & BSLICE_ITEM_ATTACH)
 			return -EINVAL;
-		if (gather->count && item->tag)
-			return -EOPNOTSUPP;
-		if (gather->count == gather->room) {
+		/* An allocation can take long. */
+		if (gather->count == gather->room)
 			bslice_send_announce(&batch->send);
-			err = grow_gather(gather);
-			if (err)
-				return err;
-		}
-		err = bslice_span_get(&item->src, false,
-				      &gather->parts[gather->count]);
-		if (err)
+		err = bslice_gather_add(gather, &item->src);
+		if (err || !(item->flags & BSLICE_ITEM_MORE))
 			return err;
-		gather->count++;
-		if (!(item->flags & BSLICE_ITEM_MORE))
-			return 0;
 		item = next_item(batch);
 		if (IS_ERR(item))
 			return PTR_ERR(item);
+		if (item->tag && !(item->flags & BSLICE_ITEM_ATTACH))
+			return -EOPNOTSUPP;
 	}
 }
 
 static noinline_for_stack int send_gathered(struct batch *batch,
 					    const struct bslice_send_item *item)
 {
-	struct gather gather;
+	struct bslice_gather gather;
 	u64 tag = item->tag;
 	int err;
 
-	gather.parts = gather.on_stack;
-	gather.count = 0;
-	gather.room = STACK_PARTS;
+	bslice_gather_init(&gather);
 	err = gather_parts(batch, item, &gather);
 	if (!err)
 		err = bslice_send_parts(&batch->send, gather.parts,
 					gather.count, tag);
-	while (gather.count)
-		bslice_operand_put(&gather.parts[--gather.count]);
-	if (gather.parts != gather.on_stack)
-		kvfree(gather.parts);
+	bslice_gather_put(&gather);
 	return err;
 }
 

@@ -36,7 +36,7 @@ int bslice_ioctl_set_len(struct bslice_call *call)
 {
 	struct bslice_set_len_args *args = call->args;
 
-	return bslice_slice_set_len(call->handle, args->len);
+	return bslice_slice_set_len(bslice_slice(call->handle), args->len);
 }
 
 int bslice_ioctl_append(struct bslice_call *call)
@@ -49,7 +49,7 @@ int bslice_ioctl_append(struct bslice_call *call)
 	err = bslice_span_get(&args->src, false, &src);
 	if (err)
 		return err;
-	err = bslice_slice_write(call->handle, &pos, &src);
+	err = bslice_slice_write(bslice_slice(call->handle), &pos, &src);
 	bslice_operand_put(&src);
 	return err;
 }
@@ -58,7 +58,7 @@ int bslice_ioctl_reserve(struct bslice_call *call)
 {
 	struct bslice_reserve_args *args = call->args;
 
-	return bslice_slice_reserve(call->handle, args->room);
+	return bslice_slice_reserve(bslice_slice(call->handle), args->room);
 }
 
 int bslice_ioctl_copy(struct bslice_call *call)
@@ -67,8 +67,8 @@ int bslice_ioctl_copy(struct bslice_call *call)
 	struct bslice_operand src, dst;
 	int err;
 
-	err = bslice_window_get(call->handle, args->offset, args->len, true,
-				&dst);
+	err = call->handle->ops->get_bytes(call->handle, args->offset,
+					   args->len, true, &dst);
 	if (err)
 		return err;
 	err = bslice_span_get(&args->src, false, &src);
@@ -90,7 +90,6 @@ static int freeze_by_copy(struct bslice_call *call,
 	struct bslice_freeze_args *args = call->args;
 	struct bslice_string *string;
 	struct bslice_operand src;
-	u32 rights;
 	int err;
 
 	args->copied = 1;
@@ -104,9 +103,7 @@ static int freeze_by_copy(struct bslice_call *call,
 	bslice_operand_put(&src);
 	if (IS_ERR(string))
 		return PTR_ERR(string);
-	/* Only the edges right counts here, and that never changes. */
-	rights = data_race(call->handle->header.rights);
-	bslice_string_handle_fill(result, string, rights);
+	bslice_string_handle_fill(result, string, call->handle->rights);
 	return 0;
 }
 
@@ -126,7 +123,7 @@ int bslice_ioctl_freeze(struct bslice_call *call)
 	if (err)
 		return err;
 
-	err = bslice_slice_freeze(call->handle, result,
+	err = bslice_slice_freeze(bslice_slice(call->handle), result,
 				  args->flags & BSLICE_FREEZE_CLAIM);
 	if (err == -EBUSY && args->flags & BSLICE_FREEZE_OR_COPY)
 		err = freeze_by_copy(call, result);
@@ -138,5 +135,5 @@ int bslice_ioctl_freeze(struct bslice_call *call)
 
 int bslice_ioctl_reclaim(struct bslice_call *call)
 {
-	return bslice_slice_reclaim(call->handle);
+	return bslice_slice_reclaim(bslice_slice(call->handle));
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Calls that make strings from bytes. */
 #include <linux/file.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "ioctl/call.h"
@@ -27,59 +26,29 @@ int bslice_ioctl_string(struct bslice_call *call)
 	return bslice_call_return_string(call, string, src.rights);
 }
 
-/* Gets the parts that have any bytes. On failure too, *@count of them are held. */
-static int get_concat_parts(const struct bslice_concat_args *args,
-			    struct bslice_operand *parts, size_t *count,
-			    u64 *len)
-{
-	const struct bslice_span __user *spans = u64_to_user_ptr(args->parts);
-	size_t i;
-
-	for (i = 0; i < args->count; i++) {
-		struct bslice_operand *part = &parts[*count];
-		struct bslice_span span;
-		int err;
-
-		if (copy_from_user(&span, &spans[i], sizeof(span)))
-			return -EFAULT;
-		err = bslice_span_get(&span, false, part);
-		if (err)
-			return err;
-		*len += part->range.len;
-		if (part->range.len)
-			++*count;
-		else
-			bslice_operand_put(part);
-	}
-	return 0;
-}
-
 int bslice_ioctl_concat(struct bslice_call *call)
 {
 	struct bslice_concat_args *args = call->args;
-	struct bslice_operand *parts;
-	size_t count = 0;
-	u64 len = 0;
-	int err;
+	const struct bslice_span __user *spans = u64_to_user_ptr(args->parts);
+	struct bslice_gather all;
+	struct bslice_span span;
+	int i, err = 0;
 
 	if (args->count > BSLICE_CONCAT_MAX)
 		return -E2BIG;
-	parts = kvmalloc_array(args->count, sizeof(*parts), BSLICE_GFP);
-	if (!parts)
-		return -ENOMEM;
-
-	err = get_concat_parts(args, parts, &count, &len);
-	if (!err && count == 1)
-		err = bslice_call_return_string(call, bslice_string_from(parts),
-						parts->rights);
+	bslice_gather_init(&all);
+	for (i = 0; i < args->count && !err; i++)
+		err = copy_from_user(&span, &spans[i], sizeof(span)) ?
+			      -EFAULT :
+			      bslice_gather_add(&all, &span);
+	if (!err && all.count == 1)
+		err = bslice_call_return_string(
+			call, bslice_string_from(all.parts), all.parts->rights);
 	else if (!err)
 		err = bslice_call_return_string(
-			call, bslice_string_join(parts, count, len),
+			call, bslice_string_join(all.parts, all.count, all.len),
 			BSLICE_RIGHT_EDGES);
-
-	while (count)
-		bslice_operand_put(&parts[--count]);
-	kvfree(parts);
+	bslice_gather_put(&all);
 	return err;
 }
 

@@ -18,7 +18,7 @@ static int check_intern(const struct bslice_handle *handle, u32 flags)
 	    (flags & BSLICE_INTERN_NO_FD && !lookup && !immortal))
 		return -EINVAL;
 	/* A table's rights are constant, so this needs no lock. */
-	if (!lookup && !(handle->header.rights & BSLICE_RIGHT_WRITE))
+	if (!lookup && !(handle->rights & BSLICE_RIGHT_WRITE))
 		return -EACCES;
 	return 0;
 }

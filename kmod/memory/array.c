@@ -141,9 +141,10 @@ static int fill_page_list(struct bslice_array *array, pgoff_t *index,
 			if (err)
 				break;
 			/* An adopted array's estimate can be low, so it asks more often. */
-			next_check = *index + PFN_UP(array->memfd ?
-							     SZ_256K :
-							     MAX_FOLIO_SIZE);
+			next_check = *index +
+				     PFN_UP(array->memfd ?
+						    SZ_256K :
+						    BSLICE_HEADROOM_STEP);
 		}
 		if (array->memfd)
 			err = add_memfd_page(array, index);

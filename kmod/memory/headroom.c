@@ -4,28 +4,34 @@
  *
  * __GFP_RETRY_MAYFAIL protects only our own allocation. While a request that is
  * going to fail holds the last free pages, a neighbour's page fault calls the OOM
- * killer, and so do the VFS's allocations for our next file. So we estimate what
- * is free or reclaimable, and leave a margin of it. All amounts are in pages.
+ * killer, and so do the VFS's allocations for our next file. So we leave a margin.
+ *
+ * In a cgroup only memory that the kernel has really reclaimed counts towards it.
+ * Our estimate of what it could reclaim serves only to refuse hopeless requests
+ * early. All amounts are in pages.
  */
+#include <linux/hash.h>
 #include <linux/memcontrol.h>
-#include <linux/mm.h>
 #include <linux/pfn.h>
 #include <linux/sizes.h>
 #include <linux/swap.h>
 
+#include "compat.h"
 #include "memory/counters.h"
 #include "memory/headroom.h"
 #include "yield.h"
 
-static unsigned long margin_of(unsigned long size)
+#define STEP ((long)PFN_UP(BSLICE_HEADROOM_STEP))
+
+static long margin_of(unsigned long size)
 {
 	return clamp(size / 16, PFN_DOWN(SZ_512K), PFN_DOWN(SZ_64M));
 }
 
 /* The pages that si_mem_available() counts but GFP_KERNEL cannot have. */
-static unsigned long movable_only(void)
+static long movable_only(void)
 {
-	unsigned long pages = global_zone_page_state(NR_FREE_CMA_PAGES);
+	long pages = global_zone_page_state(NR_FREE_CMA_PAGES);
 	int nid;
 
 	for_each_node_state(nid, N_MEMORY) {
@@ -39,192 +45,251 @@ static unsigned long movable_only(void)
 	return pages;
 }
 
-static bool machine_has(unsigned long pages)
+/* Any of the pages that memory.min protects may be ones that look reclaimable. */
+static bool machine_has(long pages, long protected)
 {
-	unsigned long anon = global_node_page_state(NR_ACTIVE_ANON) +
-			     global_node_page_state(NR_INACTIVE_ANON);
-	long swappable = min_t(long, anon, get_nr_swap_pages());
+	long anon = global_node_page_state(NR_ACTIVE_ANON) +
+		    global_node_page_state(NR_INACTIVE_ANON);
+	long swappable = min(anon, get_nr_swap_pages());
 
+	if (protected)
+		pages +=
+			min_t(long, protected,
+			      global_node_page_state(NR_ACTIVE_FILE) +
+				      global_node_page_state(NR_INACTIVE_FILE) +
+				      swappable);
 	return si_mem_available() + swappable >=
-	       (long)(pages + movable_only() + margin_of(totalram_pages()));
+	       pages + movable_only() + margin_of(totalram_pages());
 }
 
 #ifdef CONFIG_MEMCG
 /* About what the VFS and the MM allocate for each handle and each mapped array. */
 #define FILE_OVERHEAD SZ_2K
 
-struct lru_sizes {
-	long file, anon, unevictable;
+#define for_each_own_cgroup(memcg)                         \
+	for (memcg = mem_cgroup_from_task(current); memcg; \
+	     memcg = parent_mem_cgroup(memcg))
+
+/* The caller's cgroup and its ancestors, taken together. */
+struct limits {
+	/* The smallest limit, and the least that is free under any. */
+	long max, room;
+	/* Identifies the cgroup that has that least. */
+	u64 tightest;
+	/* What memory.min protects on the whole machine. */
+	long protected;
 };
 
-/* The cgroup's own statistics are not exported, so add up its lists. */
-static void add_lruvec(struct lru_sizes *sizes, struct lruvec *lruvec)
-{
-	int zone;
-
-	for (zone = 0; zone < MAX_NR_ZONES; zone++) {
-		__maybe_unused int gen;
-
-		sizes->file += mem_cgroup_get_zone_lru_size(
-				       lruvec, LRU_ACTIVE_FILE, zone) +
-			       mem_cgroup_get_zone_lru_size(
-				       lruvec, LRU_INACTIVE_FILE, zone);
-		sizes->anon += mem_cgroup_get_zone_lru_size(
-				       lruvec, LRU_ACTIVE_ANON, zone) +
-			       mem_cgroup_get_zone_lru_size(
-				       lruvec, LRU_INACTIVE_ANON, zone);
-		sizes->unevictable += mem_cgroup_get_zone_lru_size(
-			lruvec, LRU_UNEVICTABLE, zone);
-#ifdef CONFIG_LRU_GEN
-		for (gen = 0; gen < MAX_NR_GENS; gen++) {
-			sizes->file += READ_ONCE(
-				lruvec->lrugen
-					.nr_pages[gen][LRU_GEN_FILE][zone]);
-			sizes->anon += READ_ONCE(
-				lruvec->lrugen
-					.nr_pages[gen][LRU_GEN_ANON][zone]);
-		}
-#endif
-	}
-}
-
-static struct lru_sizes subtree_lru_sizes(struct mem_cgroup *root)
-{
-	struct cgroup_subsys_state *css;
-	struct lru_sizes sizes = {};
-	int nid;
-
-	css_for_each_descendant_pre(css, &root->css)
-		for_each_node_state(nid, N_MEMORY)
-			add_lruvec(&sizes, &mem_cgroup_from_css(css)
-						    ->nodeinfo[nid]
-						    ->lruvec);
-	return sizes;
-}
+/*
+ * What reclaim last did for a cgroup, so that one whose cache keeps refilling does
+ * not reclaim at every call. Cgroups that share a slot only reclaim more often.
+ */
+static struct verdict {
+	u64 cgroup;
+	/* The pages that it found beyond the margin, and that are not spent. */
+	long credit;
+	/* If it fell short, when it may be tried again. */
+	u64 retry_at;
+} verdicts[64];
+static DEFINE_SPINLOCK(verdicts_lock);
 
 static long counter_room(struct page_counter *counter)
 {
 	return READ_ONCE(counter->max) - page_counter_read(counter);
 }
 
-static long swap_room(struct mem_cgroup *memcg)
+static struct limits read_limits(void)
 {
-	long room = get_nr_swap_pages();
-
-	for (; memcg; memcg = parent_mem_cgroup(memcg))
-		room = min(room, counter_room(&memcg->swap));
-	return max(room, 0L);
-}
-
-/* At least as much as any one cgroup is charged for bslice. */
-static long own_pages(void)
-{
-	long files = atomic_long_read(&bslice_counters.handles) +
-		     atomic_long_read(&bslice_counters.arrays);
-
-	return PFN_UP(atomic_long_read(&bslice_counters.bytes) +
-		      files * FILE_OVERHEAD);
-}
-
-struct shortfall {
-	/* What the tightest cgroup lacks, and what it needs in all. */
-	long lack, needed;
-	/* It holds enough kernel memory that is not ours to make that up. */
-	bool maybe_slab;
-};
-
-static void note_shortfall(struct shortfall *worst, struct mem_cgroup *memcg,
-			   long pages)
-{
-	long margin = margin_of(READ_ONCE(memcg->memory.max));
-	long lack = pages + margin - counter_room(&memcg->memory), kernel;
-	struct lru_sizes lru;
-
-	if (lack <= 0)
-		return;
-	lru = subtree_lru_sizes(memcg);
-	lack -= lru.file + min(lru.anon, swap_room(memcg));
-	if (lack <= worst->lack)
-		return;
-	kernel = page_counter_read(&memcg->memory) - lru.file - lru.anon -
-		 lru.unevictable;
-	*worst = (struct shortfall){
-		.lack = lack,
-		.needed = pages + margin,
-		/* The request is in the counters already, but not in the cgroup. */
-		.maybe_slab = kernel - max(own_pages() - pages, 0L) >=
-			      lack + margin,
-	};
-}
-
-static struct shortfall cgroup_shortfall(long pages)
-{
-	struct shortfall worst = {};
+	struct limits now = { .max = LONG_MAX, .room = LONG_MAX };
 	struct mem_cgroup *memcg;
 
 	if (mem_cgroup_disabled())
-		return worst;
+		return now;
 	rcu_read_lock();
-	for (memcg = mem_cgroup_from_task(current); memcg;
-	     memcg = parent_mem_cgroup(memcg))
-		note_shortfall(&worst, memcg, pages);
+	for_each_own_cgroup(memcg)
+	{
+		long room = counter_room(&memcg->memory);
+
+		now.max = min_t(long, now.max, READ_ONCE(memcg->memory.max));
+		/* The root comes last. */
+		now.protected =
+			atomic_long_read(&memcg->memory.children_min_usage);
+		if (room < now.room) {
+			now.room = room;
+			now.tightest = memcg->css.serial_nr;
+		}
+	}
 	rcu_read_unlock();
-	return worst;
+	return now;
+}
+
+/* A cgroup's statistics are not exported, so add up the lists of its subtree. */
+static long lru_pages(struct mem_cgroup *root, enum lru_list lru)
+{
+	struct cgroup_subsys_state *css;
+	long pages = 0;
+	int nid;
+
+	css_for_each_descendant_pre(css, &root->css)
+		for_each_node_state(nid, N_MEMORY)
+			pages += bslice_lru_size(
+				&mem_cgroup_from_css(css)->nodeinfo[nid]->lruvec,
+				lru);
+	return pages;
+}
+
+/* The most that reclaim could leave free in @memcg, given that @ours is not cache. */
+static long best_case(struct mem_cgroup *memcg, long ours, long margin)
+{
+	long file = lru_pages(memcg, LRU_INACTIVE_FILE);
+	long anon = lru_pages(memcg, LRU_INACTIVE_ANON);
+	long swap = min(get_nr_swap_pages(), counter_room(&memcg->swap));
+	/* Dentries and inodes, as far as we can tell. A margin's worth is ignored. */
+	long kernel = page_counter_read(&memcg->memory) - file - anon -
+		      lru_pages(memcg, LRU_UNEVICTABLE) - ours - margin;
+
+	return counter_room(&memcg->memory) + file +
+	       clamp(swap, 0L, max(anon, 0L)) + max(kernel, 0L);
+}
+
+static bool is_hopeless(long pages, long margin)
+{
+	long files = atomic_long_read(&bslice_counters.handles) +
+		     atomic_long_read(&bslice_counters.arrays);
+	/* The request is in our counters already, but not in the cgroup. */
+	long ours = PFN_UP(atomic_long_read(&bslice_counters.bytes) +
+			   files * FILE_OVERHEAD) -
+		    pages;
+	struct mem_cgroup *memcg;
+	bool hopeless = false;
+
+	rcu_read_lock();
+	for_each_own_cgroup(memcg) if (counter_room(&memcg->memory) <
+				       pages + margin) hopeless |=
+		best_case(memcg, max(ours, 0L), margin) < pages + margin;
+	rcu_read_unlock();
+	return hopeless;
+}
+
+/* Lowers *@order while it is the machine that refuses, and not the cgroup. */
+static struct page *charge_pages(unsigned int *order)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_COMP | __GFP_NORETRY |
+			  __GFP_NOWARN;
+	struct page *page;
+
+	while (!(page = alloc_pages(gfp | __GFP_ACCOUNT, *order)) && *order) {
+		page = alloc_pages(gfp, *order);
+		if (page) {
+			put_page(page);
+			return NULL;
+		}
+		--*order;
+	}
+	return page;
 }
 
 /*
- * A module cannot see how much of a cgroup's kernel memory is dentry and inode
- * caches, nor ask for it to be reclaimed. So we allocate until one round of
- * reclaim is not enough, and give it all back at once.
+ * A module cannot ask a cgroup to reclaim, but a charge that does not fit does. So
+ * we hold pages until @wanted would be free without them, and give them all back.
+ * Each charge that meets the limit is for a whole step, and is made with nearly a
+ * step still free. That is what neighbours have meanwhile.
  */
-static void provoke_reclaim(long pages)
+static void provoke_reclaim(long wanted)
 {
-	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN;
+	unsigned int largest = ilog2(STEP), order;
 	struct page *page, *next;
-	LIST_HEAD(taken);
+	LIST_HEAD(held);
+	long room;
 
-	for (; pages > 0 && !bslice_yield(); pages--) {
-		page = alloc_page(gfp);
+	while ((room = read_limits().room) < wanted && !bslice_yield()) {
+		order = largest - min(largest, 2U);
+		page = charge_pages(room >> largest == 1 ? &order : &largest);
 		if (!page)
 			break;
-		list_add(&page->lru, &taken);
+		list_add(&page->lru, &held);
+		wanted -= compound_nr(page);
 	}
-	list_for_each_entry_safe(page, next, &taken, lru) {
+	list_for_each_entry_safe(page, next, &held, lru) {
 		list_del(&page->lru);
-		__free_page(page);
+		put_page(page);
 		cond_resched();
 	}
-	/* Dentries and inodes are freed after a grace period. */
-	rcu_barrier();
 }
 
-static bool cgroup_has(long pages)
+/* Tries for @wanted, and settles for @needed. Returns the room that there is now. */
+static long reclaim(long needed, long wanted)
 {
-	struct shortfall now = cgroup_shortfall(pages);
-	long before = LONG_MAX;
+	long room = read_limits().room, before;
 
-	while (now.maybe_slab && now.lack < before) {
-		before = now.lack;
-		provoke_reclaim(now.needed);
-		now = cgroup_shortfall(pages);
+	do {
+		before = room;
+		provoke_reclaim(wanted);
+		room = read_limits().room;
+		if (room >= needed)
+			break;
+		/* Dentries and inodes are freed after a grace period. */
+		synchronize_rcu();
+		room = read_limits().room;
+	} while (room < needed && room >= before + PFN_UP(SZ_256K));
+	return room;
+}
+
+static bool cgroup_has(const struct limits *now, long pages)
+{
+	struct verdict *last =
+		&verdicts[hash_64(now->tightest, ilog2(ARRAY_SIZE(verdicts)))];
+	long margin = margin_of(now->max), step = min(pages, STEP), spare;
+	bool paid = false, resting = false;
+
+	if (now->room >= pages + 2 * margin)
+		return true;
+	spin_lock(&verdicts_lock);
+	if (last->cgroup == now->tightest) {
+		/* The page more is for the kernel's own bookkeeping. */
+		last->credit -= step + 1;
+		paid = last->credit >= 0;
+		resting = get_jiffies_64() < last->retry_at;
 	}
-	return !now.lack;
+	spin_unlock(&verdicts_lock);
+	if (now->room >= pages + margin || (paid && pages < STEP))
+		return true;
+	if (resting || is_hopeless(pages, margin))
+		return false;
+	if (paid || now->room >= step + margin)
+		return true;
+
+	spare = reclaim(step + margin, step + margin + margin / 2) - step -
+		margin;
+	spin_lock(&verdicts_lock);
+	*last = (struct verdict){
+		.cgroup = now->tightest,
+		.credit = min(spare, margin / 2),
+		.retry_at = spare < 0 ? get_jiffies_64() + HZ : 0,
+	};
+	spin_unlock(&verdicts_lock);
+	return spare >= 0;
+}
+
+static bool has_headroom(long pages)
+{
+	struct limits now = read_limits();
+
+	return machine_has(pages, now.protected) && cgroup_has(&now, pages);
 }
 #else
-static bool cgroup_has(long pages)
+static bool has_headroom(long pages)
 {
-	return true;
+	return machine_has(pages, 0);
 }
 #endif
 
 /*
- * Returns 0 if the caller can take @bytes and leave the margin, else -ENOMEM.
- * Nothing is reserved, so a long allocation asks again as it goes, for what it
- * still needs. Of two that fit only one at a time, one then fails in good time.
+ * Returns 0 if @bytes may fit, and the first BSLICE_HEADROOM_STEP of them leave the
+ * margin; else -ENOMEM. Nothing is reserved, so a long allocation asks again at each
+ * step. Of two that fit only one at a time, one then fails in good time.
  */
 int bslice_headroom_check(u64 bytes)
 {
-	return machine_has(PFN_UP(bytes)) && cgroup_has(PFN_UP(bytes)) ?
-		       0 :
-		       -ENOMEM;
+	return has_headroom(PFN_UP(bytes)) ? 0 : -ENOMEM;
 }

@@ -2,7 +2,10 @@
 #ifndef BSLICE_MEMORY_HEADROOM_H
 #define BSLICE_MEMORY_HEADROOM_H
 
+#include <linux/sizes.h>
 #include <linux/types.h>
+
+#define BSLICE_HEADROOM_STEP SZ_2M
 
 int bslice_headroom_check(u64 bytes);
 

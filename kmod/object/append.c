@@ -104,15 +104,15 @@ static int check_room(const struct bslice_header *header, u64 pos, u64 len)
 }
 
 /* Makes room for @len bytes at @pos. end_change() must follow, whatever the result. */
-static int begin_change(struct bslice_handle *handle, struct change *change,
+static int begin_change(struct bslice_slice *slice, struct change *change,
 			u64 pos, u64 len)
 {
 	struct bslice_header *header = &change->header;
 	u64 cap;
 	int err;
 
-	lockdep_assert_held(&handle->lock);
-	*change = (struct change){ .header = handle->header, .how = FITS };
+	lockdep_assert_held(&slice->lock);
+	*change = (struct change){ .header = slice->header, .how = FITS };
 	err = check_room(header, pos, len);
 	if (err || pos + len <= header->cap)
 		return err;
@@ -122,7 +122,7 @@ static int begin_change(struct bslice_handle *handle, struct change *change,
 	return move_to_new_array(change, cap);
 }
 
-static int end_change(struct bslice_handle *handle, struct change *change,
+static int end_change(struct bslice_slice *slice, struct change *change,
 		      int err)
 {
 	struct bslice_array *array = change->header.array;
@@ -130,13 +130,13 @@ static int end_change(struct bslice_handle *handle, struct change *change,
 	if (!err && change->how == EXTENDED)
 		err = clear_old_tail(change);
 	if (!err && change->how != FITS) {
-		trace_bslice_grow(array->id, handle->header.cap, array->size,
+		trace_bslice_grow(array->id, slice->header.cap, array->size,
 				  change->how == MOVED);
 		/* Growth leaves only zeroes past len. */
-		handle->slice.reused = false;
+		slice->reused = false;
 	}
 	if (!err)
-		bslice_handle_set(handle, &change->header);
+		bslice_slice_set(slice, &change->header);
 	if (change->how == EXTENDED && err)
 		bslice_array_undo_extension(array, &change->extension);
 	else if (change->how == EXTENDED)
@@ -176,33 +176,33 @@ static int defer_growth(const struct bslice_header *header, u64 pos, u64 len)
 	return err ? err : -EFAULT;
 }
 
-static int write_locked(struct bslice_handle *handle, u64 pos,
+static int write_locked(struct bslice_slice *slice, u64 pos,
 			const struct bslice_range *src)
 {
 	struct change change;
 	int err;
 
-	err = begin_change(handle, &change, pos, src->len);
+	err = begin_change(slice, &change, pos, src->len);
 	if (!err)
 		err = store_bytes(&change.header, pos, src);
-	return end_change(handle, &change, err);
+	return end_change(slice, &change, err);
 }
 
-static int try_write(struct bslice_handle *handle, u64 *pos,
+static int try_write(struct bslice_slice *slice, u64 *pos,
 		     const struct bslice_range *src, bool present)
 {
 	u64 at;
 	int err;
 
-	err = mutex_lock_killable(&handle->lock);
+	err = mutex_lock_killable(&slice->lock);
 	if (err)
 		return err;
-	at = *pos == BSLICE_END ? handle->header.len : *pos;
+	at = *pos == BSLICE_END ? slice->header.len : *pos;
 	if (!present)
-		err = defer_growth(&handle->header, at, src->len);
+		err = defer_growth(&slice->header, at, src->len);
 	if (!err)
-		err = write_locked(handle, at, src);
-	mutex_unlock(&handle->lock);
+		err = write_locked(slice, at, src);
+	mutex_unlock(&slice->lock);
 	if (!err)
 		*pos = at + src->len;
 	return err;
@@ -212,37 +212,33 @@ static int try_write(struct bslice_handle *handle, u64 *pos,
  * Writes all of @src at *@pos, or at len if that is BSLICE_END, and sets *@pos
  * to where it ends. @src may be replaced by a copy.
  */
-int bslice_slice_write(struct bslice_handle *handle, u64 *pos,
+int bslice_slice_write(struct bslice_slice *slice, u64 *pos,
 		       struct bslice_operand *src)
 {
-	int err = try_write(handle, pos, &src->range, !src->range.is_user);
+	unsigned int tries = 0;
+	int err;
 
-	if (err != -EFAULT)
-		return err;
-	err = bslice_range_fault_in(&src->range);
-	if (err)
-		return err;
-	err = try_write(handle, pos, &src->range, true);
-	if (err != -EFAULT)
-		return err;
-	/* The source will not stay in memory all at once, so retrying might never end. */
-	err = bslice_operand_snapshot(src);
-	if (err)
-		return err;
-	return try_write(handle, pos, &src->range, true);
+	do {
+		err = try_write(slice, pos, &src->range,
+				tries || !src->range.is_user);
+		if (err != -EFAULT)
+			break;
+		err = bslice_operands_fetch(src, 1, &tries);
+	} while (!err);
+	return err;
 }
 
-int bslice_slice_reserve(struct bslice_handle *handle, u64 room)
+int bslice_slice_reserve(struct bslice_slice *slice, u64 room)
 {
 	struct change change;
 	int err;
 
-	err = mutex_lock_killable(&handle->lock);
+	err = mutex_lock_killable(&slice->lock);
 	if (err)
 		return err;
-	err = begin_change(handle, &change, handle->header.len, room);
-	err = end_change(handle, &change, err);
-	mutex_unlock(&handle->lock);
+	err = begin_change(slice, &change, slice->header.len, room);
+	err = end_change(slice, &change, err);
+	mutex_unlock(&slice->lock);
 	return err;
 }
 
@@ -267,16 +263,17 @@ static int resize_window(struct change *change, u64 len)
 
 int bslice_slice_truncate(struct bslice_handle *handle, u64 len)
 {
+	struct bslice_slice *slice = bslice_slice(handle);
 	struct change change;
 	int err;
 
-	err = mutex_lock_killable(&handle->lock);
+	err = mutex_lock_killable(&slice->lock);
 	if (err)
 		return err;
-	err = begin_change(handle, &change, 0, len);
+	err = begin_change(slice, &change, 0, len);
 	if (!err)
 		err = resize_window(&change, len);
-	err = end_change(handle, &change, err);
-	mutex_unlock(&handle->lock);
+	err = end_change(slice, &change, err);
+	mutex_unlock(&slice->lock);
 	return err;
 }

@@ -4,16 +4,16 @@
 
 #include <linux/poll.h>
 
-#include "object/handle.h"
+#include "object/slice_state.h"
 
-void bslice_claim_init(struct bslice_handle *handle);
-void bslice_claim_destroy(struct bslice_handle *handle);
-void bslice_claim_begin(struct bslice_handle *handle);
-void bslice_claim_recheck(struct bslice_handle *handle);
-void bslice_claim_end(struct bslice_handle *handle);
-__poll_t bslice_claim_poll(struct bslice_handle *handle);
-int bslice_slice_reclaim(struct bslice_handle *handle);
-int bslice_slice_scrub_for_string(struct bslice_handle *handle);
-int bslice_slice_scrub(struct bslice_handle *handle, u64 end);
+void bslice_claim_init(struct bslice_slice *slice);
+void bslice_claim_destroy(struct bslice_slice *slice);
+void bslice_claim_begin(struct bslice_slice *slice);
+void bslice_claim_recheck(struct bslice_slice *slice);
+void bslice_claim_end(struct bslice_slice *slice);
+__poll_t bslice_claim_poll(struct bslice_slice *slice);
+int bslice_slice_reclaim(struct bslice_slice *slice);
+int bslice_slice_scrub_for_string(struct bslice_slice *slice);
+int bslice_slice_scrub(struct bslice_slice *slice, u64 end);
 
 #endif

@@ -18,14 +18,14 @@ static int check_sole_writer(struct bslice_array *array)
 	return bslice_array_check_unpinned(array);
 }
 
-static int freeze_locked(struct bslice_handle *handle,
+static int freeze_locked(struct bslice_slice *slice,
 			 struct bslice_handle *result, bool claim)
 {
 	struct bslice_string *string = bslice_string_empty();
-	struct bslice_header header = handle->header;
+	struct bslice_header header = slice->header;
 	int err;
 
-	lockdep_assert_held(&handle->lock);
+	lockdep_assert_held(&slice->lock);
 	if (!(header.rights & BSLICE_RIGHT_WRITE))
 		return -EACCES;
 	/* Reclaiming gives back the whole array, which must be no more than it had. */
@@ -33,7 +33,7 @@ static int freeze_locked(struct bslice_handle *handle,
 		return -ERANGE;
 	err = header.array ? check_sole_writer(header.array) : 0;
 	if (!err)
-		err = bslice_slice_scrub_for_string(handle);
+		err = bslice_slice_scrub_for_string(slice);
 	if (err)
 		return err;
 	if (header.len)
@@ -45,22 +45,22 @@ static int freeze_locked(struct bslice_handle *handle,
 	if (header.array)
 		bslice_array_zero_padding(header.array);
 	header.rights &= ~BSLICE_RIGHT_WRITE;
-	bslice_handle_set(handle, &header);
+	bslice_slice_set(slice, &header);
 	if (claim)
-		bslice_claim_begin(handle);
+		bslice_claim_begin(slice);
 	bslice_string_handle_fill(result, string, header.rights);
 	return 0;
 }
 
 /* Fills @result, an empty string handle. */
-int bslice_slice_freeze(struct bslice_handle *handle,
+int bslice_slice_freeze(struct bslice_slice *slice,
 			struct bslice_handle *result, bool claim)
 {
-	int err = mutex_lock_killable(&handle->lock);
+	int err = mutex_lock_killable(&slice->lock);
 
 	if (err)
 		return err;
-	err = freeze_locked(handle, result, claim);
-	mutex_unlock(&handle->lock);
+	err = freeze_locked(slice, result, claim);
+	mutex_unlock(&slice->lock);
 	return err;
 }

@@ -2,9 +2,9 @@
 #ifndef BSLICE_OBJECT_FREEZE_H
 #define BSLICE_OBJECT_FREEZE_H
 
-#include "object/handle.h"
+#include "object/slice_state.h"
 
-int bslice_slice_freeze(struct bslice_handle *handle,
+int bslice_slice_freeze(struct bslice_slice *slice,
 			struct bslice_handle *result, bool claim);
 
 #endif

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What all handles have in common: a lifetime, a name, and a header under a lock. */
-#include <linux/pfn.h>
+/* What all handles have in common: a lifetime, an inode and a name. */
 #include <linux/slab.h>
 
-#include "memory/array.h"
 #include "memory/headroom.h"
 #include "object/handle.h"
 
-/* Returns a handle with no object and an empty window, or an ERR_PTR(). */
+/* Returns a handle with no object, or an ERR_PTR(). */
 struct bslice_handle *bslice_handle_alloc(const struct bslice_handle_ops *ops,
 					  u32 rights)
 {
@@ -17,13 +15,12 @@ struct bslice_handle *bslice_handle_alloc(const struct bslice_handle_ops *ops,
 
 	if (err)
 		return ERR_PTR(err);
-	handle = kzalloc(sizeof(*handle), BSLICE_GFP);
+	handle = kzalloc(sizeof(*handle) + ops->extra, BSLICE_GFP);
 	if (!handle)
 		return ERR_PTR(-ENOMEM);
 	handle->ops = ops;
-	handle->header.rights = rights;
+	handle->rights = rights;
 	refcount_set(&handle->ref, 1);
-	mutex_init(&handle->lock);
 	spin_lock_init(&handle->name_lock);
 	atomic_long_inc(&bslice_counters.handles);
 	return handle;
@@ -35,10 +32,7 @@ void bslice_handle_put(struct bslice_handle *handle)
 		return;
 	if (handle->inode)
 		WRITE_ONCE(handle->inode->i_private, NULL);
-	bslice_array_put(handle->header.array,
-			 handle->header.rights & BSLICE_RIGHT_WRITE);
-	if (handle->ops->release)
-		handle->ops->release(handle);
+	handle->ops->release(handle);
 	atomic_long_dec(&bslice_counters.handles);
 	iput(handle->inode);
 	kfree_rcu(handle, rcu);
@@ -57,15 +51,20 @@ struct bslice_handle *bslice_inode_handle(struct inode *inode)
 	return handle;
 }
 
-/* The blocks are those of the whole array, since the handle keeps all of it. */
-static void update_inode(struct bslice_handle *handle)
+/*
+ * The blocks are those of the whole array, since the handle keeps all of it. The
+ * caller keeps the header from changing.
+ */
+void bslice_handle_update_inode(struct bslice_handle *handle)
 {
-	const struct bslice_header *header = &handle->header;
-	u64 held = header->array ? PAGE_ALIGN(header->array->size) :
-				   header->len;
+	struct bslice_header header;
 
-	i_size_write(handle->inode, header->len);
-	WRITE_ONCE(handle->inode->i_blocks, DIV_ROUND_UP(held, 512));
+	if (!handle->inode || !handle->ops->header)
+		return;
+	header = bslice_handle_peek(handle);
+	i_size_write(handle->inode, header.len);
+	WRITE_ONCE(handle->inode->i_blocks,
+		   DIV_ROUND_UP(bslice_header_held(&header), 512));
 }
 
 /* The descriptor is not installed yet. */
@@ -74,7 +73,7 @@ void bslice_handle_set_inode(struct bslice_handle *handle, struct inode *inode)
 	ihold(inode);
 	handle->inode = inode;
 	inode->i_private = handle;
-	update_inode(handle);
+	bslice_handle_update_inode(handle);
 }
 
 void bslice_handle_get_name(struct bslice_handle *handle,
@@ -103,149 +102,38 @@ void bslice_handle_inherit_name(struct bslice_handle *handle,
 
 s64 bslice_handle_bytes_after(struct bslice_handle *handle, loff_t pos)
 {
-	/* The answer is out of date as soon as it is given, so it needs no lock. */
-	return max_t(s64, data_race(handle->header.len) - pos, 0);
+	return max_t(s64, bslice_handle_peek(handle).len - pos, 0);
 }
 
-/*
- * Replaces the header, taking a reference of the handle's own. The caller holds
- * the lock, or has not installed the descriptor yet.
- */
-void bslice_handle_set(struct bslice_handle *handle,
-		       const struct bslice_header *header)
-{
-	struct bslice_header old = handle->header;
-
-	handle->header = *header;
-	if (handle->inode)
-		update_inode(handle);
-	if (header->array == old.array && header->rights == old.rights)
-		return;
-	bslice_array_get(header->array, header->rights & BSLICE_RIGHT_WRITE);
-	bslice_array_put(old.array, old.rights & BSLICE_RIGHT_WRITE);
-}
-
-static struct bslice_handle *cut_locked(struct bslice_handle *handle,
-					const struct bslice_cut *cut,
-					u32 allowed)
-{
-	struct bslice_header header = handle->header;
-	u64 hi = cut->hi == BSLICE_END ? header.len : cut->hi;
-	u64 max = cut->max == BSLICE_END ? header.cap : cut->max;
-
-	if (cut->trim)
-		max = hi;
-	if (cut->lo > hi || hi > max || max > header.cap)
-		return ERR_PTR(-ERANGE);
-	header.rights &= allowed;
-	if (cut->rights & ~header.rights)
-		return ERR_PTR(-EACCES);
-	if (!cut->same_rights)
-		header.rights = cut->rights;
-	header.offset += cut->lo;
-	header.len = hi - cut->lo;
-	header.cap = max - cut->lo;
-	return handle->ops->derive(handle, &header);
-}
-
-/*
- * Makes a handle on part of the window, with no right outside @allowed. The lock
- * is held throughout, so that no new writer can slip past a freeze.
- */
 struct bslice_handle *bslice_handle_cut(struct bslice_handle *handle,
-					const struct bslice_cut *cut,
-					u32 allowed)
+					const struct bslice_cut *cut)
 {
-	struct bslice_handle *result;
+	struct bslice_handle *result = handle->ops->derive(handle, cut);
 
-	if (mutex_lock_killable(&handle->lock))
-		return ERR_PTR(-EINTR);
-	result = cut_locked(handle, cut, allowed);
-	mutex_unlock(&handle->lock);
 	bslice_handle_inherit_name(result, handle);
 	return result;
+}
+
+/* For the ->derive of a type that has no bytes. The caller gives the copy its object. */
+struct bslice_handle *bslice_handle_copy(struct bslice_handle *handle,
+					 const struct bslice_cut *cut)
+{
+	struct bslice_header empty = { .rights = handle->rights };
+	int err = bslice_header_cut(&empty, cut);
+
+	return err ? ERR_PTR(err) :
+		     bslice_handle_alloc(handle->ops, empty.rights);
 }
 
 /* Fills in all of @info but its size and flags, which it obeys. */
 int bslice_handle_describe(struct bslice_handle *handle,
 			   struct bslice_query_args *info)
 {
-	const struct bslice_header *header = &handle->header;
-	struct bslice_map_bounds bounds;
-
-	if (mutex_lock_killable(&handle->lock))
-		return -EINTR;
-	bounds = bslice_map_bounds(header);
 	*info = (struct bslice_query_args){
 		.size = info->size,
 		.flags = info->flags,
 		.type = handle->ops->type,
-		.rights = header->rights,
-		.len = header->len,
-		.cap = header->cap,
-		.array_id = header->array ? header->array->id : 0,
-		.array_offset = header->offset,
-		.map_start = bounds.start * PAGE_SIZE,
-		.map_end = bounds.end * PAGE_SIZE,
-		.page_offset = offset_in_page(header->offset),
+		.rights = handle->rights,
 	};
-	mutex_unlock(&handle->lock);
-	return handle->ops->describe ? handle->ops->describe(handle, info) : 0;
-}
-
-/* Copies the header as it is now. The caller must put its array, with the same @writer. */
-int bslice_header_get(struct bslice_handle *handle, bool writer,
-		      struct bslice_header *header)
-{
-	int err = mutex_lock_killable(&handle->lock);
-
-	if (err)
-		return err;
-	*header = handle->header;
-	if (writer && !(header->rights & BSLICE_RIGHT_WRITE))
-		err = -EACCES;
-	else
-		bslice_array_get(header->array, writer);
-	mutex_unlock(&handle->lock);
-	return err;
-}
-
-/* Gets part of the window; @offset and @len are as in a span. */
-int bslice_window_get(struct bslice_handle *handle, u64 offset, u64 len,
-		      bool writer, struct bslice_operand *operand)
-{
-	struct bslice_header header;
-	u64 limit;
-	int err;
-
-	err = bslice_header_get(handle, writer, &header);
-	if (err)
-		return err;
-	limit = len == BSLICE_END ? header.len : header.cap;
-	if (len == BSLICE_END)
-		len = limit - offset;
-	if (offset > limit || len > limit - offset) {
-		bslice_array_put(header.array, writer);
-		return -ERANGE;
-	}
-	*operand = bslice_range_operand(
-		bslice_array_range(header.array, header.offset + offset, len));
-	operand->writer = writer;
-	return 0;
-}
-
-struct bslice_map_bounds bslice_map_bounds(const struct bslice_header *header)
-{
-	size_t head = offset_in_page(header->offset);
-	struct bslice_map_bounds bounds = {};
-
-	bounds.count = PFN_UP(head + header->cap);
-	bounds.end = bounds.count;
-	if (!header->array || header->rights & BSLICE_RIGHT_EDGES)
-		return bounds;
-	bounds.start = PFN_UP(head);
-	if (header->offset + header->cap != header->array->size)
-		bounds.end = max_t(pgoff_t, PFN_DOWN(head + header->cap),
-				   bounds.start);
-	return bounds;
+	return handle->ops->describe(handle, info);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Handles of strings. Their headers never change, and so need no lock. */
+/* Handles of strings. They never change, and so need no lock. */
 #include <linux/seq_file.h>
 
 #include "fops.h"
@@ -12,23 +12,40 @@ static void string_release(struct bslice_handle *handle)
 	bslice_string_put(handle->string);
 }
 
+/* It is empty until the handle is filled. */
+static struct bslice_header string_header(struct bslice_handle *handle)
+{
+	struct bslice_range range = {};
+
+	if (handle->string)
+		range = bslice_string_range(handle->string);
+	return (struct bslice_header){ range.array, range.offset, range.len,
+				       range.len, handle->rights };
+}
+
 static struct bslice_handle *string_derive(struct bslice_handle *handle,
-					   const struct bslice_header *header)
+					   const struct bslice_cut *cut)
 {
 	struct bslice_operand part = bslice_string_operand(handle->string);
+	struct bslice_header header = string_header(handle);
+	int err = bslice_header_cut(&header, cut);
 
-	part.range.offset = header->offset;
-	part.range.len = header->len;
-	return bslice_string_handle(bslice_string_from(&part), header->rights);
+	if (err)
+		return ERR_PTR(err);
+	part.range.offset = header.offset;
+	part.range.len = header.len;
+	return bslice_string_handle(bslice_string_from(&part), header.rights);
 }
 
 static int string_describe(struct bslice_handle *handle,
 			   struct bslice_query_args *info)
 {
 	struct bslice_string *string = handle->string;
+	struct bslice_header header = string_header(handle);
 	struct bs_utf8_facts facts;
 	int err;
 
+	bslice_header_describe(&header, info);
 	info->id = string->id;
 	info->state = bslice_string_state(string);
 	if (info->flags & BSLICE_QUERY_NO_FACTS)
@@ -63,14 +80,16 @@ static void string_show(struct bslice_handle *handle, struct seq_file *seq)
 static int string_get_bytes(struct bslice_handle *handle, u64 offset, u64 len,
 			    bool writer, struct bslice_operand *operand)
 {
+	struct bslice_header header = string_header(handle);
 	int err;
 
 	if (writer)
 		return -EBADFD;
-	err = bslice_window_get(handle, offset, len, false, operand);
+	*operand = (struct bslice_operand){ .rights = handle->rights };
+	err = bslice_header_span(&header, offset, len, &operand->range);
 	if (err)
 		return err;
-	operand->rights = handle->header.rights;
+	bslice_array_get(header.array, false);
 	operand->string = bslice_string_get(handle->string);
 	if (operand->string->is_short)
 		operand->range.flat = operand->string->bytes;
@@ -83,6 +102,7 @@ static const struct bslice_handle_ops string_ops = {
 	.fops = &bslice_string_fops,
 	.bytes_ready = bslice_handle_bytes_after,
 	.release = string_release,
+	.header = string_header,
 	.derive = string_derive,
 	.describe = string_describe,
 	.show = string_show,
@@ -99,17 +119,9 @@ struct bslice_handle *bslice_string_handle_alloc(void)
 void bslice_string_handle_fill(struct bslice_handle *handle,
 			       struct bslice_string *string, u32 rights)
 {
-	struct bslice_range range = bslice_string_range(string);
-	struct bslice_header header = {
-		.array = range.array,
-		.offset = range.offset,
-		.len = range.len,
-		.cap = range.len,
-		.rights = rights & BSLICE_RIGHT_EDGES,
-	};
-
 	handle->string = string;
-	bslice_handle_set(handle, &header);
+	handle->rights = rights & BSLICE_RIGHT_EDGES;
+	bslice_handle_update_inode(handle);
 }
 
 /* Uses up the reference to @string, or passes on its ERR_PTR(). */

@@ -228,10 +228,9 @@ static void table_release(struct bslice_handle *handle)
 }
 
 static struct bslice_handle *table_derive(struct bslice_handle *handle,
-					  const struct bslice_header *header)
+					  const struct bslice_cut *cut)
 {
-	struct bslice_handle *copy = bslice_handle_alloc(handle->ops,
-							 header->rights);
+	struct bslice_handle *copy = bslice_handle_copy(handle, cut);
 
 	if (IS_ERR(copy))
 		return copy;

@@ -31,6 +31,23 @@ int bslice_operand_snapshot(struct bslice_operand *operand)
 	return err;
 }
 
+/*
+ * For a caller whose copy, with page faults disabled, found a page of @parts absent.
+ * It holds no lock now, and tries again if this returns 0. *@tries starts at 0.
+ */
+int bslice_operands_fetch(struct bslice_operand *parts, size_t count,
+			  unsigned int *tries)
+{
+	unsigned int try = (*tries)++;
+	int err = try < 2 ? 0 : -EFAULT;
+
+	/* A source that does not stay in memory all at once might never do so. */
+	for (; count && !err; count--, parts++)
+		err = try ? bslice_operand_snapshot(parts) :
+			    bslice_range_fault_in(&parts->range);
+	return err;
+}
+
 int bslice_operand_facts(const struct bslice_operand *operand,
 			 struct bs_utf8_facts *facts)
 {

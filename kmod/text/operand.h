@@ -47,6 +47,8 @@ bslice_whole_string(const struct bslice_operand *operand)
 
 void bslice_operand_put(struct bslice_operand *operand);
 int bslice_operand_snapshot(struct bslice_operand *operand);
+int bslice_operands_fetch(struct bslice_operand *parts, size_t count,
+			  unsigned int *tries);
 int bslice_operand_copy_scanned(struct bs_utf8_scan *scan,
 				const struct bslice_range *dst, u64 pos,
 				const struct bslice_operand *src);

@@ -85,6 +85,24 @@ TEST_F(bslice, one_release_lets_a_blocked_sender_go_on)
 	EXPECT_EQ(BSLICE_NONE, rx.cursor->notify_at);
 }
 
+TEST_F(bslice, looking_at_a_channel_wakes_no_sender)
+{
+	char path[64], info[512];
+	int epoll;
+
+	open_channel();
+	fill_channel(tx, SIXTEENTH);
+	epoll = edge_watch(tx, EPOLLOUT);
+	ASSERT_EQ(0, receive(&rx, BSLICE_NOWAIT));
+	rx.cursor->released = rx.cursor->received;
+	sprintf(path, "/proc/self/fdinfo/%d", rx.fd);
+	ASSERT_LT(0, read_text(path, info, sizeof(info)));
+	EXPECT_NE(NULL, strstr(info, "bslice-queued:\t61440\n"));
+	EXPECT_EQ(0, next_edge(epoll));
+	ASSERT_EQ(0, bs_notify(rx.fd));
+	EXPECT_EQ(EPOLLOUT, next_edge(epoll));
+}
+
 TEST_F(bslice, a_sleeping_receiver_is_woken_by_a_message_and_by_the_end)
 {
 	pid_t child;

@@ -8,16 +8,18 @@
 #include "pressure.h"
 
 #include <sys/resource.h>
+#include <sys/swap.h>
 #include <time.h>
 
 #define CGROUP "/sys/fs/cgroup/bslice-neighbours/"
 #define TOTAL_LIMIT BS_PARAMETERS "total_limit"
 #define USER_LIMIT BS_PARAMETERS "user_limit"
+#define SWAPPINESS "/proc/sys/vm/swappiness"
 #define TIME_LIMIT (4 * 60 * 60)
 
 FIXTURE(host) {
 	struct counters before;
-	int64_t user_limit, total_limit;
+	int64_t user_limit, total_limit, swappiness;
 };
 
 FIXTURE_SETUP(host)
@@ -25,12 +27,17 @@ FIXTURE_SETUP(host)
 	fixture_begin(_metadata, &self->before);
 	self->user_limit = read_number(USER_LIMIT);
 	self->total_limit = read_number(TOTAL_LIMIT);
+	self->swappiness = read_number(SWAPPINESS);
 	ASSERT_EQ(0, mkdir(CGROUP, 0755));
 }
 
 FIXTURE_TEARDOWN_PARENT(host)
 {
 	EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
+	swapoff(getenv("BSLICE_DISK"));
+	EXPECT_EQ(0, write_number(SWAPPINESS, self->swappiness));
+	rmdir(CGROUP "cache");
+	rmdir(CGROUP "child");
 	EXPECT_EQ(0, rmdir(CGROUP));
 	EXPECT_EQ(0, write_number(USER_LIMIT, self->user_limit));
 	if (read_number(TOTAL_LIMIT) != self->total_limit)
@@ -42,6 +49,51 @@ static void confine(int64_t bytes)
 {
 	MUST(write_number(CGROUP "memory.max", bytes));
 	MUST(write_text(CGROUP "cgroup.procs", "0"));
+}
+
+static void enter(const char *child)
+{
+	char path[128];
+
+	MUST(write_text(CGROUP "cgroup.subtree_control", "+memory"));
+	sprintf(path, CGROUP "%s", child);
+	MUST(sys(mkdir(path, 0755)));
+	MUST(write_text(strcat(path, "/cgroup.procs"), "0"));
+}
+
+/* The cache lasts as long as the descriptor, which is left open. */
+static void fill_cache(int mebibytes)
+{
+	int disk = MUST(sys(open(getenv("BSLICE_DISK"), O_RDONLY)));
+	char *buf = scratch(MIB);
+
+	while (mebibytes--)
+		MUST(read(disk, buf, MIB) == MIB ? 0 : -EIO);
+}
+
+static void start_swap(int swappiness)
+{
+	int disk = MUST(sys(open(getenv("BSLICE_DISK"), O_WRONLY | O_SYNC)));
+	uint32_t version_and_size[] = { 1, 64 * MIB / PAGE - 1, 0 };
+
+	MUST(sys(
+		pwrite(disk, version_and_size, sizeof(version_and_size), KIB)));
+	MUST(sys(pwrite(disk, "SWAPSPACE2", 10, PAGE - 10)));
+	close(disk);
+	MUST(sys(swapon(getenv("BSLICE_DISK"), 0)));
+	MUST(write_number(SWAPPINESS, swappiness));
+}
+
+/* Allocates until it is refused, and lets a neighbour touch 2 MiB. Returns the MiB. */
+static int take_all(void)
+{
+	int made = 0, fd;
+
+	while ((fd = bs_make(dev, 0, MIB)) >= 0)
+		made++;
+	MUST(fd == -ENOMEM ? 0 : fd);
+	memset(scratch(2 * MIB), 1, 2 * MIB);
+	return made;
 }
 
 TEST_F(host, a_request_past_the_cgroup_takes_nothing)
@@ -62,13 +114,9 @@ TEST_F(host, a_request_past_the_cgroup_takes_nothing)
 TEST_F(host, the_limit_of_a_parent_cgroup_counts)
 {
 	ASSERT_EQ(0, write_number(CGROUP "memory.max", 16 * MIB));
-	ASSERT_EQ(0, write_text(CGROUP "cgroup.subtree_control", "+memory"));
-	ASSERT_EQ(0, mkdir(CGROUP "child", 0755));
-	ASSERT_EQ(0, write_text(CGROUP "child/cgroup.procs", "0"));
+	enter("child");
 	EXPECT_EQ(-ENOMEM, bs_make(dev, 0, 16 * MIB));
 	EXPECT_GT(4 * MIB, read_number(CGROUP "memory.peak"));
-	ASSERT_EQ(0, write_text(CGROUP "../cgroup.procs", "0"));
-	EXPECT_EQ(0, rmdir(CGROUP "child"));
 }
 
 TEST_F(host, a_request_past_the_machine_takes_nothing)
@@ -85,13 +133,57 @@ TEST_F(host, a_request_past_the_machine_takes_nothing)
 
 TEST_F(host, page_cache_gives_way)
 {
-	int disk = MUST(sys(open(getenv("BSLICE_DISK"), O_RDONLY)));
-	char *buf = scratch(MIB);
-
 	confine(24 * MIB);
-	for (int i = 0; i < 30; i++)
-		ASSERT_EQ(MIB, read(disk, buf, MIB));
+	fill_cache(30);
 	ASSERT_LT(20 * MIB, read_number(CGROUP "memory.current"));
+	EXPECT_LE(0, bs_make(dev, 0, 16 * MIB));
+}
+
+TEST_F(host, protected_cache_is_no_part_of_the_margin)
+{
+	pid_t bystander;
+
+	ASSERT_EQ(0, write_number(CGROUP "memory.max", 64 * MIB));
+	enter("cache");
+	ASSERT_EQ(0, write_number(CGROUP "cache/memory.min", 40 * MIB));
+	/* An empty cgroup would not be protected. */
+	bystander = start_bystander(PAGE);
+	fill_cache(32);
+	enter("child");
+	EXPECT_LE(16, take_all());
+	EXPECT_TRUE(has_survived(bystander));
+}
+
+TEST_F(host, protected_cache_is_no_part_of_the_machines_margin)
+{
+	int64_t margin = read_field("/proc/meminfo", "MemTotal:") * KIB / 16;
+
+	ASSERT_EQ(0, write_text(USER_LIMIT, "1T"));
+	ASSERT_EQ(0, write_text(TOTAL_LIMIT, "1T"));
+	ASSERT_EQ(0, write_number(CGROUP "memory.min", 64 * MIB));
+	ASSERT_EQ(0, write_text(CGROUP "cgroup.procs", "0"));
+	fill_cache(60);
+	margin = margin < 64 * MIB ? margin : 64 * MIB;
+	EXPECT_EQ(-ENOMEM,
+		  bs_make(dev, 0,
+			  read_field("/proc/meminfo", "MemAvailable:") * KIB -
+				  margin - 30 * MIB));
+	EXPECT_GT(80 * MIB, read_number(CGROUP "memory.peak"));
+}
+
+TEST_F(host, swap_that_reclaim_will_not_use_is_no_part_of_the_margin)
+{
+	start_swap(0);
+	confine(64 * MIB);
+	memset(scratch(32 * MIB), 1, 32 * MIB);
+	EXPECT_LE(16, take_all());
+}
+
+TEST_F(host, memory_that_can_be_swapped_gives_way)
+{
+	start_swap(100);
+	confine(32 * MIB);
+	memset(scratch(20 * MIB), 1, 20 * MIB);
 	EXPECT_LE(0, bs_make(dev, 0, 16 * MIB));
 }
 

@@ -263,3 +263,26 @@ LINEAR(intern_many_immortal, 1000)
 {
 	intern_many(n, BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_NO_FD);
 }
+
+#define CGROUP "/sys/fs/cgroup/bslice-scaling/"
+
+/* The disk's cache fills a cgroup that has @n children. */
+FLAT(string_in_a_full_cgroup, 20)
+{
+	int disk = SYS(open(getenv("BSLICE_DISK"), O_RDONLY));
+	char *buf = memory(MIB), path[64];
+
+	mkdir(CGROUP, 0755);
+	MUST(write_number(CGROUP "memory.max", 32 * MIB));
+	MUST(write_text(CGROUP "cgroup.subtree_control", "+memory"));
+	for (size_t i = 0; i < n; i++) {
+		sprintf(path, CGROUP "%zu", i);
+		mkdir(path, 0755);
+	}
+	MUST(write_text(CGROUP "0/cgroup.procs", "0"));
+	while (SYS(read(disk, buf, MIB)))
+		;
+	start();
+	for (int i = 0; i < 2000; i++)
+		SYS(close(MUST(bs_string(dev, span_str("hello")))));
+}

@@ -151,8 +151,9 @@
  * module parameter user_limit; and to the machine, whose limit is total_limit. A
  * request that would pass one of these is refused before it takes memory. So is
  * one that would leave the cgroup or the machine less than a margin of free and
- * reclaimable memory: a sixteenth of its size, but from 512 KiB to 64 MiB. Pages
- * that only a pipe, a socket or I/O still holds count against the cgroup alone.
+ * reclaimable memory: a sixteenth of the machine's size, or of the smallest limit
+ * above the caller, but from 512 KiB to 64 MiB. Pages that only a pipe, a socket or
+ * I/O still holds count against the cgroup alone.
  *
  * Any call may give the errors below; each call lists its others.
  *

@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sharing out a ring's room among senders, in the order in which they asked.
+ *
+ * Room is granted to the first waiting ticket, and then kept for it. A ticket whose
+ * holder never comes back must not stop the channel, so the order is waived while the
+ * receiver has nothing to receive: then everyone whose message fits may try, and the
+ * first to come evicts the absent holders before it.
+ */
+#include <linux/sched.h>
+
+#include "channel/queue.h"
+
+static u64 free_room(struct bslice_ring *ring)
+{
+	return ring->tail + ring->capacity - READ_ONCE(ring->head);
+}
+
+/* A sender that has been granted room will send soon, so the receiver will not stay idle. */
+static bool order_is_waived(struct bslice_ring *ring)
+{
+	u64 head = READ_ONCE(ring->head);
+
+	return !ring->granted_tasks &&
+	       (ring->tail == head ||
+		READ_ONCE(ring->cursor->received) == head);
+}
+
+/* With no key, since io_uring would report that without polling again. */
+static void wake_pollers(struct bslice_ticket *ticket)
+{
+	if (!ticket->task)
+		wake_up_interruptible(&ticket->pollers);
+}
+
+static void make_ready(struct bslice_ticket *ticket)
+{
+	if (ticket->ready)
+		return;
+	list_del_init(&ticket->unready_node);
+	WRITE_ONCE(ticket->ready, true);
+	if (ticket->task)
+		wake_up_process(ticket->task);
+	wake_pollers(ticket);
+}
+
+static void grant_ticket(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	list_move_tail(&ticket->node, &ring->granted);
+	ring->promised += ticket->size;
+	ring->granted_tasks += !!ticket->task;
+	ticket->granted = true;
+	make_ready(ticket);
+}
+
+/* Makes a queued ticket wait again. If it was granted, it is first in line. */
+static void recall_ticket(struct bslice_ring *ring,
+			  struct bslice_ticket *ticket)
+{
+	if (ticket->granted) {
+		list_move(&ticket->node, &ring->waiting);
+		ring->promised -= ticket->size;
+		ring->granted_tasks -= !!ticket->task;
+		ticket->granted = false;
+	}
+	list_move_tail(&ticket->unready_node, &ring->unready);
+	WRITE_ONCE(ticket->ready, false);
+}
+
+static void dequeue_ticket(struct bslice_ring *ring,
+			   struct bslice_ticket *ticket)
+{
+	recall_ticket(ring, ticket);
+	list_del_init(&ticket->unready_node);
+	list_del_init(&ticket->node);
+	WRITE_ONCE(ring->reserved, ring->reserved - ticket->size);
+}
+
+/* A ticket that is queued keeps its place. */
+static void enqueue_ticket(struct bslice_ring *ring,
+			   struct bslice_ticket *ticket, u64 size)
+{
+	u64 others = ring->reserved;
+
+	if (bslice_ticket_queued(ticket))
+		others -= ticket->size;
+	else
+		list_add_tail(&ticket->node, &ring->waiting);
+	recall_ticket(ring, ticket);
+	WRITE_ONCE(ring->reserved, others + size);
+	ticket->size = size;
+}
+
+/* Acts on a release that has reached @least. One past the head is ignored. */
+static bool advance_tail(struct bslice_ring *ring, u64 least)
+{
+	/* Barrier B. */
+	u64 released = smp_load_acquire(&ring->cursor->released);
+
+	if (released < least || released <= ring->tail ||
+	    released > READ_ONCE(ring->head))
+		return false;
+	/* Barrier B, passed on to bslice_ring_has_room(). */
+	smp_store_release(&ring->tail, released);
+	return true;
+}
+
+/* Grants what fits in @room. Returns the bytes that the next ticket lacks, if any. */
+static u64 grant_in_order(struct bslice_ring *ring, u64 room)
+{
+	struct bslice_ticket *ticket, *next;
+
+	list_for_each_entry_safe(ticket, next, &ring->waiting, node) {
+		if (ring->promised + ticket->size > room)
+			return ring->promised + ticket->size - room;
+		grant_ticket(ring, ticket);
+	}
+	return BSLICE_NONE;
+}
+
+/* Wakes all that would fit in @room alone. Returns the least that another lacks. */
+static u64 invite_all(struct bslice_ring *ring, u64 room)
+{
+	struct bslice_ticket *ticket, *next;
+	u64 lack = BSLICE_NONE;
+
+	list_for_each_entry_safe(ticket, next, &ring->unready, unready_node) {
+		if (ticket->size <= room)
+			make_ready(ticket);
+		else
+			lack = min(lack, ticket->size - room);
+	}
+	return lack;
+}
+
+/* Wakes the tickets that may try. Returns the release that could wake another. */
+static u64 review_tickets(struct bslice_ring *ring)
+{
+	u64 room = free_room(ring), lack = grant_in_order(ring, room);
+
+	if (!list_empty(&ring->unready) && order_is_waived(ring))
+		lack = min(lack, invite_all(ring, room));
+	if (list_empty(&ring->unready))
+		return BSLICE_NONE;
+	/* A release of everything makes the receiver idle. */
+	return ring->tail + min(lack, ring->capacity - room);
+}
+
+static void update_locked(struct bslice_ring *ring)
+{
+	u64 next;
+
+	lockdep_assert_held(&ring->lock);
+	advance_tail(ring, 0);
+	next = review_tickets(ring);
+	WRITE_ONCE(ring->cursor->notify_at, min(next, ring->drop_at));
+	if (next == BSLICE_NONE)
+		return;
+	/* Barrier D. */
+	smp_mb();
+	if (!advance_tail(ring, next))
+		return;
+	/*
+	 * The receiver passed the mark before it could see it, and a hostile one
+	 * could do so again and again. A mark at the tail cannot be missed.
+	 */
+	WRITE_ONCE(ring->cursor->notify_at, ring->tail);
+	/* Barrier D. */
+	smp_mb();
+	advance_tail(ring, 0);
+	review_tickets(ring);
+}
+
+/* Acts on what the receiver has received and released. */
+void bslice_ring_update(struct bslice_ring *ring)
+{
+	spin_lock(&ring->lock);
+	if (!ring->closed)
+		update_locked(ring);
+	spin_unlock(&ring->lock);
+}
+
+void bslice_ring_set_drop_at(struct bslice_ring *ring, u64 position)
+{
+	spin_lock(&ring->lock);
+	ring->drop_at = position;
+	if (!ring->closed)
+		update_locked(ring);
+	spin_unlock(&ring->lock);
+}
+
+/* The caller holds the send lock. */
+void bslice_ring_close(struct bslice_ring *ring)
+{
+	struct bslice_ticket *ticket;
+
+	spin_lock(&ring->lock);
+	ring->closed = true;
+	while (!list_empty(&ring->unready)) {
+		make_ready(list_first_entry(
+			&ring->unready, struct bslice_ticket, unready_node));
+		cond_resched_lock(&ring->lock);
+	}
+	while (!list_empty(&ring->polled)) {
+		ticket = list_first_entry(&ring->polled, struct bslice_ticket,
+					  polled_node);
+		list_del_init(&ticket->polled_node);
+		wake_up_interruptible_all(&ticket->pollers);
+		cond_resched_lock(&ring->lock);
+	}
+	spin_unlock(&ring->lock);
+}
+
+/* Drops the tickets before @last whose holders were told of room, and have not come. */
+static void evict_absent(struct bslice_ring *ring, struct list_head *list,
+			 struct bslice_ticket *last)
+{
+	struct bslice_ticket *ticket, *next;
+
+	list_for_each_entry_safe(ticket, next, list, node) {
+		if (ticket == last)
+			break;
+		if (ticket->ready && !ticket->task)
+			dequeue_ticket(ring, ticket);
+	}
+}
+
+/*
+ * Queues @ticket for @size bytes. Returns 0 if they may be used, which holds for as
+ * long as the caller holds the send lock, or else -EAGAIN or -EPIPE.
+ */
+int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
+		      u64 size)
+{
+	int err = -EPIPE;
+
+	spin_lock(&ring->lock);
+	if (!ring->closed) {
+		enqueue_ticket(ring, ticket, size);
+		update_locked(ring);
+		err = ticket->ready ? 0 : -EAGAIN;
+	}
+	if (!err && !ticket->granted) {
+		evict_absent(ring, &ring->granted, NULL);
+		evict_absent(ring, &ring->waiting, ticket);
+	}
+	spin_unlock(&ring->lock);
+	return err;
+}
+
+/* Whether a message of @size bytes would be admitted with no grant. */
+static bool needs_no_grant(struct bslice_ring *ring, u64 size)
+{
+	return free_room(ring) >=
+	       size + (order_is_waived(ring) ? 0 : ring->reserved);
+}
+
+/* A poller that finds room must not be woken, which would be another edge for epoll. */
+static bool poll_locked(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	list_move(&ticket->polled_node, &ring->polled);
+	update_locked(ring);
+	if (ticket->granted || needs_no_grant(ring, ticket->size))
+		return true;
+	enqueue_ticket(ring, ticket, ticket->size);
+	update_locked(ring);
+	return ticket->ready;
+}
+
+/* A poller that finds no room stays in the queue, so that it is woken. */
+__poll_t bslice_ring_poll_room(struct bslice_ring *ring,
+			       struct bslice_ticket *ticket)
+{
+	__poll_t events = EPOLLERR | EPOLLOUT | EPOLLWRNORM;
+
+	spin_lock(&ring->lock);
+	if (!ring->closed)
+		events = poll_locked(ring, ticket) ? EPOLLOUT | EPOLLWRNORM : 0;
+	spin_unlock(&ring->lock);
+	return events;
+}
+
+/* Takes @ticket out of the queue, and passes its room on. */
+void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	spin_lock(&ring->lock);
+	if (bslice_ticket_queued(ticket)) {
+		dequeue_ticket(ring, ticket);
+		/* Another holder of the handle may be polling, and has to queue again. */
+		wake_pollers(ticket);
+		if (!ring->closed)
+			update_locked(ring);
+	}
+	ticket->size = BSLICE_RECORD_SIZE;
+	spin_unlock(&ring->lock);
+}
+
+/* For a handle's ticket that is about to be freed. */
+void bslice_ring_forget(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	bslice_ring_leave(ring, ticket);
+	spin_lock(&ring->lock);
+	list_del(&ticket->polled_node);
+	spin_unlock(&ring->lock);
+}
+
+/* Gives the place of @from to @to, unless that has a place already. */
+void bslice_ring_hand_over(struct bslice_ring *ring, struct bslice_ticket *from,
+			   struct bslice_ticket *to)
+{
+	spin_lock(&ring->lock);
+	if (!ring->closed && bslice_ticket_queued(from) &&
+	    !bslice_ticket_queued(to)) {
+		recall_ticket(ring, from);
+		list_replace_init(&from->node, &to->node);
+		list_replace_init(&from->unready_node, &to->unready_node);
+		to->size = from->size;
+		/* As in bslice_ring_leave(). */
+		wake_pollers(from);
+		update_locked(ring);
+	}
+	spin_unlock(&ring->lock);
+}
