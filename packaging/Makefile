@@ -45,7 +45,7 @@ install: userspace man ## the library, the CLI and the manual; PREFIX=, DESTDIR=
 		userspace/lib/bslice.pc.in | install -D -m 644 /dev/stdin $(PC_FILE)
 	$(refresh_libraries)
 
-uninstall: ## undo install
+uninstall:
 	$(call remove_files,$(USER_FILES))
 	rm -f $(DESTDIR)$(BINDIR)/bslice $(PC_FILE)
 	rm -f $(DESTDIR)$(LIBDIR)/$(LIBBSLICE_SONAME) $(DESTDIR)$(LIBDIR)/libbslice.so
@@ -66,7 +66,7 @@ system-install:
 	$(call if_live,-udevadm control --reload)
 
 # Kbuild skips depmod where the headers come without a System.map.
-modules_install: module system-install ## the module, for KDIR's kernel only
+modules_install: module system-install
 	+$(KBUILD) modules_install $(DESTDIR:%=INSTALL_MOD_PATH=%)
 	$(call if_live,depmod $(KERNEL_RELEASE))
 
@@ -78,7 +78,7 @@ dkms-sources:
 dkms-install: dkms-sources system-install ## the module, rebuilt for every new kernel
 	$(call if_live,dkms install bslice/$(VERSION))
 
-dkms-uninstall: ## undo dkms-install
+dkms-uninstall:
 	$(call if_live,dkms remove --all bslice/$(VERSION))
 	rm -rf $(DESTDIR)$(DKMS_DIR)
 	$(call remove_files,$(SYSTEM_FILES))
@@ -95,9 +95,9 @@ deb: ## Debian packages, in build/deb
 		dpkg-buildpackage --build=binary --no-sign
 	lintian --fail-on error $(O)/deb/*.changes
 
-# test-install upgrades from the last release's packages.
-$(RELEASE)/.packaged: $(RELEASE)/.unpacked
-	$(MAKE) -C $(RELEASE) O=build deb
+# test-install upgrades from the packages of release 0.1.0.
+$(O)/compat/b3ad7e5/.packaged: $(O)/compat/b3ad7e5/.unpacked
+	$(MAKE) -C $(@D) O=build deb
 	@touch $@
 
-test-install: $(RELEASE)/.packaged
+test-install: $(O)/compat/b3ad7e5/.packaged

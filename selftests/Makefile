@@ -28,11 +28,12 @@ $(HARNESS): selftests/Makefile
 	@mkdir -p $(@D)
 	from=$$(selftests/vm/kernel-source 6.12)/tools/testing/selftests && \
 	cp $$from/kselftest.h $(@D) && \
-	sed -E -e '/define TEST_TIMEOUT_DEFAULT/s/30/180/' \
+	sed -E -e 's/^#define (TEST_TIMEOUT_DEFAULT) 30/#ifndef \1\n#define \1 180\n#endif/' \
 		-e 's/^(void __|struct (.*__active_test;|__fixture_metadata \{))/static &/' \
 		$$from/$(@F) >$@
 
-$(SELFTEST_OBJECTS): $(O)/%.o: %.c | $(HARNESS)
+$(SELFTEST_OBJECTS) $(NATIVE_TESTS:=.o): | $(HARNESS)
+$(SELFTEST_OBJECTS): $(O)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) -Wall $(SELFTEST_CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -1,44 +1,54 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Checks that what was built against the release still works. The release's own
-# tests stand in for users' programs. They are compiled with its headers and
-# linked with its libbslice.so, but load today's when they run.
+# Checks that what was built against a release still works. Each release's own
+# tests stand in for users' programs, and are called RELEASE/TEST here.
 
-RELEASE_COMMIT := b3ad7e5
-RELEASE := $(O)/compat/release
-RELEASE_MAKE = $(MAKE) -C $(RELEASE) O=build CFLAGS=-O1
-RELEASE_TESTS = $(call selected,$(filter-out %_scale_test %_debug_test, \
-	$(basename $(wildcard $(RELEASE)/selftests/*_test.c))) fuzz_test)
-release_objects = $(patsubst $(RELEASE)/%.c,build/%.o,$(wildcard $(RELEASE)/selftests/$(1)))
+RELEASES := b3ad7e5 1a4117f
+COMPAT := $(O)/compat
 
-$(RELEASE)/.unpacked:
-	@git cat-file -e $(RELEASE_COMMIT) || \
+# Today's tests have nearly the same cases as these, so only test-all runs them:
+# the slow ones, and those of the older release that the newer has too.
+COMPAT_LATER ?= b3ad7e5/% $(addprefix 1a4117f/,%_race_test %_oracle_test fuzz_test \
+	memfd_% neighbour_% unload_% examples_% manual_% interop_%)
+COMPAT_ALWAYS := b3ad7e5/abi_test b3ad7e5/lib_%
+
+tests_of = $(addprefix $(1)/,$(call selected,$(patsubst %.c,%, \
+	$(filter-out $(COMPAT)/$(1)/selftests/native/% $(COMPAT)/$(1)/selftests/compat/%, \
+		$(wildcard $(addprefix $(COMPAT)/$(1)/selftests/,*_test.c */*_test.c */*_test.sh))))))
+RELEASED = $(filter-out %_scale_test %_debug_test \
+	$(shell awk '$$2 == "*" { print $$1 }' selftests/compat/left-out), \
+	$(foreach release,$(RELEASES),$(call tests_of,$(release))))
+COMPAT_TESTS = $(filter $(COMPAT_ALWAYS),$(RELEASED)) \
+	$(filter-out $(COMPAT_ALWAYS) $(if $(TESTS),,$(COMPAT_LATER)),$(RELEASED))
+
+$(COMPAT)/%/.unpacked:
+	@git cat-file -e $* || \
 		{ echo 'This needs the history: try "git fetch --unshallow".' >&2; exit 1; }
 	@mkdir -p $(@D)
-	git archive $(RELEASE_COMMIT) | tar -x -C $(@D)
+	git archive $* | tar -x -C $(@D)
 	@touch $@
 
-# The release's rules link statically, so its tests are linked here.
-$(O)/compat/%_test: OBJECTS = $(call release_objects,$(if $(filter fuzz,$*),fuzz/*,$*_test).c)
-$(O)/compat/%_test: | release-files
-	+$(RELEASE_MAKE) $(OBJECTS)
-	$(CC) -pthread -o $@ $(OBJECTS:%=$(RELEASE)/%) -L$(RELEASE)/build/lib -lbslice
+# The releases link statically, and their commands and packages stay so, as shipped.
+# Their C tests get libbslice.so ahead of the archive, and load today's when they run.
+# lib_memory_test cannot, since it wraps the library's calls at link time.
+$(RELEASES:%=compat-%): CHOSEN = $(notdir $(filter $*/%,$(COMPAT_TESTS)))
+$(RELEASES:%=compat-%): RELEASE_MAKE = $(MAKE) -C $(COMPAT)/$* O=build CFLAGS=-O1 \
+	GO_CACHE=$(GO_CACHE) TEST_SCRIPTS='$(filter %.sh,$(CHOSEN))'
+$(RELEASES:%=compat-%): compat-%:
+	+$(RELEASE_MAKE) KDIR=$$(selftests/vm/kernel 6.12)/build module test-inputs \
+		TEST_PROGRAMS='$(filter lib_memory_test,$(CHOSEN))'
+	+$(RELEASE_MAKE) selftests TEST_PROGRAMS='$(filter-out %.sh,$(CHOSEN))' \
+		LDFLAGS='-Wl,--no-as-needed build/lib/libbslice.so'
 
 $(O)/selftests/older_module_test: $(call objects_in,selftests/compat) $(SUPPORT) $(LIBBSLICE_SO)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
-.PHONY: release-files compat-build run-compat test-compat
-release-files:
-	+$(RELEASE_MAKE) KDIR=$$(selftests/vm/kernel 6.12)/build \
-		module userspace oracles build/selftests/include/kselftest_harness.h
-
-compat-build: $(RELEASE_TESTS:%=$(O)/compat/%) $(O)/selftests/older_module_test
-
+.PHONY: $(RELEASES:%=compat-%) run-compat test-compat
 run-compat:
-	@$(RUNNER) --guest '6.12 old-programs old-module' \
-		$(RELEASE_TESTS) $(call selected,older_module_test)
+	@$(RUNNER) $(RUNNER_FLAGS) --guest '6.12 $(or $(PASSES),old-programs $(RELEASES:%=module-%))' \
+		$(COMPAT_TESTS) $(call selected,older_module_test)
 
 # Make has to start again to see the files that were unpacked.
-test-compat: $(RELEASE)/.unpacked ## the release's programs and module with today's
+test-compat: $(RELEASES:%=$(COMPAT)/%/.unpacked)
 	@selftests/vm/setup vm test
-	@$(MAKE) -s $(JOBS) compat-build
+	@$(MAKE) -s $(JOBS) $(RELEASES:%=compat-%) $(O)/selftests/older_module_test
 	@$(MAKE) run-compat

@@ -4,8 +4,6 @@
 
 # shellcheck source=../support/tap.sh
 . selftests/support/tap.sh
-# shellcheck source=go_tap.sh
-. "$top/selftests/go/go_tap.sh"
 
 built=$BSLICE_BUILD/selftests/go
 

@@ -4,8 +4,6 @@
 
 # shellcheck source=../support/tap.sh
 . selftests/support/tap.sh
-# shellcheck source=../go/go_tap.sh
-. "$top/selftests/go/go_tap.sh"
 
 export PYTHON_PEER=$top/selftests/interop/peer.py
 go_tests interop "$BSLICE_BUILD/selftests/interop/driver"

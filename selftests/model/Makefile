@@ -10,7 +10,7 @@ $(MODEL)/pan: $(wildcard selftests/model/*.pml)
 		$(CC) -O1 -w -DSAFETY -DMEMLIM=1024 -o pan pan.c
 
 .PHONY: test-model
-test-model: ## search a model of the channel's protocol for lost wake-ups
+test-model:
 	@selftests/vm/setup test
 	@$(MAKE) -s $(MODEL)/pan
 	@cd $(MODEL) && $(abspath selftests/model/check) ./pan

@@ -50,6 +50,8 @@ $(NATIVE)/verdict_emulated.o: selftests/native/verdict.c
 
 NATIVE_TESTS := $(patsubst selftests/%.c,$(O)/%,$(wildcard selftests/native/*_test.c))
 
+# These sweeps can take long under emulation, so they get no time limit.
+$(NATIVE_TESTS:=.o): NATIVE_CFLAGS += -D_GNU_SOURCE -DTEST_TIMEOUT_DEFAULT=0 -isystem $(dir $(HARNESS))
 $(NATIVE_TESTS): %: %.o $(NATIVE)/support.o $(NATIVE)/inputs.o $(NATIVE_EMULATED) $(UTF8_A)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $(UTF8_A)
 
@@ -70,7 +72,7 @@ $(O)/oracle/python-%.bin: selftests/native/answers.py
 
 NATIVE_SANITIZED := $(O)/native/sanitized/native/fuzz_test
 
-.PHONY: $(NATIVE_SANITIZED) test-native test-native-arm64 run-native
+.PHONY: $(NATIVE_SANITIZED) test-native test-native-arm64 test-native-s390x run-native
 # SIMDe stays as it is: UBSan finds faults in it, and it would be slow to build.
 $(NATIVE_SANITIZED): $(NATIVE_EMULATED)
 	+$(MAKE) O=$(O)/native/sanitized $@ NATIVE_EMULATED=$(NATIVE_EMULATED) \
@@ -81,14 +83,17 @@ $(NATIVE_SANITIZED): $(NATIVE_EMULATED)
 run_native = status=0; for test in $^; do \
 	echo "\# $$test"; $(NATIVE_EMULATOR) $$test || status=1; done; exit $$status
 
-test-native: $(NATIVE_TESTS) $(NATIVE_SANITIZED) ## test the text routines on the host
+test-native: $(NATIVE_TESTS) $(NATIVE_SANITIZED)
 	@$(run_native)
 
 run-native: $(NATIVE_TESTS)
 	@$(run_native)
 
-test-native-arm64: ## test the NEON text routines under qemu-aarch64
-	+$(MAKE) O=$(O)/native/arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
-		LDFLAGS=-static NATIVE_EMULATOR=qemu-aarch64 run-native
+test-native-arm64: CPU = aarch64
+test-native-s390x: CPU = s390x
+test-native-arm64 test-native-s390x: test-native-%:
+	@selftests/vm/setup test $*
+	+$(MAKE) O=$(O)/native/$* CC=$(CPU)-linux-gnu-gcc AR=$(CPU)-linux-gnu-ar \
+		LDFLAGS=-static NATIVE_EMULATOR=qemu-$(CPU) run-native
 
 -include $(wildcard $(NATIVE)/*.d $(NATIVE)/utf8/*.d)

@@ -5,6 +5,8 @@
 
 #include "support.h"
 
+#include "kselftest_harness.h"
+
 /* A chunk's first vector, a block, and a last vector and a half, for AVX-512. */
 #define LONG_TEXT (64 + 512 + 96)
 #define SHORT_TEXT 72
@@ -51,13 +53,13 @@ static void scan_short_inputs(const struct bs_utf8_ops *ops)
 	}
 }
 
-static void short_inputs(void)
+TEST(every_short_input)
 {
 	for (size_t i = nr_impls > 1; i < nr_impls; i++)
 		scan_short_inputs(impls[i]);
 }
 
-static void short_inputs_bytewise(void)
+TEST(every_short_input_a_byte_at_a_time)
 {
 	for (size_t i = 0; i < NR_SHORT_INPUTS; i++) {
 		struct input input = short_input(i);
@@ -88,7 +90,7 @@ static void scan_boundary_inputs(const struct bs_utf8_ops *ops)
 	}
 }
 
-static void boundary_inputs(void)
+TEST(boundary_inputs_at_every_offset)
 {
 	for (size_t i = nr_impls > 1; i < nr_impls; i++)
 		scan_boundary_inputs(impls[i]);
@@ -110,7 +112,7 @@ static void expect_cut(struct bs_utf8_facts want, size_t len, size_t cut)
 	}
 }
 
-static void boundary_inputs_cut(void)
+TEST(boundary_inputs_across_two_chunks)
 {
 	for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++) {
 		struct input input = boundary_input(i);
@@ -125,7 +127,7 @@ static void boundary_inputs_cut(void)
 }
 
 /* The cut-off inputs are the proper prefixes of the encodings, and no others. */
-static void whole_text(void)
+TEST(where_whole_text_ends)
 {
 	static bool is_prefix[BSLICE_UTF_MAX][1 << 24];
 
@@ -206,23 +208,10 @@ static void convert_all_runes(enum bs_utf8_form form)
 	}
 }
 
-static void every_rune(void)
+TEST(every_rune_converts_both_ways_in_every_lane)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
 		convert_all_runes(forms[i]);
 }
 
-int main(void)
-{
-	static const struct test tests[] = {
-		{ "every short input", short_inputs },
-		{ "every short input, a byte at a time",
-		  short_inputs_bytewise },
-		{ "boundary inputs at every offset", boundary_inputs },
-		{ "boundary inputs across two chunks", boundary_inputs_cut },
-		{ "where whole text ends", whole_text },
-		{ "every rune converts both ways in every lane", every_rune },
-	};
-
-	return run_tests(tests, ARRAY_SIZE(tests));
-}
+TEST_HARNESS_MAIN

@@ -13,6 +13,8 @@
 
 #include "support.h"
 
+#include "kselftest_harness.h"
+
 #define EVERY_LENGTH 1400
 #define MAX_TEXT (BS_UTF8_CHUNK + 4096)
 #define MARGIN 64
@@ -307,7 +309,7 @@ static void fuzz_case(void)
 	place(&output, 0);
 }
 
-static void fuzz(void)
+TEST(every_routine_on_random_text)
 {
 	source.area = memset(fenced_area(), CANARY, FENCED_BYTES);
 	output.area = memset(fenced_area(), CANARY, FENCED_BYTES);
@@ -319,12 +321,9 @@ static void fuzz(void)
 
 int main(int argc, char **argv)
 {
-	static const struct test test = { "every routine on random text",
-					  fuzz };
-
 	if (argc > 1)
 		first_seed = strtoull(argv[1], NULL, 0);
 	if (argc > 2)
 		nr_cases = strtoull(argv[2], NULL, 0);
-	return run_tests(&test, 1);
+	return test_harness_run(1, argv);
 }

@@ -10,6 +10,8 @@
 
 #include "support.h"
 
+#include "kselftest_harness.h"
+
 #define BATCH 256
 
 /* The most lanes of any vector. */
@@ -37,8 +39,10 @@ static size_t lanes_of(const struct bs_utf8_ops *ops)
 					    64;
 }
 
-static void check_short_inputs(void)
+TEST(validity_of_short_inputs)
 {
+	if (nr_impls == 1)
+		SKIP(return, "no vector unit");
 	for (size_t impl = 1; impl < nr_impls; impl++) {
 		size_t stride = sweep_stride(impls[impl]);
 
@@ -49,8 +53,10 @@ static void check_short_inputs(void)
 	}
 }
 
-static void check_boundary_inputs(void)
+TEST(validity_of_boundary_inputs)
 {
+	if (nr_impls == 1)
+		SKIP(return, "no vector unit");
 	for (size_t impl = 1; impl < nr_impls; impl++)
 		for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++)
 			check_input(impls[impl], boundary_input(i), 0, 1);
@@ -81,13 +87,13 @@ static void scan_in_word(struct input input, bool late)
 	}
 }
 
-static void short_inputs_in_words(void)
+TEST(short_inputs_in_words)
 {
 	for (size_t i = 0; i < NR_SHORT_INPUTS; i++)
 		scan_in_word(short_input(i), false);
 }
 
-static void boundary_inputs_in_words(void)
+TEST(boundary_inputs_in_words)
 {
 	for (size_t i = 0; i < 2 * NR_BOUNDARY_INPUTS; i++)
 		scan_in_word(boundary_input(i / 2), i % 2);
@@ -148,26 +154,18 @@ static void run_batches(struct input (*nth)(size_t), size_t count,
 	}
 }
 
-static void batch_short_inputs(void)
+TEST(short_inputs_in_bad_text)
 {
+	if (nr_impls == 1)
+		SKIP(return, "no vector unit");
 	run_batches(short_input, NR_SHORT_INPUTS, 2);
 }
 
-static void batch_boundary_inputs(void)
+TEST(boundary_inputs_in_bad_text)
 {
+	if (nr_impls == 1)
+		SKIP(return, "no vector unit");
 	run_batches(boundary_input, NR_BOUNDARY_INPUTS, 4);
 }
 
-int main(void)
-{
-	static const struct test tests[] = {
-		{ "validity of short inputs", check_short_inputs, true },
-		{ "validity of boundary inputs", check_boundary_inputs, true },
-		{ "short inputs in bad text", batch_short_inputs, true },
-		{ "boundary inputs in bad text", batch_boundary_inputs, true },
-		{ "short inputs in words", short_inputs_in_words },
-		{ "boundary inputs in words", boundary_inputs_in_words },
-	};
-
-	return run_tests(tests, ARRAY_SIZE(tests));
-}
+TEST_HARNESS_MAIN

@@ -10,6 +10,8 @@
 
 #include "support.h"
 
+#include "kselftest_harness.h"
+
 #define END UINT32_MAX
 #define MAX_TEXT 8192
 #define PYTHON "python3 -B selftests/native/answers.py"
@@ -49,7 +51,7 @@ static void expect_text(const uint8_t *text, size_t len, const char *what)
 	fail(text, len, "%s differs", what);
 }
 
-static void compare_decodings(void)
+TEST(the_plain_decoder_is_gos_decoderune)
 {
 	ask(ANSWERS " decodings");
 	for (uint32_t size = get(); size != END; size = get()) {
@@ -67,7 +69,7 @@ static void compare_decodings(void)
 	}
 }
 
-static void compare_encodings(void)
+TEST(the_plain_encoder_is_gos_string_rune)
 {
 	uint8_t text[BSLICE_UTF_MAX];
 
@@ -105,7 +107,7 @@ static void check_text(const uint8_t *text, size_t len)
 	}
 }
 
-static void compare_texts(void)
+TEST(facts_runes_and_repairs_of_texts_are_gos)
 {
 	uint8_t text[MAX_TEXT];
 
@@ -125,7 +127,7 @@ static size_t get_text(uint8_t *text)
 	return len;
 }
 
-static void compare_subparts(void)
+TEST(maximal_subparts_are_pythons)
 {
 	uint8_t text[MAX_TEXT], want[MAX_TEXT], got[MAX_TEXT];
 
@@ -206,26 +208,14 @@ static void compare_utf16(const char *command)
 	}
 }
 
-static void compare_go_utf16(void)
+TEST(utf16_is_gos)
 {
 	compare_utf16(ANSWERS " utf16");
 }
 
-static void compare_python_utf16(void)
+TEST(utf16_is_pythons)
 {
 	compare_utf16(PYTHON " utf16");
 }
 
-int main(void)
-{
-	static const struct test tests[] = {
-		{ "the plain decoder is Go's DecodeRune", compare_decodings },
-		{ "the plain encoder is Go's string(rune)", compare_encodings },
-		{ "facts, runes and repairs of texts are Go's", compare_texts },
-		{ "UTF-16 is Go's", compare_go_utf16 },
-		{ "UTF-16 is Python's", compare_python_utf16 },
-		{ "maximal subparts are Python's", compare_subparts },
-	};
-
-	return run_tests(tests, ARRAY_SIZE(tests));
-}
+TEST_HARNESS_MAIN

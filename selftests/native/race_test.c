@@ -8,6 +8,8 @@
 
 #include "support.h"
 
+#include "kselftest_harness.h"
+
 /* Most calls are short. The rest are long enough to bypass the cache. */
 #define SHORT_TEXT 2400
 #define MAX_TEXT 20000
@@ -104,28 +106,19 @@ static void call_transcode(const struct bs_utf8_ops *ops, const uint8_t *src,
 		fail(dst, len, "a rune above the limit was stored");
 }
 
-static void race_copy(void)
+TEST(a_copys_facts_are_true_of_the_copy)
 {
 	race(call_copy);
 }
 
-static void race_scan(void)
+TEST(a_scan_stays_in_bounds)
 {
 	race(call_scan);
 }
 
-static void race_transcode(void)
+TEST(a_checked_copy_stores_only_runes_that_fit)
 {
 	race(call_transcode);
 }
 
-int main(void)
-{
-	static const struct test tests[] = {
-		{ "a copy's facts are true of the copy", race_copy },
-		{ "a scan stays in bounds", race_scan },
-		{ "a checked copy stores only runes that fit", race_transcode },
-	};
-
-	return run_tests(tests, ARRAY_SIZE(tests));
-}
+TEST_HARNESS_MAIN

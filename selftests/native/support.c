@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support.h"
@@ -21,17 +20,21 @@ const enum bs_utf8_form forms[5] = { BS_UTF8_WIDTH_1, BS_UTF8_WIDTH_2,
 
 static bool emulated;
 
-static void find_impls(void)
+static __attribute__((constructor)) void find_impls(void)
 {
 #if defined(__x86_64__)
-	if (!__builtin_cpu_supports("avx2"))
-		return;
-	emulated = !__builtin_cpu_supports("avx512vbmi2");
-	impls[nr_impls++] = &bs_utf8_avx2;
-	impls[nr_impls++] = emulated ? &bs_utf8_emulated : &bs_utf8_avx512;
+	__builtin_cpu_init();
+	if (__builtin_cpu_supports("avx2")) {
+		emulated = !__builtin_cpu_supports("avx512vbmi2");
+		impls[nr_impls++] = &bs_utf8_avx2;
+		impls[nr_impls++] = emulated ? &bs_utf8_emulated :
+					       &bs_utf8_avx512;
+	}
 #elif defined(__aarch64__)
 	impls[nr_impls++] = &bs_utf8_neon;
 #endif
+	fprintf(stderr, "# with routines up to %s%s\n",
+		impls[nr_impls - 1]->name, emulated ? " (emulated)" : "");
 }
 
 /* Primes, so that the cases taken meet every lane and every byte value. */
@@ -40,44 +43,6 @@ size_t sweep_stride(const struct bs_utf8_ops *ops)
 	if (strcmp(ops->name, "avx512") != 0)
 		return 1;
 	return emulated ? 211 : 3;
-}
-
-static bool passes(const struct test *test)
-{
-	int status;
-	pid_t child;
-
-	fflush(stdout);
-	child = fork();
-	if (!child) {
-		test->run();
-		exit(0);
-	}
-	if (child < 0 || waitpid(child, &status, 0) < 0)
-		err(1, "%s", test->name);
-	if (WIFSIGNALED(status))
-		printf("# %s\n", strsignal(WTERMSIG(status)));
-	return !status;
-}
-
-int run_tests(const struct test *tests, size_t count)
-{
-	int status = 0;
-
-	find_impls();
-	printf("TAP version 13\n1..%zu\n# with", count);
-	for (size_t i = 0; i < nr_impls; i++)
-		printf(" %s", impls[i]->name);
-	printf("%s\n", emulated ? " (emulated)" : "");
-	for (size_t i = 0; i < count; i++) {
-		bool skip = tests[i].needs_vectors && nr_impls == 1;
-		bool ok = skip || passes(&tests[i]);
-
-		printf("%s %zu %s%s\n", ok ? "ok" : "not ok", i + 1,
-		       tests[i].name, skip ? " # SKIP no vector unit" : "");
-		status |= !ok;
-	}
-	return status;
 }
 
 void fail(const uint8_t *text, size_t len, const char *format, ...)

@@ -22,15 +22,6 @@ size_t sweep_stride(const struct bs_utf8_ops *ops);
 
 extern const enum bs_utf8_form forms[5];
 
-struct test {
-	const char *name;
-	void (*run)(void);
-	bool needs_vectors;
-};
-
-/* Runs each test in a process of its own, prints TAP, and gives the status. */
-int run_tests(const struct test *tests, size_t count);
-
 /* Fails the current test, showing the text that did it. */
 _Noreturn void fail(const uint8_t *text, size_t len, const char *format, ...)
 	__attribute__((__format__(printf, 3, 4)));

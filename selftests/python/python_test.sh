@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # python_test.sh [unittest's arguments]
 #
@@ -6,11 +6,18 @@
 # interpreter. Nothing in the package depends on the kernel's version, and on 6.1
 # only the manual's programs run, which cover each kind of object.
 
-set -eu
+TAP_TIMEOUT=${TAP_TIMEOUT:-900}
+# shellcheck source=../support/tap.sh
+. selftests/support/tap.sh
+
 case $#:$(uname -r) in
 0:6.1.*) set -- test_manual ;;
 0:*) set -- discover ;;
 esac
-cd "$(dirname "$0")"
-exec timeout "${TAP_TIMEOUT:-900}" "$BSLICE_BUILD/python/python3" -B -W error -X faulthandler \
-	main.py "$@"
+cd "$top/selftests/python" || exit
+suite python '@(* ... @(ok|FAIL|ERROR)|ok)' '*ok' \
+	env -u LC_ALL "$BSLICE_BUILD/python/python3" -B -W error -X faulthandler -m unittest -v "$@"
+# After a skip or an expected failure, "OK" is not alone on its line.
+[[ $err == *$'\nRan '"$((tests - 1)) test"*$'\nOK\n' ]]
+tap $? 'python counted the same tests, and skipped none'
+finish

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the tests share: TAP output, and a check that each leaves nothing behind."""
+"""What the tests share: above all, a check that each leaves nothing behind."""
 
 import contextlib
 import gc
@@ -16,33 +16,6 @@ import bslice
 PAGE = resource.getpagesize()
 MIB = 1 << 20
 FORK = multiprocessing.get_context("fork")
-
-
-class TapResult(unittest.TestResult):
-    def startTest(self, test):
-        super().startTest(test)
-        self.before = len(self.errors), len(self.failures), len(self.skipped)
-        self.started = time.monotonic()
-
-    def stopTest(self, test):
-        errors, failures, skipped = self.before
-        problems = self.errors[errors:] + self.failures[failures:]
-        for case, trace in problems[:5]:
-            print(*(f"# {line}" for line in [case, *trace.splitlines()]), sep="\n")
-        skip = "".join(f" # SKIP {reason}" for _, reason in self.skipped[skipped:])
-        seconds = time.monotonic() - self.started
-        print(f"{'not ' * bool(problems)}ok {self.testsRun} {test.id()} ({seconds:.1f} s){skip}")
-        print(end="", flush=True)
-
-
-class TapRunner:
-    def run(self, suite):
-        print(f"1..{suite.countTestCases()}", flush=True)
-        # What the imports made need not be searched by each test's collection.
-        gc.freeze()
-        result = TapResult()
-        suite.run(result)
-        return result
 
 
 def counter(name):
@@ -87,6 +60,11 @@ def no_free_descriptor():
 
 
 class Case(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        # What the imports made need not be searched by each test's collection.
+        gc.freeze()
+
     def setUp(self):
         bslice.String().close()  # The library opens the device once.
         self.addCleanup(self.check_nothing_left, self.live())

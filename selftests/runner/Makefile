@@ -22,7 +22,7 @@ passes = $(or $(PASSES),$(PASSES.$(1)),$(error No kernel is called $(1)))
 arm64 = $(if $(filter arm64%,$(KERNEL)),arm64)
 variants = $(arm64) $(filter m32 asan,$(foreach k,$(KERNEL),$(call passes,$(k))))
 
-.PHONY: userspace-tests test test-inputs test-build test-debug test-races test-native-s390x
+.PHONY: userspace-tests test test-inputs test-build test-debug test-races
 .PHONY: test-all test-scale test-install soak soak-pressure coverage demo
 test-inputs: userspace userspace-tests selftests $(ORACLES)
 
@@ -38,33 +38,28 @@ test: test-build ## native tests, then kselftests on 6.1 and 6.12; TESTS=, KERNE
 		$(foreach k,$(KERNEL),--guest '$(k) $(call passes,$(k))') \
 		$(TEST_PROGRAMS) $(TEST_SCRIPTS)
 
-test-debug: ## the kselftests and fault sweeps under KASAN, lockdep and kmemleak
+test-debug:
 	@$(MAKE) test KERNEL=debug HOST_TESTS=
 
 RACE_TESTS = $(foreach name,$(basename $(notdir $(TEST_SOURCES))), \
 	$(if $(findstring race,$(name))$(findstring channel,$(name)),$(name))) intern fuzz
 
-test-races: ## the tests of races and channels under KCSAN
+test-races:
 	@$(MAKE) test KERNEL=kcsan HOST_TESTS= TESTS='$(or $(TESTS),$(filter-out trace_%,$(RACE_TESTS)))'
-
-test-native-s390x: ## test the text routines big-endian, under qemu-s390x
-	@selftests/vm/setup test s390x
-	+$(MAKE) O=$(O)/native/s390x CC=s390x-linux-gnu-gcc AR=s390x-linux-gnu-ar \
-		LDFLAGS=-static NATIVE_EMULATOR=qemu-s390x run-native
 
 test-all: ## test and test-debug, on more kernels and architectures
 	@$(MAKE) test AS_ROOT=root KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
 		HOST_TESTS='native model native-arm64 native-s390x'
-	@$(MAKE) test-compat
+	@$(MAKE) test-compat COMPAT_LATER=
 	@$(MAKE) test-scaling
 	@$(MAKE) test-bochs
 	@$(MAKE) fuzz-library
 	@$(MAKE) fuzz-cli
 
-test-scale: ## huge arrays and many handles, in a guest of 7 GiB
+test-scale:
 	@$(MAKE) test KERNEL=6.12 HOST_TESTS= PASSES=scale RUNNER_FLAGS=--memory=7G
 
-test-install: deb ## install in guests, from the packages and from a clone of HEAD
+test-install: deb
 	@selftests/vm/setup vm install
 	@selftests/install/fetch >/dev/null
 	@$(RUNNER) --timeout=7200 --guest '6.1 deb' --guest '6.12 clone' install
@@ -77,15 +72,15 @@ BSLICE_PRESSURE_SECONDS ?= 120
 SOAK = $(MAKE) test KERNEL=debug PASSES=root RUNNER_FLAGS=--timeout=0 \
 	$(foreach v,JOBS SEED,BSLICE_FUZZ_$(v)=$(BSLICE_FUZZ_$(v)))
 
-soak: ## fuzz the debug kernel from several processes, with a new seed
+soak:
 	+@$(SOAK) TESTS=fuzz BSLICE_FUZZ_OPS=$(BSLICE_FUZZ_OPS)
 	@$(MAKE) soak-pressure
 
-soak-pressure: ## the part of soak that runs among greedy processes and bystanders
+soak-pressure:
 	+@$(SOAK) TESTS='fuzz neighbour' BSLICE_FUZZ_OPS=40000 BSLICE_FUZZ_PRESSURE=1 \
 		BSLICE_PRESSURE_SECONDS=$(BSLICE_PRESSURE_SECONDS)
 
-coverage: ## the lines of kmod/ that the kselftests reach
+coverage:
 	@rm -rf $(O)/coverage $(O)/kmod/*-gcov
 	@$(MAKE) test-debug BSLICE_GCOV=1 PASSES='$(PASSES.debug) gcov'
 	@python3 -B selftests/runner/coverage.py $(O)/kmod/*-gcov $(O)/coverage

@@ -6,7 +6,7 @@ $(O)/selftests/scaling/check: $(wildcard selftests/scaling/*.[ch]) $(SUPPORT) $(
 	$(CC) -Wall $(SELFTEST_CPPFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter-out %.h,$^)
 
 .PHONY: test-scaling
-test-scaling: ## ten times the work costs ten times the instructions; CASES=
+test-scaling:
 	@selftests/vm/setup vm test
 	@$(MAKE) -s $(JOBS) $(O)/selftests/scaling/check
 	@O=$(O) selftests/vm/run --icount -- $(O)/selftests/scaling/check $(CASES) </dev/null

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "kselftest.h"
 #include "scaling.h"
 
 /* A LINEAR case below its least is mostly fixed cost, and so shows nothing. */
@@ -60,18 +61,17 @@ static uint64_t cost(const struct scaling_case *c, size_t n)
 	return reap(pid) ? 0 : *shared;
 }
 
-static bool check(const struct scaling_case *c, int number)
+static void check(const struct scaling_case *c)
 {
 	uint64_t small = cost(c, c->n), large = cost(c, 10 * c->n);
 	double least = c->flat ? 0 : LINEAR_LEAST;
 	double most = c->flat ? FLAT_MOST : LINEAR_MOST;
 	double ratio = small ? (double)large / small : 0;
-	bool ok = ratio > least && ratio <= most;
 
-	printf("# %llu instructions for %zu, and %.1f times that for %zu; %g to %g will do\n",
-	       (unsigned long long)small, c->n, ratio, 10 * c->n, least, most);
-	printf("%sok %d %s\n", ok ? "" : "not ", number, c->name);
-	return ok;
+	ksft_print_msg(
+		"%llu instructions for %zu, and %.1f times that for %zu; %g to %g will do\n",
+		(unsigned long long)small, c->n, ratio, 10 * c->n, least, most);
+	ksft_test_result(ratio > least && ratio <= most, "%s\n", c->name);
 }
 
 static bool selected(const char *name, char **prefixes)
@@ -84,15 +84,11 @@ static bool selected(const char *name, char **prefixes)
 
 int main(int argc, char **argv)
 {
-	int count = 0, failed = 0;
-
-	setlinebuf(stdout);
 	SYS(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MAX_FDS, MAX_FDS }));
-	puts("TAP version 13");
+	ksft_print_header();
 	for (struct scaling_case *c = cases; c; c = c->next)
 		if (selected(c->name, argv + 1))
-			failed += !check(c, ++count);
-	printf("1..%d\n# %d passed, %d failed\n", count, count - failed,
-	       failed);
-	return failed || !count;
+			check(c);
+	ksft_set_plan(ksft_test_num());
+	ksft_exit(ksft_test_num() && !ksft_get_fail_cnt());
 }

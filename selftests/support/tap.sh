@@ -4,17 +4,20 @@
 # results are compared by the shell itself. A script ends with "finish".
 
 # A script that hangs fails, and leaves the guest to the other tests.
-[[ ${TAP_WATCHED-} ]] || TAP_WATCHED=yes exec timeout "${TAP_TIMEOUT:-600}" "$0"
+[[ ${TAP_WATCHED-} ]] || TAP_WATCHED=yes exec timeout "${TAP_TIMEOUT:-600}" "$0" "$@"
 
 set -u -o pipefail
 shopt -s extglob
 export LC_ALL=C
 
+# shellcheck source=result.sh
+. selftests/support/result.sh
+
 top=$PWD
 fixtures=$BSLICE_BUILD/selftests/cli/fixtures
 texts=$fixtures/texts
 examples=$BSLICE_BUILD/examples
-tests=0 failures=0 status=0 out='' err='' text=''
+status=0 out='' err='' text=''
 
 work=$(mktemp -d -p /dev/shm) && cd "$work" || exit
 trap 'kill $(jobs -p) 2>/dev/null; rm -rf "$work"' EXIT
@@ -39,14 +42,9 @@ run() {
 
 # result STATUS NAME: reports the outcome of a check on the last command run.
 result() {
-	if (($1 == 0)); then
-		echo "ok $((++tests)) $2"
-		return
-	fi
-	printf '# status: %d\n# stdout: %q\n# stderr: %q\n' \
+	(($1 == 0)) || printf '# status: %d\n# stdout: %q\n# stderr: %q\n' \
 		"$status" "${out:0:600}" "${err:0:600}"
-	echo "not ok $((++tests)) $2"
-	failures=$((failures + 1))
+	tap "$@"
 }
 
 # gave NAME STATUS STDOUT STDERR: judges the last command, by two patterns.
@@ -113,7 +111,27 @@ meet() {
 	wait $pid
 }
 
-finish() {
-	echo "1..$tests"
-	((failures == 0))
+# suite LABEL PATTERN PASSED COMMAND...: runs another language's tests. A line that
+# matches PATTERN is the result of one, and a pass only if it also matches PASSED.
+suite() {
+	local line before=$tests
+
+	run "${@:4}"
+	while IFS= read -r line; do
+		# shellcheck disable=SC2053
+		if [[ $line == $2 ]]; then
+			[[ $line == $3 ]]
+			tap $? "$1 $line"
+		elif [[ $line != @('=== '*|PASS|'') ]]; then
+			echo "# $line"
+		fi
+	done <<<"$out$err"
+	((status == 0 && tests > before))
+	tap $? "$1 ran to the end"
+}
+
+# go_tests LABEL PROGRAM: for a program from "go test -c".
+go_tests() {
+	suite "$1" '--- *' '--- PASS*' \
+		env GORACE='halt_on_error=1 atexit_sleep_ms=0' "$2" -test.v -test.timeout=8m
 }
