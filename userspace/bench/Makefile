@@ -14,7 +14,7 @@ $(BENCH)/bslice: $(BENCH)/bslice.o $(BENCH)/worker.o $(O)/native/libutf8.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 .PHONY: bench bench-text
-bench-text: $(BENCH)/bslice ## the native half of bench
+bench-text: $(BENCH)/bslice
 	@selftests/vm/setup test
 	@userspace/bench/build-peers $(BENCH)
 	@python3 -B userspace/bench/compare.py $(BENCH) $(CORPUS)

@@ -12,7 +12,7 @@
 
 #define APPEND_BYTES 16
 
-/* As in kmod/scan.c. */
+/* As in kmod/text/scan.c. */
 #define FOREIGN_PIECE (16 * 1024)
 
 static const struct bs_utf8_ops *fastest = &bs_utf8_portable;
@@ -30,8 +30,8 @@ static size_t chunk(size_t left, size_t most)
 enum route {
 	SCAN,
 	SCAN_PORTABLE,
-	COPY_FUSED, /* string(slice) */
-	COPY_THEN_SCAN, /* string(user memory) */
+	COPY_FUSED, /* from a slice, or private memory */
+	COPY_THEN_SCAN, /* from other memory */
 };
 
 static inline struct bs_utf8_facts facts_by(enum route route, uint8_t *dst,

@@ -76,7 +76,7 @@ class Field:
 
     def convert(self, _: Text) -> dict[str, Entrant]:
         return self.pairs("convert") | {
-            "bslice, from memory": Entrant(self.bslice, "convert-user"),
+            "bslice, two passes": Entrant(self.bslice, "convert-user"),
             "memcpy": Entrant(self.bslice, "memcpy"),
         }
 

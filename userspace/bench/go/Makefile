@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The go-stream row of the benchmark. It runs in a guest, as "go-stream CLOCK".
+# The benchmark's entrants in Go.
 
 $(O)/bench/go-stream: $(GO_SOURCES) $(wildcard userspace/bench/go/*.go)
 	cd userspace/bench/go && $(GO_ENV) $(GO) build -o $(abspath $@)

@@ -18,19 +18,19 @@ import (
 // Unless it batches, each way's sender makes one call for each message.
 const perBatch = 64
 
-var ways = []struct {
-	name    string
-	batches bool
+type way struct {
 	// receiver returns the sender's end, and a function that receives one message.
 	receiver func() (*os.File, func())
-	// sender returns a function that sends one round.
+	// sender returns a function that sends one run.
 	sender func(end *os.File, text []byte, batched bool) func()
-}{
-	{"bslice", true, channelReceiver(false), channelSender},
-	{"bslice, copied", true, channelReceiver(true), channelSender},
-	{"socket, stream", true, streamReceiver(0), streamSender},
-	{"socket, stream, 1 MiB", true, streamReceiver(1 << 20), streamSender},
-	{"socket, packets, 1 MiB", false, packetReceiver, packetSender},
+}
+
+var ways = map[string]way{
+	"bslice":                 {channelReceiver(false), channelSender},
+	"bslice, copied":         {channelReceiver(true), channelSender},
+	"socket, stream":         {streamReceiver(0), streamSender},
+	"socket, stream, 1 MiB":  {streamReceiver(1 << 20), streamSender},
+	"socket, packets, 1 MiB": {packetReceiver, packetSender},
 }
 
 var ctx = context.Background()
@@ -65,9 +65,9 @@ func channelSender(end *os.File, text []byte, batched bool) func() {
 		batch[i].Data = text
 	}
 	if batched {
-		return repeat(perRound/perBatch, func() { must(tx.SendBatch(ctx, batch)) })
+		return repeat(perRun/perBatch, func() { must(tx.SendBatch(ctx, batch)) })
 	}
-	return repeat(perRound, func() { check(tx.Send(ctx, text, 0)) })
+	return repeat(perRun, func() { check(tx.Send(ctx, text, 0)) })
 }
 
 func repeat(n int, f func()) func() {
@@ -106,12 +106,12 @@ func streamReceiver(buffer int) func() (*os.File, func()) {
 // streamSender frames the message once, as a sender that left room for the length would.
 func streamSender(end *os.File, text []byte, batched bool) func() {
 	conn := must(net.FileConn(end))
-	frame := append(binary.LittleEndian.AppendUint32(nil, size), text...)
+	frame := append(binary.LittleEndian.AppendUint32(nil, uint32(size)), text...)
 	if !batched {
-		return repeat(perRound, func() { must(conn.Write(frame)) })
+		return repeat(perRun, func() { must(conn.Write(frame)) })
 	}
 	var frames net.Buffers
-	return repeat(perRound/perBatch, func() {
+	return repeat(perRun/perBatch, func() {
 		frames = frames[:0]
 		for i := 0; i < perBatch; i++ {
 			frames = append(frames, frame)
@@ -132,5 +132,5 @@ func packetReceiver() (*os.File, func()) {
 
 func packetSender(end *os.File, text []byte, _ bool) func() {
 	conn := must(net.FileConn(end))
-	return repeat(perRound, func() { must(conn.Write(text)) })
+	return repeat(perRun, func() { must(conn.Write(text)) })
 }

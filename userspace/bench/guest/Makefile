@@ -11,14 +11,15 @@ $(BENCH)/sharing: $(SHARING_SOURCES) $(LIBBSLICE_A) $(O)/native/libutf8.a
 		$(LDFLAGS) -o $@ $(filter-out %.h,$^) -liceoryx_binding_c
 
 .PHONY: bench-guest bench-one
-bench-guest: $(BENCH)/sharing $(BENCH)/go-stream python ## the half of bench that runs in a guest
+bench-guest: $(BENCH)/sharing $(BENCH)/go-stream python
 	@O=$(O) userspace/bench/guest/measure $< >$(BENCH)/guest.tsv
 	@python3 -B userspace/bench/guest/report.py $(BENCH)
 
 CLOCK ?= instructions
 
-bench-one: $(BENCH)/sharing ## only the experiments WHAT, by CLOCK: instructions or time
-	@O=$(O) selftests/vm/run $(if $(filter instructions,$(CLOCK)), \
-		--icount -- $< instructions, -- sh -c 'exec "$$0" "$$BSLICE_ACCEL" "$$@"' $<) \
-		$(WHAT) </dev/null >$(BENCH)/one.tsv
+# Only the experiments WHAT, by CLOCK: instructions or time.
+bench-one: $(BENCH)/sharing $(if $(filter go-%,$(WHAT)),$(BENCH)/go-stream) \
+		$(if $(filter python-%,$(WHAT)),python)
+	@O=$(O) selftests/vm/run $(if $(filter instructions,$(CLOCK)),--icount) -- \
+		$< $(CLOCK) $(WHAT) </dev/null >$(BENCH)/one.tsv
 	@python3 -B userspace/bench/guest/one.py <$(BENCH)/one.tsv

@@ -64,6 +64,8 @@ struct entrant {
 	uint8_t *bytes;
 	struct bslice_recycler *recycler;
 
+	const char *program; /* for bindings.c: the start of a shell command */
+
 	/* For traffic(). */
 	const struct transport *transport;
 	int senders;
@@ -85,6 +87,7 @@ long read_number(const char *path, const char *key);
 void write_text(const char *path, const char *value);
 void pin(int cpu);
 void start(struct entrant *e);
+void ask_for_run(struct entrant *e);
 void run(struct entrant *e);
 void stop(struct entrant *e);
 struct entrant fastest(const struct entrant *list, size_t size);
@@ -126,6 +129,11 @@ void runes(void);
 void interning(void);
 void appends(void);
 void memory(void);
+
+/* bindings.c */
+void python_pool(void);
+void python_stream(void);
+void go_stream(void);
 
 /* streams.c */
 void stream(void);

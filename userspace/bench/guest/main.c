@@ -3,9 +3,9 @@
  * sharing CLOCK EXPERIMENT[:SIZE[:NAME]]...
  *
  * Prints lines of clock, experiment, size, name and value for report.py. CLOCK
- * is native, kvm, tcg or instructions. All but the first are for a guest, whose
- * settings the experiments change. For a profile, SIZE keeps only the races of
- * that many bytes, and NAME only the entrants whose names start so.
+ * is native, instructions, or time, which is printed as kvm or tcg. All but the
+ * first are for a guest, whose settings the experiments change. SIZE keeps only
+ * the races of that many bytes, and NAME only the entrants whose names start so.
  */
 #include <sched.h>
 #include <sys/stat.h>
@@ -268,6 +268,11 @@ static const struct {
 	{ "stream-batch", stream_batch },
 	{ "round-trip", round_trip },
 	{ "round-trip-2-cpus", round_trip_2_cpus },
+	{ "python-pool", python_pool },
+	{ "python-stream", python_stream },
+	{ "go-stream", go_stream },
+	{ "go-stream-chinese", go_stream },
+	{ "go-batch", go_stream },
 	{},
 };
 
@@ -276,6 +281,8 @@ int main(int argc, char **argv)
 	if (argc < 3)
 		errx(2, "usage: sharing CLOCK EXPERIMENT[:SIZE[:NAME]]...");
 	clock_name = argv[1];
+	if (clock_is("time"))
+		clock_name = getenv("BSLICE_ACCEL") ?: "native";
 	pin(sched_getcpu());
 	/* As under systemd, where every page is charged to a cgroup. */
 	if (getenv("BSLICE_ACCEL")) {

@@ -105,6 +105,12 @@ void start(struct entrant *e)
 	await_receivers(e);
 }
 
+/* For an entrant whose receiver does all the work. */
+void ask_for_run(struct entrant *e)
+{
+	SYS(write(e->socks[0], "", 1));
+}
+
 /* A run lasts until every receiver has let go of the bytes. */
 void run(struct entrant *e)
 {
@@ -115,8 +121,8 @@ void run(struct entrant *e)
 void stop(struct entrant *e)
 {
 	for (int i = 0; i < e->receivers; i++) {
-		/* iceoryx's daemon must be told that its clients leave. */
-		if (e->transport)
+		/* These have processes of their own to end. */
+		if (e->run == ask_for_run)
 			SYS(shutdown(e->socks[i], SHUT_WR));
 		else
 			SYS(kill(e->pids[i], SIGKILL));

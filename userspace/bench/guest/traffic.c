@@ -200,11 +200,6 @@ static void lead(struct entrant *e)
 	exit(0);
 }
 
-static void ask_for_run(struct entrant *e)
-{
-	SYS(write(e->socks[0], "", 1));
-}
-
 struct entrant traffic(const char *name, const struct transport *transport,
 		       unsigned int form, int messages)
 {
