@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# "make help" lists the targets. Each folder's rules are in its own fragment,
-# with paths relative to this folder. Everything is built under $(O).
+# "make help" lists the main targets. Each folder's rules are in its own
+# fragment, with paths relative to this folder. Everything is built under $(O).
 
 O ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -38,7 +38,7 @@ $(MODULE_DIR)/bslice.ko: $(MODULE_SOURCES) $(wildcard $(KDIR)/Module.symvers)
 .PHONY: module module-file
 module-file: $(MODULE_DIR)/bslice.ko
 
-module: $(MODULE_DIR)/bslice.ko ## bslice.ko alone
+module: $(MODULE_DIR)/bslice.ko
 	cp $< bslice.ko
 
 -include userspace/Makefile
@@ -69,4 +69,5 @@ clean: ## remove what was built, but not the cached kernels
 
 help:
 	@sed -n 's/^\([a-z_-]*\):.* ## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
-		expand -t 18
+		expand -t 16
+	@echo; echo 'docs/install.md, docs/testing.md and docs/performance*.md have the rest.'

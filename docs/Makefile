@@ -5,7 +5,7 @@ KDOC2MAN = awk -f docs/man/kdoc2man.awk -v version=$(VERSION) \
 	-v name=$(basename $(@F)) -v section=$(subst .,,$(suffix $@))
 
 .PHONY: man
-man: $(addprefix $(O)/man/,bslice.1 libbslice.3 bslice.4) ## the manual pages
+man: $(addprefix $(O)/man/,bslice.1 libbslice.3 bslice.4)
 
 $(O)/man/bslice.4 $(O)/man/libbslice.3: docs/man/kdoc2man.awk debian/changelog
 

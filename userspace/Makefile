@@ -26,7 +26,7 @@ EXAMPLES := $(EXAMPLE_OBJECTS:$(O)/userspace/%.o=$(O)/%)
 USERSPACE_OBJECTS := $(LIBBSLICE_OBJECTS) $(CLI_OBJECTS) $(EXAMPLE_OBJECTS)
 
 userspace: $(O)/bin/bslice $(O)/man/bslice.1
-userspace: $(LIBBSLICE_A) $(LIBBSLICE_SO) $(EXAMPLES) ## the library, the CLI and the examples
+userspace: $(LIBBSLICE_A) $(LIBBSLICE_SO) $(EXAMPLES)
 
 USERSPACE_COMPILE = $(CC) $(USERSPACE_CPPFLAGS) $(CPPFLAGS) $(USERSPACE_CFLAGS) \
 	$(CFLAGS) -MMD -MP -c -o $@ $<

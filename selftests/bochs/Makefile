@@ -6,7 +6,7 @@ BOCHS := $(O)/bochs
 BOCHS_TESTS := rune_test string_test text_oracle_test utf16_text_test
 
 .PHONY: test-bochs bochs-guest
-test-bochs: ## the text tests with simd=avx512, in a kernel under Bochs
+test-bochs:
 	@selftests/vm/setup vm test bochs
 	@kernel=$$(selftests/vm/kernel 6.1) && \
 		$(MAKE) -s $(JOBS) bochs-guest KDIR=$$kernel/build \

@@ -10,7 +10,7 @@ CLI_FUZZ_WRAPPED := input_open need_device socket opendir access exit calloc
 
 # The objects are first linked by themselves, so that only their calls are renamed.
 .PHONY: fuzz-cli
-fuzz-cli: $(O)/userspace/cli/help.c $(LIBBSLICE_A) ## fuzz bslice's command lines, with libFuzzer
+fuzz-cli: $(O)/userspace/cli/help.c $(LIBBSLICE_A)
 	@selftests/vm/setup libfuzzer
 	@$(MAKE) -s $(JOBS) O=$(CLI_FUZZ) CC=clang CFLAGS='$(CLI_FUZZ_CFLAGS)' $(CLI_FUZZ_OBJECTS)
 	$(LD) -r $(CLI_FUZZ_WRAPPED:%=--wrap=%) -o $(CLI_FUZZ)/commands.o $(CLI_FUZZ_OBJECTS)

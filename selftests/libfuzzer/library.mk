@@ -7,7 +7,7 @@ LIBRARY_FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link \
 	-fno-sanitize-recover=all
 
 .PHONY: fuzz-library
-fuzz-library: ## fuzz what the library receives from a peer, with libFuzzer
+fuzz-library:
 	@selftests/vm/setup libfuzzer
 	@$(MAKE) -s $(JOBS) O=$(LIBRARY_FUZZ) CC=clang CFLAGS='$(LIBRARY_FUZZ_CFLAGS)' \
 		$(LIBRARY_FUZZ)/lib/libbslice.a

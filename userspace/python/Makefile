@@ -16,7 +16,7 @@ PYTHON_CPPFLAGS = $(LIBBSLICE_CPPFLAGS) -D_FILE_OFFSET_BITS=64 \
 	-isystem $(call python_config,sysconfig.get_path("include"))
 
 .PHONY: python check-python
-python: $(PYTHON_DIR)/python3 ## the Python package, in build/python
+python: $(PYTHON_DIR)/python3
 
 $(PYTHON_OBJECTS): $(O)/%.o: %.c
 	@mkdir -p $(@D)
