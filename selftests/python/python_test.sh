@@ -16,7 +16,7 @@ case $#:$(uname -r) in
 esac
 cd "$top/selftests/python" || exit
 suite python '@(* ... @(ok|FAIL|ERROR)|ok)' '*ok' \
-	env -u LC_ALL "$BSLICE_BUILD/python/python3" -B -W error -X faulthandler -m unittest -v "$@"
+	env -u LC_ALL "$BSLICE_BUILD/python/python3" -B -W error -X faulthandler -m unittest "$@" -v
 # After a skip or an expected failure, "OK" is not alone on its line.
 [[ $err == *$'\nRan '"$((tests - 1)) test"*$'\nOK\n' ]]
 tap $? 'python counted the same tests, and skipped none'
