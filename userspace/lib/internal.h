@@ -19,8 +19,6 @@ enum {
 	BUF_FD_BORROWED = 1 << 1,
 	/* Past len it may hold bytes from before it was last put in a pool. */
 	BUF_OLD_CONTENTS = 1 << 2,
-	/* Its present addresses must stay usable; see bslice__keep_addresses(). */
-	BUF_KEEP_ADDRESSES = 1 << 3,
 };
 
 static inline bool buf_is_writable(const struct bslice_buf *buf)

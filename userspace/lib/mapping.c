@@ -124,12 +124,6 @@ static int map_without_edges(struct bslice_buf *buf)
 	return err;
 }
 
-static void set_mapped(struct bslice_buf *buf, uint8_t *base, int prot)
-{
-	buf->ptr = base + buf->priv.page_offset;
-	buf->priv.limit = prot & PROT_WRITE ? buf->cap : 0;
-}
-
 /* With PROT_NONE, keeps the addresses reserved but no longer maps the array. */
 static int map_at(struct bslice_buf *buf, uint8_t *base, int prot)
 {
@@ -139,72 +133,13 @@ static int map_at(struct bslice_buf *buf, uint8_t *base, int prot)
 	got = mmap(base, map_size(buf), prot, flags | (base ? MAP_FIXED : 0),
 		   prot == PROT_NONE ? -1 : buf->priv.fd, 0);
 	if (got != MAP_FAILED) {
-		set_mapped(buf, got, prot);
+		buf->ptr = got + buf->priv.page_offset;
+		buf->priv.limit = prot & PROT_WRITE ? buf->cap : 0;
 		return 0;
 	}
 	err = bslice__handle_error();
 	if (base && prot != PROT_NONE && !regain_hole(base, map_size(buf)))
 		buf->ptr = NULL;
-	return err;
-}
-
-bool bslice__addresses_kept(const struct bslice_buf *buf)
-{
-	return buf->priv.state & BUF_KEEP_ADDRESSES;
-}
-
-/*
- * For a caller that cannot know when a pointer into a mapped buffer is last used.
- * Where the library would unmap the buffer or make it read-only, it leaves zeroes.
- * Returns the addresses, which the caller must unmap once the buffer has left them.
- */
-struct iovec bslice__keep_addresses(struct bslice_buf *buf)
-{
-	buf->priv.state |= BUF_KEEP_ADDRESSES;
-	return (struct iovec){ map_base(buf), map_size(buf) };
-}
-
-/* Makes the present addresses the library's to unmap again. */
-void bslice__stop_keeping_addresses(struct bslice_buf *buf)
-{
-	buf->priv.state &= ~BUF_KEEP_ADDRESSES;
-}
-
-/* Unlike MAP_FIXED, this leaves the old mapping in place if the new one is refused. */
-static int replace_kept(struct bslice_buf *buf, int prot, int flags, int fd)
-{
-	size_t size = map_size(buf);
-	void *new = mmap(NULL, size, prot, flags, fd, 0);
-	int err;
-
-	if (new == MAP_FAILED)
-		return bslice__handle_error();
-	if (mremap(new, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
-		   map_base(buf)) != MAP_FAILED)
-		return 0;
-	err = bslice__handle_error();
-	munmap(new, size);
-	return err;
-}
-
-/* Covers kept addresses with zeroes. A slice's take stores, which reach nothing. */
-static int cover_kept(struct bslice_buf *buf)
-{
-	if (buf->type == BSLICE_TYPE_SLICE &&
-	    !replace_kept(buf, PROT_READ | PROT_WRITE, RESERVE_FLAGS, -1))
-		return 0;
-	/* Strict overcommit or RLIMIT_DATA can refuse only a writable one. */
-	return replace_kept(buf, PROT_READ, RESERVE_FLAGS, -1);
-}
-
-static int remap_kept(struct bslice_buf *buf, int prot)
-{
-	int err = prot & PROT_WRITE ?
-			  replace_kept(buf, prot, MAP_SHARED, buf->priv.fd) :
-			  cover_kept(buf);
-
-	if (!err)
-		set_mapped(buf, map_base(buf), prot);
 	return err;
 }
 
@@ -219,10 +154,7 @@ int bslice__remap(struct bslice_buf *buf, int prot)
 
 	if (!buf->ptr || !buf->cap)
 		return 0;
-	if (bslice__addresses_kept(buf))
-		err = remap_kept(buf, prot);
-	else
-		err = map_at(buf, map_base(buf), prot);
+	err = map_at(buf, map_base(buf), prot);
 	if (err)
 		bslice_buf_unmap(buf);
 	return err;
@@ -246,14 +178,19 @@ int bslice__map(struct bslice_buf *buf)
 
 void bslice_buf_unmap(struct bslice_buf *buf)
 {
-	if (bslice__addresses_kept(buf)) {
-		/* Memory that stays mapped must not go to another user. */
-		if (cover_kept(buf))
-			buf->priv.state &= ~BUF_REUSABLE;
-	} else if (buf->ptr && buf->cap) {
+	if (buf->ptr && buf->cap)
 		munmap(map_base(buf), map_size(buf));
-	}
-	bslice__stop_keeping_addresses(buf);
 	buf->ptr = NULL;
 	buf->priv.limit = 0;
+}
+
+size_t bslice_buf_take_mapping(struct bslice_buf *buf, void **start)
+{
+	size_t size = buf->ptr ? map_size(buf) : 0;
+
+	*start = size ? map_base(buf) : NULL;
+	buf->priv.state &= ~BUF_REUSABLE;
+	buf->ptr = NULL;
+	buf->priv.limit = 0;
+	return size;
 }

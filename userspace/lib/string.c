@@ -48,9 +48,6 @@ static int freeze_in_place(struct bslice_buf *dst, struct bslice_buf *src,
 	fd = bslice__ioctl(src->priv.fd, BSLICE_IOC_FREEZE, &args);
 	if (fd >= 0 && !args.copied) {
 		src->rights &= ~BSLICE_RIGHT_WRITE;
-		/* Those show zeroes now. */
-		if (bslice__addresses_kept(src))
-			bslice_buf_unmap(src);
 	} else if (bslice__remap(src, PROT_READ | PROT_WRITE)) {
 		if (fd >= 0)
 			close(fd);

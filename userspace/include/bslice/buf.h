@@ -84,6 +84,15 @@ int bslice_buf_map(struct bslice_buf *buf);
 void bslice_buf_unmap(struct bslice_buf *buf);
 
 /**
+ * bslice_buf_take_mapping() - as bslice_buf_unmap(), but leave the pages mapped
+ * @buf: The buffer. Its memory is not reused while the pages show it.
+ * @start: Receives their address, for the caller's munmap(2).
+ *
+ * Return: Their size in bytes, which is 0 if nothing was mapped.
+ */
+size_t bslice_buf_take_mapping(struct bslice_buf *buf, void **start);
+
+/**
  * bslice_buf_view() - borrow a buffer's bytes
  * @buf: A slice or string, which is mapped as by bslice_buf_map().
  * @view: Receives its pointer, len and cap, or nil on failure.

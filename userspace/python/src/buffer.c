@@ -3,60 +3,84 @@
 
 #include <sys/mman.h>
 
-#include "../../lib/mapping.h"
-
 /*
  * numpy.ndarray(buffer=...) releases its export at once, and keeps the pointer and
  * a reference to the object. So addresses that were ever exported stay usable until
  * the object is freed. They hold none of its memory once it has left them.
  */
 struct exported {
-	struct iovec range;
+	void *ptr; /* the buffer's first byte, or NULL once it has left */
+	void *start;
+	size_t size; /* 0 while the pages are the library's */
 	struct exported *next;
 };
 
-static int keep_addresses(struct buffer *self)
+static int export_addresses(struct buffer *self)
 {
 	struct exported *new;
+	int err;
 
-	if (!self->buf.cap || bslice__addresses_kept(&self->buf))
+	if (self->exported && self->exported->ptr)
 		return 0;
+	err = bslice_buf_map(&self->buf);
+	if (err)
+		return err;
 	new = PyMem_Malloc(sizeof(*new));
 	if (!new)
 		return -ENOMEM;
-	new->range = bslice__keep_addresses(&self->buf);
-	new->next = self->exported;
+	*new = (struct exported){ self->buf.ptr, .next = self->exported };
 	self->exported = new;
 	return 0;
 }
 
-static void free_addresses(struct buffer *self)
+/* Unlike MAP_FIXED, this never leaves a hole that another thread could be given. */
+static bool move_pages(void *from, const struct exported *to)
 {
-	struct exported *old = self->exported, *next;
-
-	for (; old; old = next) {
-		next = old->next;
-		/* The newest may still be the mapping, which closing removes. */
-		if (bslice__addresses_kept(&self->buf))
-			bslice__stop_keeping_addresses(&self->buf);
-		else
-			munmap(old->range.iov_base, old->range.iov_len);
-		PyMem_Free(old);
-	}
+	if (from == MAP_FAILED)
+		return false;
+	if (mremap(from, to->size, to->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+		   to->start) != MAP_FAILED)
+		return true;
+	munmap(from, to->size);
+	return false;
 }
 
-static void close_buf(struct bslice_buf *owned)
+static bool cover_with_zeroes(const struct exported *old, int prot)
 {
-	struct bslice_buf buf = *owned;
-	PyThreadState *state;
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
-	*owned = (struct bslice_buf){};
-	state = release_gil_for(buf.cap);
-	/* A recycler would hand the mapping to its next user. */
-	if (bslice__addresses_kept(&buf))
-		bslice_buf_unmap(&buf);
-	bslice_buf_close(&buf);
-	take_gil(state);
+	return move_pages(mmap(NULL, old->size, prot, flags, -1, 0), old);
+}
+
+/* Precedes a call that may unmap the buffer. The result is for buffer_return(). */
+void *buffer_leave(struct buffer *self)
+{
+	struct exported *old = self->exported;
+	void *ptr = old ? old->ptr : NULL;
+
+	if (!ptr)
+		return NULL;
+	old->ptr = NULL;
+	if (!old->size)
+		old->size = bslice_buf_take_mapping(&self->buf, &old->start);
+	if (!old->size)
+		return NULL;
+	/* Strict overcommit or RLIMIT_DATA can refuse only writable zeroes. */
+	if (self->buf.type != BSLICE_TYPE_SLICE ||
+	    !cover_with_zeroes(old, PROT_READ | PROT_WRITE))
+		cover_with_zeroes(old, PROT_READ);
+	return ptr;
+}
+
+/* Undoes buffer_leave(), after a call that left the slice as it was. */
+void buffer_return(struct buffer *self, void *ptr)
+{
+	void *start;
+
+	if (ptr && !bslice_buf_map(&self->buf) &&
+	    bslice_buf_take_mapping(&self->buf, &start) &&
+	    move_pages(start, self->exported))
+		self->exported->ptr = ptr;
 }
 
 /* Makes the owner of @buf, or raises @err, the result of the call that made it. */
@@ -119,14 +143,12 @@ int buffer_export(struct buffer *self, Py_buffer *view, int flags)
 	view->obj = NULL;
 	if (buffer_ready(self))
 		return -1;
-	err = bslice_buf_map(buf);
-	if (!err)
-		err = keep_addresses(self);
+	err = export_addresses(self);
 	if (err) {
 		raise_error(err);
 		return -1;
 	}
-	if (PyBuffer_FillInfo(view, &self->base, buf->ptr, (Py_ssize_t)buf->len,
+	if (PyBuffer_FillInfo(view, &self->base, self->exported->ptr, (Py_ssize_t)buf->len,
 			      !(buf->rights & BSLICE_RIGHT_WRITE), flags))
 		return -1;
 	self->pins++;
@@ -221,17 +243,29 @@ static void buffer_dealloc(struct buffer *self)
 {
 	/* After a fork in the middle of a turn, the mapping is unknown. */
 	if (!self->turn.taken_in) {
-		free_addresses(self);
-		close_buf(&self->buf);
+		PyThreadState *state = release_gil_for(self->buf.cap);
+
+		for (struct exported *old = self->exported; old; old = old->next)
+			if (old->size)
+				munmap(old->start, old->size);
+		bslice_buf_close(&self->buf);
+		take_gil(state);
 	}
+	for (struct exported *old; (old = self->exported); PyMem_Free(old))
+		self->exported = old->next;
 	free_object(self);
 }
 
 static PyObject *buffer_close(struct buffer *self, PyObject *unused)
 {
+	PyThreadState *state;
+
 	if (turn_wait(&self->turn) || buffer_check_unpinned(self, "close"))
 		return NULL;
-	close_buf(&self->buf);
+	state = turn_begin(&self->turn, self->buf.cap);
+	buffer_leave(self);
+	bslice_buf_close(&self->buf);
+	turn_end(&self->turn, state);
 	return Py_NewRef(Py_None);
 }
 

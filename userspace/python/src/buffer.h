@@ -30,6 +30,8 @@ int buffer_ready(struct buffer *self);
 int buffer_check_unpinned(struct buffer *self, const char *action);
 int buffer_export(struct buffer *self, Py_buffer *view, int flags);
 void buffer_unexport(struct buffer *self, Py_buffer *view);
+void *buffer_leave(struct buffer *self);
+void buffer_return(struct buffer *self, void *ptr);
 
 /* The bytes of an argument, which stay in place until source_put(). */
 struct source {

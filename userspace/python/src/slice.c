@@ -186,18 +186,21 @@ static int replace(struct buffer *self, size_t lo, size_t hi, const void *data,
 {
 	struct bslice_buf *buf = &self->buf;
 	PyThreadState *state;
-	size_t cost = count;
+	bool moves = buf->len - (hi - lo) + count > buf->cap;
+	size_t cost = count, cap = buf->cap;
+	void *left;
 	int err;
 
 	if (count != hi - lo) {
 		if (buffer_check_unpinned(self, "resize"))
 			return -1;
-		cost += buf->len - hi;
-		if (buf->len - (hi - lo) + count > buf->cap)
-			cost += buf->len;
+		cost += buf->len - hi + (moves ? buf->len : 0);
 	}
 	state = turn_begin(&self->turn, cost);
+	left = moves ? buffer_leave(self) : NULL;
 	err = splice_buf(buf, lo, hi, data, count);
+	if (err && buf->cap == cap)
+		buffer_return(self, left);
 	turn_end(&self->turn, state);
 	if (err)
 		raise_error(err);
@@ -305,14 +308,18 @@ static PyObject *slice_freeze(struct buffer *self, PyObject *args,
 	struct bslice_buf buf = {};
 	PyThreadState *state;
 	int or_copy = 0, ret;
+	void *left;
 
 	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|$p:freeze",
 					 (char **)names, &or_copy) ||
 	    ready_to_write(self) || buffer_check_unpinned(self, "freeze"))
 		return NULL;
 	state = turn_begin(&self->turn, self->buf.cap);
+	left = buffer_leave(self);
 	ret = bslice_string_freeze(&buf, &self->buf,
 				   or_copy ? BSLICE_FREEZE_OR_COPY : 0);
+	if (self->buf.rights & BSLICE_RIGHT_WRITE)
+		buffer_return(self, left);
 	turn_end(&self->turn, state);
 	if (ret == -EBUSY)
 		return PyErr_Format(
