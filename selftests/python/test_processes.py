@@ -15,6 +15,7 @@ from bslice import Slice, String
 from support import FORK, PAGE, Case, eventually
 
 SPAWN = multiprocessing.get_context("spawn")
+SO_PASSPIDFD = 76
 TEXT = "é" * PAGE + "tail"
 
 
@@ -130,3 +131,16 @@ class SocketTest(Case):
                 self.assertRaisesRegex(OSError, "exactly one", bslice.from_socket, theirs, String)
             ours.close()
             self.assertRaises(EOFError, bslice.from_socket, theirs, String)
+
+    def test_data_a_timeout_and_a_sender_that_was_reaped(self):
+        for kind in socket.SOCK_STREAM, socket.SOCK_SEQPACKET:
+            ours, theirs = socket.socketpair(type=kind)
+            with ours, theirs, String(TEXT) as string:
+                theirs.setsockopt(socket.SOL_SOCKET, SO_PASSPIDFD, 1)
+                socket.send_fds(ours, [b"data"], [string.fileno()])
+                self.join(self.start(bslice.to_socket, ours, string))
+                self.assertRaisesRegex(ValueError, "data", bslice.from_socket, theirs, String)
+                self.assertEqual(bslice.from_socket(theirs, String), TEXT)
+                for timeout, error in (0, BlockingIOError), (0.01, TimeoutError):
+                    theirs.settimeout(timeout)
+                    self.assertRaises(error, bslice.from_socket, theirs, String)

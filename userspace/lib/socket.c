@@ -19,6 +19,13 @@
  */
 #define CONTROL_SIZE 2048
 
+static int too_big(void)
+{
+	return error_because(
+		E2BIG,
+		"a message on a socket takes at most 2048 bytes of header and 64 buffers");
+}
+
 static void close_fds(const int *fds, size_t count)
 {
 	while (count--)
@@ -157,18 +164,31 @@ static int recv_message(int sock, void *header, size_t *len, int *fds,
 		       "the message carried data as well: receive that with bslice_socket_recv()");
 }
 
-/* Returns the descriptor of a message that has just one, and no header. */
-int bslice__recv_one_fd(int sock)
+int bslice_fd_recv(int sock, void *header, size_t header_len)
 {
-	size_t len = 0;
-	int fd = -1, count = recv_message(sock, NULL, &len, &fd, 1);
+	size_t len = header_len;
+	int fd = -1, count;
 
-	if (count < 0)
+	if (len > BSLICE_SOCKET_HEADER_MAX)
+		return too_big();
+	count = recv_message(sock, header, &len, &fd, 1);
+	if (count == 1 && len == header_len)
+		return fd;
+	if (count < 0 && count != -EBADMSG)
 		return count;
-	if (!count)
-		return error_because(EBADMSG,
-				     "the message carried no descriptor");
-	return fd;
+	close_fds(&fd, count == 1);
+	return error_because(
+		EBADMSG,
+		count == 1 ?
+			"the message's header is too short" :
+			"the message did not carry exactly one descriptor");
+}
+
+int bslice_fd_send(int sock, const void *header, size_t header_len, int fd)
+{
+	if (header_len > BSLICE_SOCKET_HEADER_MAX)
+		return too_big();
+	return bslice__send_fds(sock, header, header_len, &fd, 1);
 }
 
 int bslice_buf_send(struct bslice_buf *buf, int sock, unsigned int rights,
@@ -182,20 +202,13 @@ int bslice_buf_send(struct bslice_buf *buf, int sock, unsigned int rights,
 int bslice_buf_recv(struct bslice_buf *dst, int sock, unsigned int type,
 		    size_t max_len)
 {
-	int fd = bslice__recv_one_fd(sock), err;
+	int fd = bslice_fd_recv(sock, NULL, 0), err;
 
 	if (fd < 0)
 		return fd;
 	err = bslice_buf_from_fd(dst, fd, type, max_len);
 	close(fd);
 	return err;
-}
-
-static int too_big(void)
-{
-	return error_because(
-		E2BIG,
-		"a message on a socket takes at most 2048 bytes of header and 64 buffers");
 }
 
 int bslice_socket_send(int sock, const void *header, size_t header_len,

@@ -6,6 +6,6 @@
 
 int bslice__send_fds(int sock, const void *header, size_t header_len,
 		     const int *fds, size_t count);
-int bslice__recv_one_fd(int sock);
+#define bslice__recv_one_fd(sock) bslice_fd_recv(sock, NULL, 0)
 
 #endif

@@ -162,6 +162,27 @@ int bslice_socket_recv(int sock, void *header, size_t *header_len,
 		       const struct bslice_incoming *parts, size_t count);
 
 /**
+ * bslice_fd_send() - send a header and a raw descriptor of any kind
+ * @sock: A connected Unix socket.
+ * @header: As for bslice_socket_send().
+ * @header_len: Its length, or 0.
+ * @fd: The descriptor, which stays the caller's. The peer shares its open file.
+ *
+ * Return: 0, or an error of bslice_socket_send().
+ */
+int bslice_fd_send(int sock, const void *header, size_t header_len, int fd);
+
+/**
+ * bslice_fd_recv() - receive a header and a raw descriptor, which is not checked
+ * @sock: A Unix socket.
+ * @header: Receives the message's data.
+ * @header_len: Its exact length, or 0. A shorter header is EBADMSG.
+ *
+ * Return: The descriptor, for the caller to close, or an error of bslice_buf_recv().
+ */
+int bslice_fd_recv(int sock, void *header, size_t header_len);
+
+/**
  * bslice_buf_sendfile() - write a buffer out without mapping it
  * @buf: A slice or string. A slice can be changed or pooled on return.
  * @fd: A file, pipe or socket that sendfile(2) can write: not one in O_APPEND.

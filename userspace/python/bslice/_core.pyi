@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 from collections.abc import Iterator
+from socket import socket
 from typing import Literal, SupportsIndex, TypeAlias, TypeVar, final, overload
 
 from _typeshed import FileDescriptorLike, ReadableBuffer
@@ -11,6 +12,9 @@ _T = TypeVar("_T")
 _S = TypeVar("_S", bound=SliceBase)
 
 version: str
+
+def send_fd(__sock: socket, __header: bytes, __fd: FileDescriptorLike) -> None: ...
+def receive_fd(__sock: socket, __header_len: int) -> tuple[bytes, int]: ...
 
 class Handle:
     @property

@@ -8,15 +8,10 @@ file. Anybody can reach or later take such an address, hence the key and the pro
 
 multiprocessing.resource_sharer does a like job, but loses what a process sent
 just before it exited, and keeps for ever what a dead reader did not collect.
-
-Run as a script, this file serves the depot of a process that has exited. So it
-imports nothing of the package.
 """
 
 from __future__ import annotations
 
-import array
-import errno
 import fcntl
 import marshal
 import os
@@ -29,36 +24,14 @@ import threading
 import time
 from collections.abc import Callable
 
+from ._core import receive_fd, send_fd
+
 Ticket = tuple[bytes, bytes, bytes]  # address, key, proof
 
 _GONE = "the bslice object is gone: its sender died, or it was received before"
 _SECRET_BYTES = 16
 _TICK_SECONDS = 1.0
-_SCM_PIDFD = 4
-# As integers, since the operators of the enum are slow.
-_CLOEXEC = int(socket.MSG_CMSG_CLOEXEC)
-_CTRUNC = int(socket.MSG_CTRUNC)
-# The most descriptors that a peer can send, and what the socket's options add.
-_CONTROL_BYTES = 2048
-
-
-def send_fd(sock: socket.socket, data: bytes, fd: int) -> None:
-    control = socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [fd])
-    sock.sendmsg([data], [control], socket.MSG_NOSIGNAL)
-
-
-def receive_fds(sock: socket.socket, size: int) -> tuple[bytes, list[int]]:
-    """socket.recv_fds() would leave them open across exec, since it drops its flags."""
-    data, control, result, _ = sock.recvmsg(size, _CONTROL_BYTES, _CLOEXEC)
-    fds: list[int] = []
-    for level, kind, item in control:
-        if level == socket.SOL_SOCKET and kind == socket.SCM_RIGHTS:
-            fds += array.array("i", item)
-        elif level == socket.SOL_SOCKET and kind == _SCM_PIDFD:
-            os.close(array.array("i", item)[0])
-    if result & _CTRUNC and not fds:
-        raise OSError(errno.EMFILE, "no room for another descriptor: raise 'ulimit -n'")
-    return data, fds
+_KEEPER = "import sys; sys.path[:0] = sys.argv[1:]; import bslice; bslice._depot.Depot.take_over()"
 
 
 def collect(ticket: Ticket) -> int:
@@ -67,24 +40,23 @@ def collect(ticket: Ticket) -> int:
     ours, theirs = socket.socketpair()
     with ours, theirs, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as request:
         for sock in ours, theirs, request:
-            if sock.gettimeout() is not None:
-                sock.setblocking(True)
+            sock.setblocking(True)
         try:
             request.connect(address)
-            send_fd(request, key, theirs.fileno())
-        except ConnectionRefusedError:
+            send_fd(request, key, theirs)
+            theirs.close()
+            answer, fd = receive_fd(ours, _SECRET_BYTES)
+        except (ConnectionRefusedError, EOFError, ValueError):
             raise ConnectionError(_GONE) from None
-        theirs.close()
-        answer, fds = receive_fds(ours, _SECRET_BYTES)
         try:
             # End of file says that the depot's copy, which could stop a freeze, is closed.
             ours.recv(1)
-            if answer == proof and fds:
-                return fds.pop()
-        finally:
-            for fd in fds:
-                os.close(fd)
-    raise ConnectionError(_GONE)
+            if answer != proof:
+                raise ConnectionError(_GONE)
+        except BaseException:
+            os.close(fd)
+            raise
+    return fd
 
 
 def _has_unread_bytes(fd: int) -> bool:
@@ -151,30 +123,27 @@ class Depot:
 
     def _answer(self) -> None:
         """Nothing is read from or sent to a stranger, so none can hold the depot up."""
-        key, fds = receive_fds(self._sock, _SECRET_BYTES)
+        key, fd = receive_fd(self._sock, _SECRET_BYTES)
         try:
-            if len(fds) != 1:
-                return
-            with socket.socket(fileno=fds[0]) as reply:
-                fds.clear()
-                if key in self._parcels:
-                    fd, proof = self._parcels[key]
-                    try:
-                        send_fd(reply, proof, fd)
-                    finally:
-                        self._drop(key)
-                # Closing is not enough if the reader has forked meanwhile.
-                reply.shutdown(socket.SHUT_WR)
-        finally:
-            for fd in fds:
-                os.close(fd)
+            reply = socket.socket(fileno=fd)
+        except OSError:
+            return os.close(fd)
+        with reply:
+            if key in self._parcels:
+                fd, proof = self._parcels[key]
+                try:
+                    send_fd(reply, proof, fd)
+                finally:
+                    self._drop(key)
+            # Closing is not enough if the reader has forked meanwhile.
+            reply.shutdown(socket.SHUT_WR)
 
     def _handle_events(self) -> None:
         for fd, _ in self._epoll.poll(0):
             if fd == self._sock.fileno():
                 try:
                     self._answer()
-                except OSError:
+                except (OSError, EOFError, ValueError):
                     pass  # The reader sees end of file, and raises.
             for route in list(self._routes.values()):
                 if route.fd == fd:
@@ -232,7 +201,7 @@ class Depot:
             marshal.dump((self._sock.fileno(), pidfd, self._parcels, routes), state)
             state.seek(0)
             keeper = subprocess.Popen(
-                [sys.executable, "-IS", __file__],
+                [sys.executable, "-ISc", _KEEPER, os.path.dirname(os.path.dirname(__file__))],
                 stdin=state,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -258,7 +227,3 @@ class Depot:
         parent.register(pidfd, select.POLLIN)
         while depot._parcels and (depot._routes or not parent.poll(0)):
             depot._step()
-
-
-if __name__ == "__main__":
-    Depot.take_over()

@@ -3,14 +3,12 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import socket
 from typing import TypeVar
 
 from ._channel import Sender
-from ._core import String, Table
-from ._depot import receive_fds, send_fd
+from ._core import String, Table, receive_fd, send_fd
 from ._slice import Slice
 
 _T = TypeVar("_T", String, Slice, Table, Sender)
@@ -32,7 +30,7 @@ def to_socket(
     _check_passable(type(obj))
     fd = obj.share() if isinstance(obj, Sender) else obj.share(readonly=readonly)
     try:
-        send_fd(sock, b"\0", fd)
+        send_fd(sock, b"", fd)
     finally:
         os.close(fd)
 
@@ -40,19 +38,12 @@ def to_socket(
 def from_socket(sock: socket.socket, cls: type[_T], *, max_len: int | None = None) -> _T:
     """Receive an object of that class from a process that may be hostile.
 
-    Raises TypeError if it is of another, ValueError if it is longer than max_len,
-    and EOFError if the peer has closed the socket.
+    Raises TypeError if it is of another, ValueError if it is longer than max_len
+    or came with data, and EOFError if the peer has closed the socket.
     """
     _check_passable(cls)
-    data, fds = receive_fds(sock, 1)
+    _, fd = receive_fd(sock, 0)
     try:
-        if not data and not fds:
-            raise EOFError("the peer has closed its end")
-        if len(fds) != 1:
-            raise OSError(errno.EBADMSG, "the message did not carry exactly one descriptor")
-        if issubclass(cls, Sender):
-            return cls.from_fd(fds[0])
-        return cls.from_fd(fds[0], max_len=max_len)
+        return cls.from_fd(fd) if issubclass(cls, Sender) else cls.from_fd(fd, max_len=max_len)
     finally:
-        for fd in fds:
-            os.close(fd)
+        os.close(fd)

@@ -148,7 +148,8 @@ int buffer_export(struct buffer *self, Py_buffer *view, int flags)
 		raise_error(err);
 		return -1;
 	}
-	if (PyBuffer_FillInfo(view, &self->base, self->exported->ptr, (Py_ssize_t)buf->len,
+	if (PyBuffer_FillInfo(view, &self->base, self->exported->ptr,
+			      (Py_ssize_t)buf->len,
 			      !(buf->rights & BSLICE_RIGHT_WRITE), flags))
 		return -1;
 	self->pins++;
@@ -245,7 +246,8 @@ static void buffer_dealloc(struct buffer *self)
 	if (!self->turn.taken_in) {
 		PyThreadState *state = release_gil_for(self->buf.cap);
 
-		for (struct exported *old = self->exported; old; old = old->next)
+		for (struct exported *old = self->exported; old;
+		     old = old->next)
 			if (old->size)
 				munmap(old->start, old->size);
 		bslice_buf_close(&self->buf);

@@ -31,10 +31,17 @@ static int add_types(PyObject *module)
 	return PyErr_Occurred() ? -1 : 0;
 }
 
+static PyMethodDef functions[] = {
+	{ "send_fd", send_fd, METH_VARARGS },
+	{ "receive_fd", receive_fd, METH_VARARGS },
+	{},
+};
+
 static struct PyModuleDef definition = {
 	.m_base = PyModuleDef_HEAD_INIT,
 	.m_name = "bslice._core",
 	.m_size = -1,
+	.m_methods = functions,
 };
 
 PyMODINIT_FUNC PyInit__core(void)

@@ -43,7 +43,7 @@ static PyObject *wrap(PyTypeObject *type, struct bslice_receiver *rx)
 		bslice_receiver_free(rx);
 		return raise_error(err);
 	}
-	self = waitable_wrap(type, rx, free_receiver);
+	self = waitable_wrap(type, rx, bslice_receiver_fd(rx), free_receiver);
 	if (self)
 		((struct receiver *)self)->capacity = info.capacity;
 	return self;
@@ -229,26 +229,6 @@ static PyObject *receiver_discard(struct receiver *self, PyObject *unused)
 	return Py_NewRef(Py_None);
 }
 
-static PyObject *receiver_fileno(struct waitable *self, PyObject *unused)
-{
-	struct bslice_receiver *rx = waitable_peek(self);
-
-	return rx ? PyLong_FromLong(bslice_receiver_fd(rx)) : NULL;
-}
-
-static PyObject *receiver_set_name(struct waitable *self, PyObject *args)
-{
-	struct bslice_receiver *rx;
-	const char *name;
-
-	if (!PyArg_ParseTuple(args, "s:set_name", &name))
-		return NULL;
-	rx = waitable_peek(self);
-	if (!rx)
-		return NULL;
-	return none_or_error(bslice_fd_set_name(bslice_receiver_fd(rx), name));
-}
-
 static PyObject *receiver_capacity(struct receiver *self, void *unused)
 {
 	return PyLong_FromSize_t(self->capacity);
@@ -261,9 +241,9 @@ static PyMethodDef methods[] = {
 	  "recv($self, /, timeout=None)\n--\n\nReturn the next Message. Raises EOFError once every sender is closed,\nand TimeoutError after that many seconds." },
 	{ "discard", METHOD(receiver_discard), METH_NOARGS,
 	  "discard($self, /)\n--\n\nDrop the message for which recv() had no memory or descriptor, if any." },
-	{ "fileno", METHOD(receiver_fileno), METH_NOARGS,
+	{ "fileno", METHOD(waitable_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which is readable when recv() would not wait." },
-	{ "set_name", METHOD(receiver_set_name), METH_VARARGS, SET_NAME_DOC },
+	{ "set_name", METHOD(waitable_set_name), METH_VARARGS, SET_NAME_DOC },
 	{ "_make", METHOD(receiver_make), METH_VARARGS | METH_CLASS },
 	{}
 };

@@ -18,7 +18,7 @@ static PyObject *recycler_make(PyTypeObject *type, PyObject *arg)
 		return NULL;
 	err = bslice_recycler_new(&recycler, max_bytes);
 	return err ? raise_error(err) :
-		     waitable_wrap(type, recycler, free_recycler);
+		     waitable_wrap(type, recycler, -1, free_recycler);
 }
 
 static PyObject *recycler_get(struct waitable *self, PyObject *args)

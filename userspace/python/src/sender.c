@@ -8,6 +8,11 @@ static void free_sender(void *tx)
 	bslice_sender_free(tx);
 }
 
+static PyObject *wrap(PyTypeObject *type, struct bslice_sender *tx)
+{
+	return waitable_wrap(type, tx, bslice_sender_fd(tx), free_sender);
+}
+
 static PyObject *sender_make(PyTypeObject *type, PyObject *args)
 {
 	struct bslice_receiver *rx;
@@ -23,7 +28,7 @@ static PyObject *sender_make(PyTypeObject *type, PyObject *args)
 	if (!rx)
 		return NULL;
 	err = bslice_sender_new(&tx, rx, badge);
-	return err ? raise_error(err) : waitable_wrap(type, tx, free_sender);
+	return err ? raise_error(err) : wrap(type, tx);
 }
 
 static PyObject *sender_from_fd(PyTypeObject *type, PyObject *arg)
@@ -34,7 +39,7 @@ static PyObject *sender_from_fd(PyTypeObject *type, PyObject *arg)
 	if (!to_fd(arg, &fd))
 		return NULL;
 	err = bslice_sender_from_fd(&tx, fd);
-	return err ? raise_error(err) : waitable_wrap(type, tx, free_sender);
+	return err ? raise_error(err) : wrap(type, tx);
 }
 
 /* Lets Python's decoder say what is wrong, and where. */
@@ -91,26 +96,6 @@ static PyObject *sender_share(struct waitable *self, PyObject *unused)
 	return tx ? int_or_error(bslice_sender_share(tx, 0)) : NULL;
 }
 
-static PyObject *sender_fileno(struct waitable *self, PyObject *unused)
-{
-	struct bslice_sender *tx = waitable_peek(self);
-
-	return tx ? PyLong_FromLong(bslice_sender_fd(tx)) : NULL;
-}
-
-static PyObject *sender_set_name(struct waitable *self, PyObject *args)
-{
-	struct bslice_sender *tx;
-	const char *name;
-
-	if (!PyArg_ParseTuple(args, "s:set_name", &name))
-		return NULL;
-	tx = waitable_peek(self);
-	if (!tx)
-		return NULL;
-	return none_or_error(bslice_fd_set_name(bslice_sender_fd(tx), name));
-}
-
 static PyMethodDef methods[] = {
 	{ "from_fd", METHOD(sender_from_fd), METH_O | METH_CLASS,
 	  "from_fd($type, fd, /)\n--\n\nAccept a sending end. The descriptor stays the caller's, and counts as a\nsender until it is closed." },
@@ -118,9 +103,9 @@ static PyMethodDef methods[] = {
 	  "send($self, /, data, tag=0, timeout=None)\n--\n\nSend a str or any bytes as one message. Raises BrokenPipeError if the\nreceiver is closed, and TimeoutError after that many seconds with no room." },
 	{ "share", METHOD(sender_share), METH_NOARGS,
 	  "share($self, /)\n--\n\nReturn a new descriptor to give away, which the caller must close." },
-	{ "fileno", METHOD(sender_fileno), METH_NOARGS,
+	{ "fileno", METHOD(waitable_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which is writable when the last refused message fits." },
-	{ "set_name", METHOD(sender_set_name), METH_VARARGS, SET_NAME_DOC },
+	{ "set_name", METHOD(waitable_set_name), METH_VARARGS, SET_NAME_DOC },
 	{ "_make", METHOD(sender_make), METH_VARARGS | METH_CLASS },
 	{}
 };

@@ -28,6 +28,8 @@ extern PyType_Spec message_spec, receiver_spec, sender_spec;
 
 PyObject *message_contents(PyObject *object);
 struct bslice_receiver *receiver_borrow(PyObject *object);
+PyObject *send_fd(PyObject *module, PyObject *args);
+PyObject *receive_fd(PyObject *module, PyObject *args);
 
 PyMODINIT_FUNC PyInit__core(void);
 

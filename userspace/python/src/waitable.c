@@ -16,7 +16,7 @@ int waitable_init(void)
 }
 
 /* Makes the owner of @object, which is freed if that fails. */
-PyObject *waitable_wrap(PyTypeObject *type, void *object,
+PyObject *waitable_wrap(PyTypeObject *type, void *object, int fd,
 			void (*free)(void *object))
 {
 	struct waitable *self = (struct waitable *)type->tp_alloc(type, 0);
@@ -26,6 +26,7 @@ PyObject *waitable_wrap(PyTypeObject *type, void *object,
 		return NULL;
 	}
 	self->object = object;
+	self->fd = fd;
 	self->free = free;
 	return &self->base;
 }
@@ -100,6 +101,21 @@ static PyObject *waitable_enter(struct waitable *self, PyObject *unused)
 static PyObject *waitable_exit(PyObject *self, PyObject *unused)
 {
 	return PyObject_CallMethod(self, "close", NULL);
+}
+
+PyObject *waitable_fileno(struct waitable *self, PyObject *unused)
+{
+	return waitable_peek(self) ? PyLong_FromLong(self->fd) : NULL;
+}
+
+PyObject *waitable_set_name(struct waitable *self, PyObject *args)
+{
+	const char *name;
+
+	if (!PyArg_ParseTuple(args, "s:set_name", &name) ||
+	    !waitable_peek(self))
+		return NULL;
+	return none_or_error(bslice_fd_set_name(self->fd, name));
 }
 
 static PyObject *waitable_closed(struct waitable *self, void *unused)

@@ -9,6 +9,7 @@
 struct waitable {
 	PyObject base;
 	void *object;
+	int fd; /* borrowed from @object, if that is an end of a channel */
 	void (*free)(void *object);
 	unsigned int calls;
 	pid_t calls_in; /* the process whose threads make them */
@@ -18,10 +19,12 @@ struct waitable {
 extern PyType_Spec waitable_spec;
 
 int waitable_init(void);
-PyObject *waitable_wrap(PyTypeObject *type, void *object,
+PyObject *waitable_wrap(PyTypeObject *type, void *object, int fd,
 			void (*free)(void *object));
 void *waitable_peek(struct waitable *self);
 void *waitable_get(struct waitable *self);
 void waitable_put(struct waitable *self);
+PyObject *waitable_fileno(struct waitable *self, PyObject *unused);
+PyObject *waitable_set_name(struct waitable *self, PyObject *args);
 
 #endif
