@@ -44,6 +44,8 @@ def from_socket(sock: socket.socket, cls: type[_T], *, max_len: int | None = Non
     _check_passable(cls)
     _, fd = receive_fd(sock, 0)
     try:
-        return cls.from_fd(fd) if issubclass(cls, Sender) else cls.from_fd(fd, max_len=max_len)
+        if issubclass(cls, Sender):
+            return cls.from_fd(fd)
+        return cls.from_fd(fd, max_len=max_len)
     finally:
         os.close(fd)

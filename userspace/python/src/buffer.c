@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "buffer.h"
+#include "types.h"
 
 #include <sys/mman.h>
 
@@ -86,22 +86,23 @@ void buffer_return(struct buffer *self, void *ptr)
 /* Makes the owner of @buf, or raises @err, the result of the call that made it. */
 PyObject *buffer_wrap(PyTypeObject *type, struct bslice_buf *buf, int err)
 {
-	struct buffer *self;
+	PyObject *self = err < 0 ? raise_error(err) : type->tp_alloc(type, 0);
 
-	if (err < 0)
-		return raise_error(err);
-	self = (struct buffer *)type->tp_alloc(type, 0);
 	if (self)
-		self->buf = *buf;
+		((struct buffer *)self)->buf = *buf;
 	else
 		bslice_buf_close(buf);
-	return (PyObject *)self;
+	return self;
 }
 
-PyObject *buffer_from_fd(PyTypeObject *type, unsigned int kind, PyObject *args,
-			 PyObject *kwargs)
+static PyObject *buffer_from_fd(PyTypeObject *type, PyObject *args,
+				PyObject *kwargs)
 {
 	static const char *const names[] = { "fd", "max_len", NULL };
+	unsigned int kind = type == string_type ? BSLICE_TYPE_STRING :
+			    PyType_IsSubtype(type, slice_type) ?
+						  BSLICE_TYPE_SLICE :
+						  BSLICE_TYPE_TABLE;
 	struct bslice_buf buf = {};
 	size_t max_len = SIZE_MAX;
 	int fd;
@@ -122,6 +123,17 @@ int buffer_ready(struct buffer *self)
 		return 0;
 	raise_closed(self);
 	return -1;
+}
+
+int buffer_query(struct buffer *self, struct bslice_query_args *info)
+{
+	int err = buffer_ready(self);
+
+	if (!err)
+		err = bslice_buf_query(&self->buf, BSLICE_QUERY_NO_FACTS, info);
+	if (err)
+		raise_error(err);
+	return err;
 }
 
 int buffer_check_unpinned(struct buffer *self, const char *action)
@@ -242,19 +254,20 @@ void source_put(struct source *source)
 
 static void buffer_dealloc(struct buffer *self)
 {
+	struct exported *old;
+	PyThreadState *state;
+
 	/* After a fork in the middle of a turn, the mapping is unknown. */
 	if (!self->turn.taken_in) {
-		PyThreadState *state = release_gil_for(self->buf.cap);
-
-		for (struct exported *old = self->exported; old;
-		     old = old->next)
+		for (; (old = self->exported); PyMem_Free(old)) {
 			if (old->size)
 				munmap(old->start, old->size);
+			self->exported = old->next;
+		}
+		state = release_gil_for(self->buf.cap);
 		bslice_buf_close(&self->buf);
 		take_gil(state);
 	}
-	for (struct exported *old; (old = self->exported); PyMem_Free(old))
-		self->exported = old->next;
 	free_object(self);
 }
 
@@ -312,6 +325,8 @@ static PyObject *buffer_closed(struct buffer *self, void *unused)
 }
 
 static PyMethodDef methods[] = {
+	{ "from_fd", METHOD(buffer_from_fd), METH_NAMED | METH_CLASS,
+	  "from_fd($type, /, fd, *, max_len=None)\n--\n\nAccept a descriptor of this type, which stays the caller's." },
 	{ "close", METHOD(buffer_close), METH_NOARGS,
 	  "close($self, /)\n--\n\nLet go of the object. Other holders keep it." },
 	{ "share", METHOD(buffer_share), METH_NAMED,

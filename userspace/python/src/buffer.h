@@ -24,9 +24,8 @@ extern PyTypeObject *buffer_type;
 extern PyType_Spec buffer_spec;
 
 PyObject *buffer_wrap(PyTypeObject *type, struct bslice_buf *buf, int err);
-PyObject *buffer_from_fd(PyTypeObject *type, unsigned int kind, PyObject *args,
-			 PyObject *kwargs);
 int buffer_ready(struct buffer *self);
+int buffer_query(struct buffer *self, struct bslice_query_args *info);
 int buffer_check_unpinned(struct buffer *self, const char *action);
 int buffer_export(struct buffer *self, Py_buffer *view, int flags);
 void buffer_unexport(struct buffer *self, Py_buffer *view);

@@ -51,16 +51,6 @@ static PyObject *message_fact(struct message *self, void *which)
 	return fact_object(&self->facts, which);
 }
 
-static PyObject *message_tag(struct message *self, void *unused)
-{
-	return PyLong_FromUnsignedLongLong(self->tag);
-}
-
-static PyObject *message_badge(struct message *self, void *unused)
-{
-	return PyLong_FromUnsignedLongLong(self->badge);
-}
-
 static PyObject *message_repr(struct message *self)
 {
 	return PyUnicode_FromFormat(
@@ -75,10 +65,12 @@ static PyMethodDef methods[] = {
 	{}
 };
 
-static PyGetSetDef attributes[] = {
-	FACT_ATTRIBUTES(message_fact),
-	{ "tag", (getter)message_tag, NULL, "Whatever the sender chose." },
-	{ "badge", (getter)message_badge, NULL,
+static PyGetSetDef attributes[] = { FACT_ATTRIBUTES(message_fact), {} };
+
+static PyMemberDef members[] = {
+	{ "tag", T_ULONGLONG, offsetof(struct message, tag), READONLY,
+	  "Whatever the sender chose." },
+	{ "badge", T_ULONGLONG, offsetof(struct message, badge), READONLY,
 	  "The badge of the Sender, which its holder cannot forge." },
 	{}
 };
@@ -91,6 +83,7 @@ static PyType_Slot slots[] = {
 	{ Py_tp_str, text_str },
 	{ Py_tp_methods, methods },
 	{ Py_tp_getset, attributes },
+	{ Py_tp_members, members },
 	{ Py_sq_length, message_length },
 	{ Py_bf_getbuffer, message_export },
 	{},

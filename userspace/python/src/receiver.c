@@ -229,11 +229,6 @@ static PyObject *receiver_discard(struct receiver *self, PyObject *unused)
 	return Py_NewRef(Py_None);
 }
 
-static PyObject *receiver_capacity(struct receiver *self, void *unused)
-{
-	return PyLong_FromSize_t(self->capacity);
-}
-
 static PyMethodDef methods[] = {
 	{ "from_fd", METHOD(receiver_from_fd), METH_O | METH_CLASS,
 	  "from_fd($type, fd, /)\n--\n\nTake over a receiving end. The descriptor stays the caller's." },
@@ -248,8 +243,8 @@ static PyMethodDef methods[] = {
 	{}
 };
 
-static PyGetSetDef attributes[] = {
-	{ "capacity", (getter)receiver_capacity, NULL,
+static PyMemberDef members[] = {
+	{ "capacity", T_PYSSIZET, offsetof(struct receiver, capacity), READONLY,
 	  "The size of the channel's ring, in bytes." },
 	{}
 };
@@ -258,7 +253,7 @@ static PyType_Slot slots[] = {
 	{ Py_tp_iter, PyObject_SelfIter },
 	{ Py_tp_iternext, receiver_next },
 	{ Py_tp_methods, methods },
-	{ Py_tp_getset, attributes },
+	{ Py_tp_members, members },
 	{},
 };
 

@@ -12,20 +12,6 @@ static int ready_to_write(struct buffer *self)
 	return -1;
 }
 
-static int make_slice(struct bslice_buf *buf, size_t len, size_t cap,
-		      const struct source *contents)
-{
-	ssize_t ret = bslice_buf_make(buf, len, Py_MAX(len, cap));
-
-	if (ret || !contents)
-		return (int)ret;
-	ret = bslice_buf_copy(buf, 0, contents->span);
-	if (ret >= 0)
-		return 0;
-	bslice_buf_close(buf);
-	return (int)ret;
-}
-
 static PyObject *slice_make(PyTypeObject *type, PyObject *args)
 {
 	struct source source, *contents = NULL;
@@ -33,7 +19,7 @@ static PyObject *slice_make(PyTypeObject *type, PyObject *args)
 	PyThreadState *state;
 	size_t len, cap;
 	PyObject *data;
-	int err;
+	ssize_t err;
 
 	if (!PyArg_ParseTuple(args, "OO&", &data, to_size, &cap))
 		return NULL;
@@ -46,17 +32,13 @@ static PyObject *slice_make(PyTypeObject *type, PyObject *args)
 		return NULL;
 	}
 	state = release_gil_for(Py_MAX(len, cap));
-	err = make_slice(&buf, len, cap, contents);
+	err = bslice_buf_make(&buf, len, Py_MAX(len, cap));
+	if (!err && contents)
+		err = bslice_buf_copy(&buf, 0, contents->span);
 	take_gil(state);
 	if (contents)
 		source_put(contents);
-	return buffer_wrap(type, &buf, err);
-}
-
-static PyObject *slice_from_fd(PyTypeObject *type, PyObject *args,
-			       PyObject *kwargs)
-{
-	return buffer_from_fd(type, BSLICE_TYPE_SLICE, args, kwargs);
+	return buffer_wrap(type, &buf, (int)Py_MIN(err, 0));
 }
 
 static Py_ssize_t slice_length(struct buffer *self)
@@ -362,18 +344,13 @@ static PyObject *slice_readonly(struct buffer *self, void *unused)
 static PyObject *slice_array_id(struct buffer *self, void *unused)
 {
 	struct bslice_query_args info;
-	int err;
 
-	if (buffer_ready(self))
-		return NULL;
-	err = bslice_buf_query(&self->buf, BSLICE_QUERY_NO_FACTS, &info);
-	return err ? raise_error(err) :
-		     PyLong_FromUnsignedLongLong(info.array_id);
+	return buffer_query(self, &info) ?
+		       NULL :
+		       PyLong_FromUnsignedLongLong(info.array_id);
 }
 
 static PyMethodDef methods[] = {
-	{ "from_fd", METHOD(slice_from_fd), METH_NAMED | METH_CLASS,
-	  "from_fd($type, /, fd, *, max_len=None)\n--\n\nAccept a slice's descriptor, which stays the caller's." },
 	{ "append", METHOD(slice_append), METH_O,
 	  "append($self, byte, /)\n--\n\nAdd one byte at the end." },
 	{ "resize", METHOD(slice_resize), METH_O,

@@ -42,12 +42,6 @@ static PyObject *string_new(PyTypeObject *type, PyObject *args,
 			   bslice_string_from(&buf, bslice_span_mem(NULL, 0)));
 }
 
-static PyObject *string_from_fd(PyTypeObject *type, PyObject *args,
-				PyObject *kwargs)
-{
-	return buffer_from_fd(type, BSLICE_TYPE_STRING, args, kwargs);
-}
-
 static int need_facts(struct string *self)
 {
 	if (facts_learn((PyObject *)self, &self->facts))
@@ -239,13 +233,10 @@ static int string_contains(PyObject *self, PyObject *part)
 /* Decoding once is much faster than a system call for each rune. */
 static PyObject *string_iter(PyObject *self)
 {
-	PyObject *str = text_str(self), *iterator;
+	PyObject *str = text_str(self);
 
-	if (!str)
-		return NULL;
-	iterator = PyObject_GetIter(str);
-	Py_DECREF(str);
-	return iterator;
+	Py_XSETREF(str, str ? PyObject_GetIter(str) : NULL);
+	return str;
 }
 
 static PyObject *string_reversed(PyObject *self, PyObject *unused)
@@ -256,13 +247,10 @@ static PyObject *string_reversed(PyObject *self, PyObject *unused)
 
 static PyObject *string_format(PyObject *self, PyObject *spec)
 {
-	PyObject *str = text_str(self), *formatted;
+	PyObject *str = text_str(self);
 
-	if (!str)
-		return NULL;
-	formatted = PyObject_Format(str, spec);
-	Py_DECREF(str);
-	return formatted;
+	Py_XSETREF(str, str ? PyObject_Format(str, spec) : NULL);
+	return str;
 }
 
 static PyObject *string_repr(struct string *self)
@@ -334,17 +322,12 @@ static PyObject *string_nbytes(struct buffer *self, void *unused)
 static PyObject *string_id(struct buffer *self, void *unused)
 {
 	struct bslice_query_args info;
-	int err;
 
-	if (buffer_ready(self))
-		return NULL;
-	err = bslice_buf_query(&self->buf, BSLICE_QUERY_NO_FACTS, &info);
-	return err ? raise_error(err) : PyLong_FromUnsignedLongLong(info.id);
+	return buffer_query(self, &info) ? NULL :
+					   PyLong_FromUnsignedLongLong(info.id);
 }
 
 static PyMethodDef methods[] = {
-	{ "from_fd", METHOD(string_from_fd), METH_NAMED | METH_CLASS,
-	  "from_fd($type, /, fd, *, max_len=None)\n--\n\nAccept a string's descriptor, which stays the caller's." },
 	{ "fileno", METHOD(string_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which reads as a file." },
 	{ "window", METHOD(string_window), METH_NAMED,

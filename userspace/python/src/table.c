@@ -13,12 +13,6 @@ static PyObject *table_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
 	return buffer_wrap(type, &buf, bslice_table_make(&buf));
 }
 
-static PyObject *table_from_fd(PyTypeObject *type, PyObject *args,
-			       PyObject *kwargs)
-{
-	return buffer_from_fd(type, BSLICE_TYPE_TABLE, args, kwargs);
-}
-
 /* Returns 1 if the table has @data, 0 if not, or -1 with an exception. */
 static int intern(struct buffer *self, PyObject *data, unsigned int flags,
 		  struct bslice_buf *found)
@@ -78,20 +72,11 @@ static int table_contains(struct buffer *self, PyObject *data)
 static Py_ssize_t table_length(struct buffer *self)
 {
 	struct bslice_query_args info;
-	int err;
 
-	if (buffer_ready(self))
-		return -1;
-	err = bslice_buf_query(&self->buf, 0, &info);
-	if (!err)
-		return (Py_ssize_t)info.len;
-	raise_error(err);
-	return -1;
+	return buffer_query(self, &info) ? -1 : (Py_ssize_t)info.len;
 }
 
 static PyMethodDef methods[] = {
-	{ "from_fd", METHOD(table_from_fd), METH_NAMED | METH_CLASS,
-	  "from_fd($type, /, fd, *, max_len=None)\n--\n\nAccept a table's descriptor, which stays the caller's." },
 	{ "intern", METHOD(table_intern), METH_NAMED,
 	  "intern($self, data, /, *, immortal=False)\n--\n\nReturn the one String with these bytes, adding it if need be.\nIt leaves the table with its last holder, unless it is immortal." },
 	{ "get", METHOD(table_get), METH_O,

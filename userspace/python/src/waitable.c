@@ -118,11 +118,6 @@ PyObject *waitable_set_name(struct waitable *self, PyObject *args)
 	return none_or_error(bslice_fd_set_name(self->fd, name));
 }
 
-static PyObject *waitable_closed(struct waitable *self, void *unused)
-{
-	return PyBool_FromLong(self->closed);
-}
-
 static PyMethodDef methods[] = {
 	{ "close", METHOD(waitable_close), METH_NOARGS,
 	  "close($self, /)\n--\n\nLet go of the object, once no other thread waits in it." },
@@ -131,14 +126,16 @@ static PyMethodDef methods[] = {
 	{}
 };
 
-static PyGetSetDef attributes[] = { { "closed", (getter)waitable_closed, NULL,
-				      "Whether close() was called." },
-				    {} };
+static PyMemberDef members[] = {
+	{ "closed", T_BOOL, offsetof(struct waitable, closed), READONLY,
+	  "Whether close() was called." },
+	{},
+};
 
 static PyType_Slot slots[] = {
 	{ Py_tp_dealloc, waitable_dealloc },
 	{ Py_tp_methods, methods },
-	{ Py_tp_getset, attributes },
+	{ Py_tp_members, members },
 	{},
 };
 
