@@ -16,7 +16,7 @@ int waitable_init(void)
 }
 
 /* Makes the owner of @object, which is freed if that fails. */
-PyObject *waitable_wrap(PyTypeObject *type, void *object,
+PyObject *waitable_wrap(PyTypeObject *type, void *object, int fd,
 			void (*free)(void *object))
 {
 	struct waitable *self = (struct waitable *)type->tp_alloc(type, 0);
@@ -26,6 +26,7 @@ PyObject *waitable_wrap(PyTypeObject *type, void *object,
 		return NULL;
 	}
 	self->object = object;
+	self->fd = fd;
 	self->free = free;
 	return &self->base;
 }
@@ -102,9 +103,19 @@ static PyObject *waitable_exit(PyObject *self, PyObject *unused)
 	return PyObject_CallMethod(self, "close", NULL);
 }
 
-static PyObject *waitable_closed(struct waitable *self, void *unused)
+PyObject *waitable_fileno(struct waitable *self, PyObject *unused)
 {
-	return PyBool_FromLong(self->closed);
+	return waitable_peek(self) ? PyLong_FromLong(self->fd) : NULL;
+}
+
+PyObject *waitable_set_name(struct waitable *self, PyObject *args)
+{
+	const char *name;
+
+	if (!PyArg_ParseTuple(args, "s:set_name", &name) ||
+	    !waitable_peek(self))
+		return NULL;
+	return none_or_error(bslice_fd_set_name(self->fd, name));
 }
 
 static PyMethodDef methods[] = {
@@ -115,14 +126,16 @@ static PyMethodDef methods[] = {
 	{}
 };
 
-static PyGetSetDef attributes[] = { { "closed", (getter)waitable_closed, NULL,
-				      "Whether close() was called." },
-				    {} };
+static PyMemberDef members[] = {
+	{ "closed", T_BOOL, offsetof(struct waitable, closed), READONLY,
+	  "Whether close() was called." },
+	{},
+};
 
 static PyType_Slot slots[] = {
 	{ Py_tp_dealloc, waitable_dealloc },
 	{ Py_tp_methods, methods },
-	{ Py_tp_getset, attributes },
+	{ Py_tp_members, members },
 	{},
 };
 
