@@ -62,6 +62,7 @@ void bslice_channel_close(struct bslice_channel *channel)
 	mutex_lock(&channel->send_lock);
 	bslice_ring_close(&channel->ring);
 	mutex_unlock(&channel->send_lock);
+	bslice_budget_close(&channel->attachments.budget);
 	bslice_attachments_drop(&channel->attachments, BSLICE_NONE);
 	bslice_ring_destroy(&channel->ring);
 	channel_put(channel);
@@ -80,6 +81,7 @@ struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
 					  .user = current_uid(),
 					  .badge = badge };
 	bslice_ticket_init(&sender->ticket, NULL);
+	bslice_request_init(&sender->request, &sender->ticket.pollers, false);
 	refcount_inc(&channel->ref);
 	atomic_long_inc(&channel->senders);
 	return sender;
@@ -101,6 +103,7 @@ void bslice_sender_put(struct bslice_sender *sender)
 		wake_up_interruptible_all(&channel->ring.readers);
 	if (!refcount_dec_and_test(&sender->ref))
 		return;
+	bslice_budget_leave(&channel->attachments.budget, &sender->request);
 	bslice_ring_forget(&channel->ring, &sender->ticket);
 	bslice_free(sender->user, sender, sizeof(*sender));
 	channel_put(channel);

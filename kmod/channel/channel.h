@@ -22,6 +22,10 @@ struct bslice_channel {
 	struct bslice_attachments attachments;
 	/* Lets one read() or one taking of an attachment run at a time. */
 	struct mutex receive_lock;
+	/* Under that lock: read() has given @read_len bytes of the message at @read_at. */
+	u64 read_at, read_len;
+	/* BSLICE_OPTION_BYTE_STREAM, which can change at any time. */
+	bool byte_stream;
 	/* The number of sending handles. */
 	atomic_long_t senders;
 	/* Set after @senders first rises. Until then there is no end of file. */
@@ -38,6 +42,7 @@ struct bslice_sender {
 	kuid_t user;
 	u64 badge;
 	struct bslice_ticket ticket;
+	struct bslice_request request;
 };
 
 struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,

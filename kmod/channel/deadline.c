@@ -17,14 +17,13 @@ void bslice_deadline_start(struct bslice_deadline *deadline)
 /* The caller has set TASK_INTERRUPTIBLE. Returns 0 if it should look again. */
 int bslice_deadline_sleep(struct bslice_deadline *deadline)
 {
-	/* A restart would begin the timeout again. */
+	bslice_deadline_start(deadline);
 	if (signal_pending(current))
-		return deadline->timeout_ns ? -EINTR : -ERESTARTSYS;
+		return deadline->timeout_ns ? -ERESTARTNOHAND : -ERESTARTSYS;
 	if (!deadline->timeout_ns) {
 		schedule();
 		return 0;
 	}
-	bslice_deadline_start(deadline);
 	if (schedule_hrtimeout_range(&deadline->expires,
 				     current->timer_slack_ns, HRTIMER_MODE_ABS))
 		return 0;

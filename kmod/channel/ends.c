@@ -3,7 +3,7 @@
 #include <linux/seq_file.h>
 
 #include "channel/ends.h"
-#include "channel/receive.h"
+#include "channel/read.h"
 #include "fops.h"
 
 static const struct bslice_handle_ops receiver_ops;
@@ -42,7 +42,10 @@ static void receiver_release(struct bslice_handle *handle)
 static struct bslice_handle *receiver_derive(struct bslice_handle *handle,
 					     const struct bslice_cut *cut)
 {
-	return ERR_PTR(-EBADFD);
+	struct bslice_header empty = {};
+	int err = bslice_header_cut(&empty, cut);
+
+	return ERR_PTR(err ? err : -EBADFD);
 }
 
 static int receiver_describe(struct bslice_handle *handle,

@@ -4,12 +4,9 @@
 #include <linux/uaccess.h>
 
 #include "channel/send.h"
-#include "object/string_handle.h"
 #include "simd/simd.h"
-#include "text/builder.h"
 #include "text/scan.h"
 #include "trace.h"
-#include "yield.h"
 
 /* A batch wakes the receiver after this much, so that the two can overlap. */
 #define ANNOUNCE_BYTES SZ_64K
@@ -33,21 +30,6 @@ struct message {
 static u64 record_size(u64 len)
 {
 	return ALIGN(BSLICE_RECORD_SIZE + len, BSLICE_RECORD_SIZE);
-}
-
-static u64 attachment_size(const struct bslice_channel *channel, u64 len)
-{
-	return min(record_size(len), channel->ring.capacity / ATTACHMENT_SHARE);
-}
-
-static int check_valid(struct bslice_send *send,
-		       const struct bslice_facts *facts)
-{
-	if (!(send->sender->channel->options & BSLICE_CHANNEL_VALID_ONLY) ||
-	    facts->valid)
-		return 0;
-	send->first_invalid = facts->first_invalid;
-	return -EILSEQ;
 }
 
 static __always_inline struct bslice_facts
@@ -131,7 +113,7 @@ static int write_message(struct bslice_send *send, struct message *msg)
 	} else {
 		err = copy_message(ring, msg);
 		if (!err)
-			err = check_valid(send, &msg->facts);
+			err = bslice_send_check_valid(send, &msg->facts);
 		if (err)
 			return err;
 	}
@@ -166,7 +148,7 @@ static int write_small(struct bslice_send *send, const void __user *from,
 		bslice_count_scanned(len);
 		facts = finish_scan(&scan);
 	}
-	err = check_valid(send, &facts);
+	err = bslice_send_check_valid(send, &facts);
 	if (err)
 		return err;
 	((struct bslice_record *)record)->facts = facts;
@@ -241,15 +223,6 @@ static int await_ticket(struct bslice_ticket *ticket,
 	return err;
 }
 
-/* Whether the caller will try again at once. One that is being stopped will not. */
-static bool is_expected_back(int err)
-{
-	if (err == -EINTR || err == -ERESTARTSYS)
-		return !fatal_signal_pending(current) &&
-		       !bslice_pause_pending();
-	return err == -ETIMEDOUT;
-}
-
 /* Each sleeper has a ticket of its own, since many may share one handle. */
 static int sleep_and_send(struct bslice_send *send, struct message *msg,
 			  u64 size)
@@ -267,7 +240,7 @@ static int sleep_and_send(struct bslice_send *send, struct message *msg,
 			break;
 		err = await_ticket(&ticket, &send->deadline);
 	} while (!err);
-	if (is_expected_back(err) || (!err && !msg))
+	if (bslice_is_expected_back(err) || (!err && !msg))
 		bslice_ring_hand_over(ring, &ticket, kept);
 	bslice_ring_leave(ring, &ticket);
 	return err;
@@ -303,35 +276,24 @@ static int use_known_facts(struct bslice_send *send, struct message *msg)
 		return err;
 	msg->facts = bslice_facts_to_user(&facts);
 	msg->needs_scan = false;
-	return check_valid(send, &msg->facts);
+	return bslice_send_check_valid(send, &msg->facts);
 }
 
-static u64 total_len(const struct bslice_operand *parts, size_t count)
-{
-	u64 len = 0;
-
-	while (count--)
-		len += parts[count].range.len;
-	return len;
-}
-
-/* Sends @parts as one message, by copy if it fits. They may be replaced by copies. */
-int bslice_send_parts(struct bslice_send *send, struct bslice_operand *parts,
-		      size_t count, u64 tag)
+/* Sends @parts as one message, by copy. Their @len is at most max_copy. They may be replaced by copies. */
+int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
+		     size_t count, u64 len, u64 tag)
 {
 	struct bslice_channel *channel = send->sender->channel;
 	struct message msg = {
 		.parts = parts,
 		.count = count,
-		.len = total_len(parts, count),
+		.len = len,
 		.tag = tag,
 		.needs_scan = !(channel->options & BSLICE_CHANNEL_BYTES),
 	};
 	unsigned int tries = 0;
 	int err;
 
-	if (msg.len > channel->max_copy)
-		return bslice_send_converted(send, parts, count, tag, 0);
 	msg.size = record_size(msg.len);
 	if (count == 1 && parts->string && msg.needs_scan) {
 		err = use_known_facts(send, &msg);
@@ -348,81 +310,17 @@ int bslice_send_parts(struct bslice_send *send, struct bslice_operand *parts,
 	return err;
 }
 
-static int find_attachment_facts(struct bslice_send *send,
-				 struct bslice_handle *handle,
-				 struct bslice_facts *facts)
+/* Sends @attachment, which is the channel's from then on, or with none waits for room. */
+int bslice_send_attachment(struct bslice_send *send,
+			   struct bslice_attachment *attachment, u64 len,
+			   u64 tag, const struct bslice_facts *facts)
 {
-	u32 options = send->sender->channel->options;
-	struct bslice_query_args info = {};
-	int err;
+	struct message msg = { .attachment = attachment,
+			       .len = len,
+			       .tag = tag,
+			       .facts = *facts };
 
-	if (options & BSLICE_CHANNEL_BYTES)
-		return 0;
-	err = bslice_handle_describe(handle, &info);
-	if (err)
-		return err;
-	/* A slice can change, so nothing can be promised of it. */
-	if (info.type == BSLICE_TYPE_SLICE)
-		return options & BSLICE_CHANNEL_VALID_ONLY ? -EBADFD : 0;
-	*facts = info.facts;
-	return check_valid(send, facts);
-}
-
-/* Attaches a slice or string handle that nobody else has. The caller keeps its reference. */
-int bslice_send_handle(struct bslice_send *send, struct bslice_handle *handle,
-		       u64 tag)
-{
-	struct bslice_channel *channel = send->sender->channel;
-	struct message msg = { .len = bslice_handle_peek(handle).len,
-			       .tag = tag };
-	int err;
-
-	if (msg.len > channel->max_len)
-		return -EMSGSIZE;
-	err = find_attachment_facts(send, handle, &msg.facts);
-	if (err)
-		return err;
-	msg.size = attachment_size(channel, msg.len);
-	msg.attachment = bslice_attachment_alloc(handle);
-	if (IS_ERR(msg.attachment))
-		return PTR_ERR(msg.attachment);
-	err = send_when_room(send, &msg, msg.size);
-	if (err)
-		bslice_attachment_free(msg.attachment);
-	/* A receiver that releases and never notifies must not pile them up. */
-	bslice_send_announce(send);
-	bslice_attachments_drop_released(&channel->attachments);
-	return err;
-}
-
-/* Makes a string of @parts, and attaches it with @rights. */
-int bslice_send_converted(struct bslice_send *send,
-			  struct bslice_operand *parts, size_t count, u64 tag,
-			  u32 rights)
-{
-	struct bslice_channel *channel = send->sender->channel;
-	u64 len = total_len(parts, count);
-	struct bslice_handle *handle;
-	struct bslice_string *string;
-	int err;
-
-	if (len > channel->max_len)
-		return -EMSGSIZE;
-	/* Waiting first spares a full or closed channel the copy, and its memory. */
-	bslice_send_announce(send);
-	err = send_when_room(send, NULL, attachment_size(channel, len));
-	if (err)
-		return err;
-	string = count == 1 ? bslice_string_from(parts) :
-			      bslice_string_join(parts, count, len);
-	handle = bslice_string_handle(string, rights);
-	err = PTR_ERR_OR_ZERO(handle);
-	if (!err) {
-		err = bslice_send_handle(send, handle, tag);
-		bslice_handle_put(handle);
-	}
-	/* After any other failure, nobody will come back for the room. */
-	if (err && err != -EAGAIN && !is_expected_back(err))
-		bslice_ring_leave(&channel->ring, &send->sender->ticket);
-	return err;
+	msg.size = min(record_size(len),
+		       send->sender->channel->ring.capacity / ATTACHMENT_SHARE);
+	return send_when_room(send, attachment ? &msg : NULL, msg.size);
 }

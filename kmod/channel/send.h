@@ -4,6 +4,7 @@
 
 #include "channel/channel.h"
 #include "channel/deadline.h"
+#include "yield.h"
 
 /* One system call's sending, of any number of messages. */
 struct bslice_send {
@@ -17,13 +18,30 @@ struct bslice_send {
 
 int bslice_send_small(struct bslice_send *send, const void __user *from,
 		      u64 len, u64 tag);
-int bslice_send_parts(struct bslice_send *send, struct bslice_operand *parts,
-		      size_t count, u64 tag);
-int bslice_send_converted(struct bslice_send *send,
-			  struct bslice_operand *parts, size_t count, u64 tag,
-			  u32 rights);
-int bslice_send_handle(struct bslice_send *send, struct bslice_handle *handle,
-		       u64 tag);
+int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
+		     size_t count, u64 len, u64 tag);
+int bslice_send_attachment(struct bslice_send *send,
+			   struct bslice_attachment *attachment, u64 len,
+			   u64 tag, const struct bslice_facts *facts);
+
+static inline int bslice_send_check_valid(struct bslice_send *send,
+					  const struct bslice_facts *facts)
+{
+	if (!(send->sender->channel->options & BSLICE_CHANNEL_VALID_ONLY) ||
+	    facts->valid)
+		return 0;
+	send->first_invalid = facts->first_invalid;
+	return -EILSEQ;
+}
+
+/* Whether the caller will try again at once. One that is being stopped will not. */
+static inline bool bslice_is_expected_back(int err)
+{
+	if (err == -EINTR || err == -ERESTARTSYS || err == -ERESTARTNOHAND)
+		return !fatal_signal_pending(current) &&
+		       !bslice_pause_pending();
+	return err == -ETIMEDOUT;
+}
 
 /*
  * A batch wakes the receiver once, and not for each message. Call this at the end,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ends of a channel as files. */
-#include "channel/receive.h"
-#include "channel/send.h"
+#include "channel/attach.h"
+#include "channel/read.h"
 #include "file/channel.h"
 #include "file/mmap.h"
 
@@ -26,7 +26,8 @@ __poll_t bslice_receiver_poll(struct file *file, poll_table *wait)
 	struct bslice_handle *handle = file->private_data;
 
 	poll_wait(file, &handle->channel->ring.readers, wait);
-	return bslice_channel_poll_messages(handle->channel);
+	return bslice_channel_poll_messages(handle->channel,
+					    poll_requested_events(wait));
 }
 
 int bslice_receiver_mmap(struct file *file, struct vm_area_struct *vma)
@@ -59,7 +60,7 @@ ssize_t bslice_sender_write_iter(struct kiocb *iocb, struct iov_iter *from)
 	size_t len = src.range.len;
 	int err;
 
-	err = bslice_send_parts(&send, &src, 1, 0);
+	err = bslice_send_parts(&send, &src, 1, len, 0);
 	bslice_send_announce(&send);
 	bslice_operand_put(&src);
 	if (err)
@@ -71,8 +72,12 @@ ssize_t bslice_sender_write_iter(struct kiocb *iocb, struct iov_iter *from)
 __poll_t bslice_sender_poll(struct file *file, poll_table *wait)
 {
 	struct bslice_handle *handle = file->private_data;
-	struct bslice_ring *ring = &handle->sender->channel->ring;
+	struct bslice_sender *sender = handle->sender;
+	struct bslice_channel *channel = sender->channel;
 
-	poll_wait(file, &handle->sender->ticket.pollers, wait);
-	return bslice_ring_poll_room(ring, &handle->sender->ticket);
+	poll_wait(file, &sender->ticket.pollers, wait);
+	if (!bslice_budget_ready(&channel->attachments.budget,
+				 &sender->request))
+		return 0;
+	return bslice_ring_poll_room(&channel->ring, &sender->ticket);
 }

@@ -8,6 +8,8 @@
 static void set_file_mode(struct file *file, struct bslice_handle *handle)
 {
 	file->private_data = handle;
+	/* Without this io_uring polls first, and a claimed slice is not ready. */
+	file->f_mode |= FMODE_NOWAIT;
 	if (handle->ops->is_stream)
 		stream_open(file_inode(file), file);
 	else

@@ -11,6 +11,12 @@
 #include "object/append.h"
 #include "object/claim.h"
 
+/* A slice's lock and growth can wait, so as on a memfd there is no RWF_NOWAIT. */
+static bool asks_not_to_wait(struct kiocb *iocb)
+{
+	return iocb->ki_flags & IOCB_NOWAIT && is_sync_kiocb(iocb);
+}
+
 ssize_t bslice_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct bslice_operand src;
@@ -18,6 +24,8 @@ ssize_t bslice_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	ssize_t done;
 	int err;
 
+	if (asks_not_to_wait(iocb))
+		return -EOPNOTSUPP;
 	err = bslice_contents_get(iocb->ki_filp->private_data, &src);
 	if (err)
 		return err;
@@ -38,6 +46,8 @@ ssize_t bslice_write_iter(struct kiocb *iocb, struct iov_iter *from)
 	size_t len = src.range.len;
 	int err;
 
+	if (asks_not_to_wait(iocb))
+		return -EOPNOTSUPP;
 	if (!len)
 		return 0;
 	err = bslice_slice_write(bslice_slice(iocb->ki_filp->private_data),

@@ -15,6 +15,27 @@ int bslice_call_reply(struct bslice_call *call)
 								       0;
 }
 
+/*
+ * Has a timed wait start again, with the same end, unless a signal handler runs. A
+ * restart block could outlive the module, so the end is kept in the caller's struct,
+ * as select() does. @resume is that field.
+ */
+int bslice_call_suspend(struct bslice_call *call, ktime_t expires, u64 *resume)
+{
+	*resume = expires;
+	if ((void *)(resume + 1) > call->args + call->size ||
+	    bslice_call_reply(call))
+		return -EINTR;
+	return -ERESTARTNOHAND;
+}
+
+int bslice_call_resume(struct bslice_call *call, ktime_t *expires, u64 *resume)
+{
+	*expires = min_t(u64, *resume, KTIME_MAX);
+	*resume = 0;
+	return bslice_call_reply(call);
+}
+
 static int reserve_descriptor(struct bslice_call *call,
 			      struct bslice_handle *handle)
 {

@@ -42,6 +42,8 @@ static inline bool bslice_call_nowait(const struct bslice_call *call)
 }
 
 int bslice_call_reply(struct bslice_call *call);
+int bslice_call_suspend(struct bslice_call *call, ktime_t expires, u64 *resume);
+int bslice_call_resume(struct bslice_call *call, ktime_t *expires, u64 *resume);
 int bslice_call_return(struct bslice_call *call, struct bslice_handle *handle);
 int bslice_call_return_string(struct bslice_call *call,
 			      struct bslice_string *string, u32 rights);

@@ -47,8 +47,37 @@ int bslice_ioctl_wait(struct bslice_call *call)
 		.nowait = bslice_call_nowait(call),
 		.timeout_ns = args->timeout_ns,
 	};
+	int err = 0;
 
-	return bslice_channel_wait(call->handle->channel, &deadline);
+	if (args->resume)
+		err = bslice_call_resume(call, &deadline.expires,
+					 &args->resume);
+	if (!err)
+		err = bslice_channel_wait(call->handle->channel, &deadline);
+	if (err == -ERESTARTNOHAND)
+		return bslice_call_suspend(call, deadline.expires,
+					   &args->resume);
+	return err;
+}
+
+int bslice_ioctl_set_option(struct bslice_call *call)
+{
+	struct bslice_channel *channel = call->handle->channel;
+	struct bslice_set_option_args *args = call->args;
+
+	switch (args->option) {
+	case BSLICE_OPTION_MAX_HELD:
+		bslice_budget_set_max(&channel->attachments.budget,
+				      args->value ? args->value : BSLICE_NONE);
+		return 0;
+	case BSLICE_OPTION_BYTE_STREAM:
+		if (args->value > 1)
+			return -EINVAL;
+		WRITE_ONCE(channel->byte_stream, args->value);
+		return 0;
+	default:
+		return -EOPNOTSUPP;
+	}
 }
 
 int bslice_ioctl_notify(struct bslice_call *call)
@@ -70,8 +99,7 @@ int bslice_ioctl_take(struct bslice_call *call)
 	handle = bslice_attachments_get(&channel->attachments, args->position);
 	err = handle ? bslice_call_return(call, handle) : -ENOENT;
 	if (!err)
-		bslice_attachments_drop(&channel->attachments,
-					args->position + 1);
+		bslice_attachments_take(&channel->attachments, args->position);
 	mutex_unlock(&channel->receive_lock);
 	return err;
 }

@@ -100,6 +100,7 @@ static const struct ioctl_op ops[] = {
 	OP(WAIT, wait, timeout_ns, RECEIVER, BSLICE_NOWAIT),
 	OP(NOTIFY, notify, flags, RECEIVER, 0),
 	OP(TAKE, take, position, RECEIVER, BSLICE_INHERIT),
+	OP(SET_OPTION, set_option, value, RECEIVER, 0),
 };
 /* clang-format on */
 

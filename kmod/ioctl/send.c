@@ -3,7 +3,7 @@
 #include <linux/file.h>
 #include <linux/uaccess.h>
 
-#include "channel/send.h"
+#include "channel/attach.h"
 #include "file/open.h"
 #include "ioctl/call.h"
 #include "ioctl/handlers.h"
@@ -92,11 +92,13 @@ static int send_single(struct batch *batch, const struct bslice_send_item *item)
 	if (err)
 		return err;
 	if (!(item->flags & BSLICE_ITEM_ATTACH))
-		err = bslice_send_parts(&batch->send, &src, 1, item->tag);
+		err = bslice_send_parts(&batch->send, &src, 1, src.range.len,
+					item->tag);
 	else if (item->rights & ~src.rights)
 		err = -EACCES;
 	else
-		err = bslice_send_converted(&batch->send, &src, 1, item->tag,
+		err = bslice_send_converted(&batch->send, &src, 1,
+					    src.range.len, item->tag,
 					    item->rights);
 	bslice_operand_put(&src);
 	return err;
@@ -177,7 +179,7 @@ static noinline_for_stack int send_gathered(struct batch *batch,
 	err = gather_parts(batch, item, &gather);
 	if (!err)
 		err = bslice_send_parts(&batch->send, gather.parts,
-					gather.count, tag);
+					gather.count, gather.len, tag);
 	bslice_gather_put(&gather);
 	return err;
 }
@@ -217,6 +219,11 @@ int bslice_ioctl_send(struct bslice_call *call)
 		.sender = call->handle->sender,
 		.deadline = { bslice_call_nowait(call), args->timeout_ns },
 	};
+	if (unlikely(args->resume))
+		err = bslice_call_resume(call, &batch.send.deadline.expires,
+					 &args->resume);
+	if (err)
+		return err;
 	batch.unread = u64_to_user_ptr(args->items);
 	batch.unread_count = args->count;
 	batch.next = batch.end = batch.block;
@@ -230,6 +237,9 @@ int bslice_ioctl_send(struct bslice_call *call)
 	bslice_send_announce(&batch.send);
 	if (sent)
 		return sent;
+	if (err == -ERESTARTNOHAND)
+		return bslice_call_suspend(call, batch.send.deadline.expires,
+					   &args->resume);
 	if (err != -EILSEQ)
 		return err;
 	args->first_invalid = batch.send.first_invalid;

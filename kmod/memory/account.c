@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Charging memory to users and to the machine, and showing who holds it. */
 #include <linux/cred.h>
+#include <linux/pfn.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
@@ -78,6 +79,14 @@ int bslice_could_afford(size_t bytes)
 		return err;
 	bslice_uncharge(current_uid(), bytes);
 	return bslice_headroom_check(bytes);
+}
+
+/* Whether @bytes are within each limit, however much is in use now. */
+bool bslice_could_ever_afford(u64 bytes)
+{
+	return bytes < READ_ONCE(bslice_user_limit) &&
+	       bytes < READ_ONCE(bslice_total_limit) &&
+	       PFN_UP(bytes) < bslice_headroom_max();
 }
 
 /* Returns uninitialised memory charged to @user, or an ERR_PTR(). */

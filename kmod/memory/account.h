@@ -16,6 +16,7 @@ void bslice_account_exit(void);
 int bslice_charge(kuid_t user, size_t bytes);
 void bslice_uncharge(kuid_t user, size_t bytes);
 int bslice_could_afford(size_t bytes);
+bool bslice_could_ever_afford(u64 bytes);
 void *bslice_alloc(kuid_t user, size_t size);
 void bslice_free(kuid_t user, void *ptr, size_t size);
 

@@ -293,3 +293,13 @@ int bslice_headroom_check(u64 bytes)
 {
 	return has_headroom(PFN_UP(bytes)) ? 0 : -ENOMEM;
 }
+
+/* The pages that the caller could have if nobody held any. */
+unsigned long bslice_headroom_max(void)
+{
+#ifdef CONFIG_MEMCG
+	return min_t(long, totalram_pages(), read_limits().max);
+#else
+	return totalram_pages();
+#endif
+}

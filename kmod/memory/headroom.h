@@ -7,6 +7,7 @@
 
 #define BSLICE_HEADROOM_STEP SZ_2M
 
+unsigned long bslice_headroom_max(void);
 int bslice_headroom_check(u64 bytes);
 
 #endif

@@ -242,11 +242,12 @@ int bslice_slice_reserve(struct bslice_slice *slice, u64 room)
 	return err;
 }
 
-/* As in any file, a mapping of the last page shows zeroes past the end. */
+/* What is cut off must not show again in a mapping, when the file grows back. */
 static int resize_window(struct change *change, u64 len)
 {
 	struct bslice_header *header = &change->header;
-	u64 page_end = PAGE_ALIGN(header->offset + len) - header->offset;
+	u64 page_end = PAGE_ALIGN(header->offset + header->len) -
+		       header->offset;
 	u64 start = min(header->len, len), end = len;
 	struct bslice_range all = window_of(header);
 

@@ -211,19 +211,27 @@ FIELD(send_item, tag, 24);
 FIELD(send_item, flags, 32);
 FIELD(send_item, rights, 36);
 
-IOCTL(SEND, 0xbe1e, send_args, 40);
+IOCTL(SEND, 0xbe1e, send_args, 48);
 FIELD(send_args, items, 8);
 FIELD(send_args, count, 16);
 FIELD(send_args, timeout_ns, 24);
 FIELD(send_args, first_invalid, 32);
+FIELD(send_args, resume, 40);
 
-IOCTL(WAIT, 0xbe1f, wait_args, 16);
+IOCTL(WAIT, 0xbe1f, wait_args, 24);
 FIELD(wait_args, timeout_ns, 8);
+FIELD(wait_args, resume, 16);
 
 IOCTL(NOTIFY, 0xbe20, notify_args, 8);
 
 IOCTL(TAKE, 0xbe21, take_args, 16);
 FIELD(take_args, position, 8);
+
+IOCTL(SET_OPTION, 0xbe22, set_option_args, 24);
+FIELD(set_option_args, option, 8);
+FIELD(set_option_args, value, 16);
+VALUE(BSLICE_OPTION_MAX_HELD, 1);
+VALUE(BSLICE_OPTION_BYTE_STREAM, 2);
 
 VALUE(BSLICE_SEND_MAX, 1024);
 VALUE(BSLICE_NAME_MAX, 31);

@@ -8,7 +8,7 @@
 
 #include <sys/resource.h>
 
-#define LAST_CMD BSLICE_IOC_TAKE
+#define LAST_CMD BSLICE_IOC_SET_OPTION
 
 static struct headers before;
 
@@ -95,7 +95,8 @@ TEST_F(abi, struct_sizes)
 	for (const struct sample *s = samples; s->name; s++) {
 		EXPECT_CALL(0, s);
 		EXPECT_CALL(-EINVAL, s, call.args.header.size = 0);
-		EXPECT_CALL(-EINVAL, s, call.args.header.size--);
+		EXPECT_CALL(0, s, call.args.header.size -= s->grown);
+		EXPECT_CALL(-EINVAL, s, call.args.header.size -= s->grown + 1);
 		EXPECT_CALL(0, s, call.args.header.size += 9);
 		EXPECT_CALL(0, s, call.args.bytes[s->size] = 1);
 		EXPECT_CALL(-E2BIG, s, call.args.header.size += 9,
@@ -361,6 +362,10 @@ TEST_F(abi, values_that_are_never_valid)
 {
 	const __u32 widths[] = { 3, 8, 0x101, UINT32_MAX };
 
+	EXPECT_FIELD(-EOPNOTSUPP, SET_OPTION, set_option, option, 0);
+	EXPECT_FIELD(-EOPNOTSUPP, SET_OPTION, set_option, option,
+		     (1ULL << 32) + 1);
+	EXPECT_FIELD(-EINVAL, SET_OPTION, set_option, value, 2);
 	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
 		EXPECT_FIELD(-EINVAL, DECODE, decode, width, widths[i]);
 		EXPECT_FIELD(-EINVAL, ENCODE, encode, width, widths[i]);

@@ -366,7 +366,8 @@ TEST_F(bslice, end_of_file_comes_after_the_last_message)
 	tx = bs_make_sender(rx.fd, 0);
 	ASSERT_EQ(1, bs_send(tx, span_str("last"), 0));
 	close(tx);
-	EXPECT_EQ(POLLIN | POLLHUP, poll_events(rx.fd, POLLIN, 0));
+	EXPECT_EQ(POLLIN, poll_events(rx.fd, POLLIN, 0));
+	EXPECT_EQ(POLLHUP, poll_events(rx.fd, 0, 0));
 	EXPECT_TRUE(receives_text(&rx, "last"));
 	EXPECT_EQ(POLLHUP, poll_events(rx.fd, POLLIN, 0));
 	EXPECT_EQ(-EPIPE, receive(&rx, 0));

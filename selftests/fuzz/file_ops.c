@@ -212,7 +212,8 @@ static void op_truncate(void)
 	make_room(slice, len, false);
 	start = smaller(len, slice->len);
 	end = len < slice->len ?
-		      smaller(page_round(slice->offset + len) - slice->offset,
+		      smaller(page_round(slice->offset + slice->len) -
+				      slice->offset,
 			      slice->cap) :
 		      len;
 	memset(window(slice) + start, 0, end - start);

@@ -71,6 +71,14 @@ int bs_notify(int receiver)
 	return bs_call(receiver, NOTIFY, &args);
 }
 
+int bs_set_option(int receiver, __u64 option, __u64 value)
+{
+	struct bslice_set_option_args args = { .option = option,
+					       .value = value };
+
+	return bs_call(receiver, SET_OPTION, &args);
+}
+
 int bs_take(int receiver, __u64 position)
 {
 	struct bslice_take_args args = { .position = position };

@@ -20,6 +20,7 @@ int bs_attach(int sender, struct bslice_span src, __u32 rights);
 
 int bs_wait(int receiver, __u32 flags, __u64 timeout_ns);
 int bs_notify(int receiver);
+int bs_set_option(int receiver, __u64 option, __u64 value);
 int bs_take(int receiver, __u64 position);
 
 struct receiver {

@@ -64,10 +64,11 @@ const struct sample samples[] = {
 	  BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES },
 	{ SAMPLE(MAKE_SENDER, make_sender, .badge = 7), ON_RECEIVER | MAKES_HANDLE },
 	{ SAMPLE(CHANNEL_INFO, channel_info), ON_RECEIVER | ON_SENDER | HAS_OUTPUT },
-	{ SAMPLE(SEND, send, .count = 1), ON_SENDER, BSLICE_NOWAIT },
-	{ SAMPLE(WAIT, wait), ON_RECEIVER, BSLICE_NOWAIT },
+	{ SAMPLE(SEND, send, .count = 1), ON_SENDER, BSLICE_NOWAIT, .grown = 8 },
+	{ SAMPLE(WAIT, wait), ON_RECEIVER, BSLICE_NOWAIT, .grown = 8 },
 	{ SAMPLE(NOTIFY, notify), ON_RECEIVER },
 	{ SAMPLE(TAKE, take), ON_RECEIVER | MAKES_HANDLE },
+	{ SAMPLE(SET_OPTION, set_option, .option = BSLICE_OPTION_BYTE_STREAM), ON_RECEIVER },
 	{}
 };
 /* clang-format on */

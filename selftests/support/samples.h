@@ -58,6 +58,7 @@ struct sample {
 	unsigned int traits;
 	__u32 known_flags; /* besides BSLICE_INHERIT */
 	size_t src, dst, reserved;
+	size_t grown; /* the bytes added since it was first released */
 };
 
 /* Ends with an entry that has no name. */

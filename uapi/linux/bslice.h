@@ -46,8 +46,8 @@
  * reference.
  *
  * ftruncate(2) and O_TRUNC set the len of a writable slice. What they add is
- * zeroed, and may grow the slice. When they shorten it, they zero the rest of the
- * last page within the window. Errors of writing and truncating are those of
+ * zeroed, and may grow the slice. When they shorten it, they zero what they cut
+ * off, and the rest of its last page within the window. Errors of writing and truncating are those of
  * BSLICE_IOC_APPEND, except that without BSLICE_RIGHT_WRITE a write is EBADF and
  * truncation is EINVAL or EPERM.
  *
@@ -77,6 +77,7 @@
  * * File locks - They exclude only among files that share one handle, and not
  *   between two handles on one array.
  * * Mappings - They cannot be executed or enlarged, nor made writable later.
+ *   MADV_DODUMP is EINVAL, so MADV_DONTDUMP cannot be undone.
  * * Splicing out - It copies a slice's bytes, so later writes do not show.
  * * Polling - epoll(7) accepts a slice, where it refuses a memfd (EPERM).
  * * O_PATH - Such a descriptor does not keep the handle. Once every other file
@@ -195,7 +196,7 @@
  * * BSLICE_INHERIT - A flag of every call that makes a handle: leave the
  *   descriptor open across exec. The default is close-on-exec.
  */
-#define BSLICE_ABI_VERSION 2
+#define BSLICE_ABI_VERSION 3
 #define BSLICE_FS_MAGIC 0x62736c63
 #define BSLICE_LEN_MAX (1ULL << 39)
 #define BSLICE_SHORT_MAX 1024
@@ -1037,7 +1038,8 @@ struct bslice_reclaim_args {
  *
  * * Receive - Load sent, with acquire order. If it equals received, call
  *   BSLICE_IOC_WAIT or poll. Otherwise a struct bslice_record lies at position
- *   received. Add its size to received.
+ *   received. Add its size to received. If that is done by compare-and-swap, a
+ *   second receiver cannot get the same message.
  * * Release - Store in released the position where the last finished message
  *   ends, with release order. After a full barrier, load notify_at. If released
  *   has reached it, call BSLICE_IOC_NOTIFY.
@@ -1046,17 +1048,25 @@ struct bslice_reclaim_args {
  * room or a message has an attachment. A wrong value in the cursor harms only
  * that channel.
  *
- * To fstat(2) both ends are FIFOs. write(2) and writev(2) on a sender send one
- * message with tag 0; splice(2) and sendfile(2) to it are EINVAL. read(2) on the
- * receiver copies out the next message, attached or not, and releases it and all
- * before it. It returns 0 for an empty message and at end of file. If the buffer
- * is too small it is EMSGSIZE, and the message stays; FIONREAD gives its length.
- * Holders of the receiver take turns at read(2) and BSLICE_IOC_TAKE.
+ * A receiver that takes over from a dead one stores received in released, or the
+ * reverse to get the messages again, and calls BSLICE_IOC_NOTIFY. It skips a message
+ * whose attachment was taken.
  *
- * A call that must wait does so interruptibly, or is EAGAIN under O_NONBLOCK or
- * BSLICE_NOWAIT. The receiver polls POLLIN while received is behind sent, and
- * POLLHUP at end of file: once it has had senders and all are closed. Deriving
- * another sender ends that state. A sender polls POLLOUT when there is room for
+ * To fstat(2) both ends are FIFOs. write(2) and writev(2) on a sender send one
+ * message with tag 0, except that the VFS drops a writev(2) of no bytes; splice(2)
+ * and sendfile(2) to it are EINVAL. read(2) on the receiver copies out the next
+ * message, attached or not, and releases it and all before it. It returns 0 for an
+ * empty message and at end of file. If the buffer is too small it is EMSGSIZE, and
+ * the message stays; FIONREAD gives its length. For a reader that expects a pipe,
+ * set BSLICE_OPTION_BYTE_STREAM. Holders of the receiver take turns at read(2) and
+ * BSLICE_IOC_TAKE. A read is EBUSY if another process receives its message through
+ * the mappings meanwhile.
+ *
+ * A call that must wait does so interruptibly, or is EAGAIN under O_NONBLOCK,
+ * RWF_NOWAIT or BSLICE_NOWAIT. The receiver polls POLLIN while a message waits, and
+ * POLLHUP at end of file: once it has had senders, all are closed, and no message is
+ * left. A poll that does not ask for POLLIN gets POLLHUP as soon as they are closed.
+ * Deriving another sender ends that state. A sender polls POLLOUT when there is room for
  * the last message that it was refused, or else for an empty one, and POLLERR
  * once the receiver is closed. Edge-triggered epoll works at both ends. A receiver
  * that uses it while it holds unreleased messages must call BSLICE_IOC_WAIT with
@@ -1219,6 +1229,7 @@ struct bslice_send_item {
  *	BSLICE_ITEM_MORE (EINVAL).
  * @timeout_ns: The longest that the call may wait in all, or 0 for no limit.
  * @first_invalid: Out, on EILSEQ: the offset of the message's first bad byte.
+ * @resume: As for BSLICE_IOC_WAIT.
  *
  * A message of up to the channel's max_copy is copied into the ring. That
  * allocates nothing if it has at most 8 parts, and a string whose facts are known
@@ -1229,7 +1240,10 @@ struct bslice_send_item {
  * that is free.
  *
  * An attachment takes as much room in the ring as its length, but at most a
- * sixteenth of the capacity. That bounds how many large ones can be in flight.
+ * sixteenth of the capacity. That bounds how many large ones can be in flight, and
+ * BSLICE_OPTION_MAX_HELD bounds their bytes. If there is no memory for one while
+ * others of this channel are being made or are not released, the send waits as it does
+ * for room. It is ENOMEM or EDQUOT only if it fails alone, or is larger than a limit.
  *
  * Return: The number of messages sent. The call stops at the first that fails,
  * and returns the error only if none was sent.
@@ -1249,6 +1263,7 @@ struct bslice_send_args {
 	__aligned_u64 count;
 	__aligned_u64 timeout_ns;
 	__aligned_u64 first_invalid;
+	__aligned_u64 resume;
 };
 
 #define BSLICE_IOC_SEND _IO(BSLICE_IOCTL_MAGIC, 0x1e)
@@ -1258,6 +1273,10 @@ struct bslice_send_args {
  * @size: The size of this struct.
  * @flags: BSLICE_NOWAIT.
  * @timeout_ns: The longest that the call may wait, or 0 for no limit.
+ * @resume: Zero. When a signal interrupts a timed wait, the module notes here when
+ *	the timeout ends, and the next call with this struct goes on to that time and
+ *	clears it. That call is made by itself unless a handler runs, which is EINTR.
+ *	With a struct that lacks this field, a stop is EINTR too.
  *
  * Returns 0 once there is a message past the cursor's received. For an instant
  * sent may not show it, so load that again, and wait again if it has not moved.
@@ -1274,6 +1293,7 @@ struct bslice_wait_args {
 	__u32 size;
 	__u32 flags;
 	__aligned_u64 timeout_ns;
+	__aligned_u64 resume;
 };
 
 #define BSLICE_IOC_WAIT _IO(BSLICE_IOCTL_MAGIC, 0x1f)
@@ -1315,6 +1335,37 @@ struct bslice_take_args {
 };
 
 #define BSLICE_IOC_TAKE _IO(BSLICE_IOCTL_MAGIC, 0x21)
+
+/**
+ * enum bslice_option - a setting of a channel
+ * @BSLICE_OPTION_MAX_HELD: The most bytes that attachments may hold, from when they
+ *	are made until their messages are released, or 0 for no bound. A window counts
+ *	as its whole array. Senders wait for their turn, in order, and one attachment
+ *	of any size may always be alone in the channel.
+ * @BSLICE_OPTION_BYTE_STREAM: With 1, read(2) is a pipe's: it fills the buffer from as
+ *	many messages as are waiting, keeps the rest of one that does not fit, skips
+ *	empty ones, and returns 0 only at end of file.
+ */
+enum bslice_option {
+	BSLICE_OPTION_MAX_HELD = 1,
+	BSLICE_OPTION_BYTE_STREAM = 2,
+};
+
+/**
+ * struct bslice_set_option_args - BSLICE_IOC_SET_OPTION: set up this receiver
+ * @size: The size of this struct.
+ * @flags: None.
+ * @option: An enum bslice_option; an unknown one is EOPNOTSUPP.
+ * @value: Its new value. It can be changed at any time.
+ */
+struct bslice_set_option_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 option;
+	__aligned_u64 value;
+};
+
+#define BSLICE_IOC_SET_OPTION _IO(BSLICE_IOCTL_MAGIC, 0x22)
 
 /**
  * DOC: Administration

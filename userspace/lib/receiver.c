@@ -13,8 +13,12 @@
 #include "channel.h"
 #include "device.h"
 #include "error.h"
+#include "fork.h"
 
 #define CHANNEL_OPTIONS (BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES)
+
+/* What receiving gives for a message that is lost. The caller goes on to the next. */
+#define SKIPPED 1
 
 /* The buffer behind a message that is not in the ring, until its release. */
 struct attachment {
@@ -33,6 +37,9 @@ struct bslice_receiver {
 	size_t mask; /* the capacity less 1 */
 	/* The last value read, which saves reading the senders' cache line. */
 	uint64_t sent;
+	/* Where it left the cursor's received, and in which process of a family. */
+	uint64_t expected;
+	uint32_t birth;
 	struct attachment_list attachments; /* oldest first */
 	int fd;
 	unsigned int flags;
@@ -84,6 +91,8 @@ static int wrap_receiver(struct bslice_receiver **receiver, int fd,
 		return err;
 	}
 	rx->options = info.options;
+	bslice__fork_count();
+	rx->birth = bslice__birth_count();
 	/* As in bslice_buf_from_fd(): a sandbox cannot open the device. */
 	bslice_init(fd);
 	*receiver = rx;
@@ -112,16 +121,50 @@ int bslice_receiver_new(struct bslice_receiver **receiver, size_t capacity,
 		flags);
 }
 
+static void notify(struct bslice_receiver *rx)
+{
+	struct bslice_notify_args args = { .size = sizeof(args) };
+
+	bslice__ioctl(rx->fd, BSLICE_IOC_NOTIFY, &args);
+}
+
+/* The last receiver may have died at any step, even between a release and its notice. */
+static void take_over(struct bslice_receiver *rx, bool again)
+{
+	__u64 *from = again ? &rx->cursor->released : &rx->cursor->received;
+	__u64 *to = again ? &rx->cursor->received : &rx->cursor->released;
+
+	rx->expected = __atomic_load_n(from, __ATOMIC_RELAXED);
+	__atomic_store_n(to, rx->expected, __ATOMIC_SEQ_CST);
+	notify(rx);
+}
+
 int bslice_receiver_from_fd(struct bslice_receiver **receiver, int fd,
 			    unsigned int flags)
 {
-	if (flags & ~BSLICE_RECEIVE_SLICES)
+	int err;
+
+	if (flags & ~(BSLICE_RECEIVE_SLICES | BSLICE_RECEIVE_AGAIN))
 		return -EOPNOTSUPP;
-	return wrap_receiver(
+	err = wrap_receiver(
 		receiver, (int)os_result(fcntl(fd, F_DUPFD_CLOEXEC, 0)), flags);
+	if (!err)
+		take_over(*receiver, flags & BSLICE_RECEIVE_AGAIN);
+	return err;
 }
 
-static void close_attachments(struct bslice_receiver *rx, uint64_t end)
+int bslice_receiver_set(struct bslice_receiver *receiver,
+			enum bslice_option option, uint64_t value)
+{
+	struct bslice_set_option_args args = { .size = sizeof(args),
+					       .option = option,
+					       .value = value };
+
+	return bslice__ioctl(receiver->fd, BSLICE_IOC_SET_OPTION, &args);
+}
+
+static __attribute__((noinline)) void
+close_attachments(struct bslice_receiver *rx, uint64_t end)
 {
 	struct attachment *old = TAILQ_FIRST(&rx->attachments), *next;
 
@@ -151,6 +194,46 @@ void bslice_receiver_free(struct bslice_receiver *receiver)
 int bslice_receiver_fd(const struct bslice_receiver *receiver)
 {
 	return receiver->fd;
+}
+
+static int two_receivers(void)
+{
+	return error_because(
+		EBUSY,
+		"another process is receiving from this channel, which has one receiver at a time");
+}
+
+/* Moves the cursor past a message, unless another process has. */
+static inline int advance(struct bslice_receiver *rx, __u64 position,
+			  uint64_t end)
+{
+	if (!__atomic_compare_exchange_n(&rx->cursor->received, &position, end,
+					 false, __ATOMIC_RELAXED,
+					 __ATOMIC_RELAXED))
+		return two_receivers();
+	rx->expected = end;
+	return 0;
+}
+
+/*
+ * Somebody else has moved the cursor to @position. Processes may take turns, if each
+ * has released all that it received. A child's first turn takes over from anyone.
+ */
+static __attribute__((noinline)) int follow_cursor(struct bslice_receiver *rx,
+						   uint64_t position)
+{
+	uint32_t birth = rx->birth;
+
+	bslice__fork_count();
+	rx->birth = bslice__birth_count();
+	rx->expected = position;
+	if (__atomic_load_n(&rx->cursor->released, __ATOMIC_RELAXED) ==
+	    position)
+		return 0;
+	if (birth == rx->birth)
+		return two_receivers();
+	take_over(rx, false);
+	return 0;
 }
 
 /* Searches from the newest, which is the one that callers mostly want. */
@@ -207,6 +290,20 @@ static int open_attachment(struct bslice_receiver *rx, struct attachment *held)
 	return err == -ENXIO ? 0 : err;
 }
 
+/* An earlier receiver took the attachment. Returns SKIPPED, or an error. */
+static int skip_lost(struct bslice_receiver *rx, struct bslice_message *message,
+		     uint64_t position)
+{
+	int err = advance(rx, position, message->priv.end);
+
+	if (err)
+		return err;
+	if (__atomic_load_n(&rx->cursor->released, __ATOMIC_RELAXED) ==
+	    position)
+		bslice_receiver_release(rx, message);
+	return SKIPPED;
+}
+
 static __attribute__((noinline)) int
 recv_attachment(struct bslice_receiver *rx, struct bslice_message *message,
 		uint64_t position)
@@ -217,6 +314,8 @@ recv_attachment(struct bslice_receiver *rx, struct bslice_message *message,
 	message->ptr = NULL;
 	if (!held) {
 		err = take_attachment(rx, position, message->priv.end, &held);
+		if (err == -ENOENT)
+			return skip_lost(rx, message, position);
 		if (err)
 			return err;
 	}
@@ -233,9 +332,7 @@ recv_attachment(struct bslice_receiver *rx, struct bslice_message *message,
 	}
 	message->ptr = held->buf.ptr;
 	message->attached = held->buf.type;
-	__atomic_store_n(&rx->cursor->received, message->priv.end,
-			 __ATOMIC_RELAXED);
-	return 0;
+	return advance(rx, position, message->priv.end);
 }
 
 static uint64_t next_position(const struct bslice_receiver *rx)
@@ -270,8 +367,7 @@ static inline int recv_at(struct bslice_receiver *rx,
 	};
 	if (message->attached)
 		return recv_attachment(rx, message, position);
-	__atomic_store_n(&rx->cursor->received, end, __ATOMIC_RELAXED);
-	return 0;
+	return advance(rx, position, end);
 }
 
 static __attribute__((noinline)) int
@@ -281,31 +377,41 @@ wait_and_recv(struct bslice_receiver *rx, struct bslice_message *message,
 	struct bslice_wait_args args = { .size = sizeof(args),
 					 .flags = wait_flags(timeout_ms),
 					 .timeout_ns = wait_ns(timeout_ms) };
-	uint64_t position;
 	int err;
 
 	do {
+		uint64_t position = next_position(rx);
+
+		if (position != rx->expected) {
+			err = follow_cursor(rx, position);
+			if (err)
+				return err;
+		}
+		if (has_message(rx, position)) {
+			err = recv_at(rx, message, position);
+			if (err != SKIPPED)
+				return err;
+		}
 		err = bslice__ioctl(rx->fd, BSLICE_IOC_WAIT, &args);
-		if (err == -EPIPE)
-			return error_because(
-				EPIPE, "end of file: every sender is closed");
-		if (err == -EAGAIN || err == -ETIMEDOUT)
-			return error_because(-err, "no message has arrived");
-		if (err)
-			return err;
-		position = next_position(rx);
-	} while (!has_message(rx, position));
-	return recv_at(rx, message, position);
+	} while (!err);
+	if (err == -EPIPE)
+		return error_because(EPIPE,
+				     "end of file: every sender is closed");
+	if (err == -EAGAIN || err == -ETIMEDOUT)
+		return error_because(-err, "no message has arrived");
+	return err;
 }
 
 int bslice_receiver_recv(struct bslice_receiver *receiver,
 			 struct bslice_message *message, int timeout_ms)
 {
 	uint64_t position = next_position(receiver);
+	int err = SKIPPED;
 
-	if (!has_message(receiver, position))
-		return wait_and_recv(receiver, message, timeout_ms);
-	return recv_at(receiver, message, position);
+	if (position == receiver->expected && has_message(receiver, position))
+		err = recv_at(receiver, message, position);
+	return err == SKIPPED ? wait_and_recv(receiver, message, timeout_ms) :
+				err;
 }
 
 ssize_t bslice_receiver_recv_batch(struct bslice_receiver *receiver,
@@ -330,37 +436,27 @@ ssize_t bslice_receiver_recv_batch(struct bslice_receiver *receiver,
 	return (ssize_t)done;
 }
 
-static __attribute__((noinline)) void finish_release(struct bslice_receiver *rx,
-						     uint64_t end, bool notify)
-{
-	struct bslice_notify_args args = { .size = sizeof(args) };
-
-	/* First, so that a sender that is woken finds its memory free too. */
-	close_attachments(rx, end);
-	if (notify)
-		bslice__ioctl(rx->fd, BSLICE_IOC_NOTIFY, &args);
-}
-
 void bslice_receiver_release(struct bslice_receiver *receiver,
 			     const struct bslice_message *message)
 {
 	struct bslice_cursor *cursor = receiver->cursor;
 	uint64_t end = message->priv.end;
-	bool notify;
 
 	if (end <= __atomic_load_n(&cursor->released, __ATOMIC_RELAXED))
 		return;
 	/* This drops a message whose attachment could not be received. */
 	if (end > next_position(receiver))
-		__atomic_store_n(&cursor->received, end, __ATOMIC_RELAXED);
+		advance(receiver, next_position(receiver), end);
+	/* First, so that a sender that sees the release finds the memory free. */
+	if (!TAILQ_EMPTY(&receiver->attachments))
+		close_attachments(receiver, end);
 	/*
 	 * A sender stores notify_at and then loads released, with a full barrier
 	 * between. We do the reverse, so one of us sees the other's store.
 	 */
 	__atomic_store_n(&cursor->released, end, __ATOMIC_SEQ_CST);
-	notify = end >= __atomic_load_n(&cursor->notify_at, __ATOMIC_SEQ_CST);
-	if (notify || !TAILQ_EMPTY(&receiver->attachments))
-		finish_release(receiver, end, notify);
+	if (end >= __atomic_load_n(&cursor->notify_at, __ATOMIC_SEQ_CST))
+		notify(receiver);
 }
 
 struct bslice_span bslice_receiver_span(struct bslice_receiver *receiver,

@@ -75,7 +75,7 @@ int bslice_sender_fd(const struct bslice_sender *sender)
 	return sender->fd;
 }
 
-/* The copy has its own O_NONBLOCK, and its own place in the queue for room. */
+/* The copy has its own O_NONBLOCK, and shares its place in the queue for room. */
 static int copy_end(int fd, unsigned int flags)
 {
 	struct bslice_reslice_args args = {

@@ -30,7 +30,9 @@ extern "C" {
  * * EAGAIN - The call would have to wait, and @timeout_ms is 0 or the descriptor
  *   has O_NONBLOCK.
  * * ETIMEDOUT - @timeout_ms has passed.
- * * EINTR - A signal ended the wait. Nothing was sent or received.
+ * * EINTR - A signal handler ended the wait. Nothing was sent or received.
+ * * EBUSY - Another process is receiving from the channel at the same time. No
+ *   message goes to both, but each can release what the other is reading.
  * * EPIPE - For a sender, the receiver is closed. For the receiver, end of file:
  *   it has had senders, all are closed, and no message is left.
  */
@@ -38,6 +40,7 @@ struct bslice_receiver;
 struct bslice_sender;
 
 #define BSLICE_RECEIVE_SLICES (1U << 24)
+#define BSLICE_RECEIVE_AGAIN (1U << 25)
 
 /**
  * bslice_receiver_new() - make a channel
@@ -61,12 +64,29 @@ int bslice_receiver_new(struct bslice_receiver **receiver, size_t capacity,
  * @receiver: Receives it, for bslice_receiver_free().
  * @fd: The descriptor, which stays the caller's. Whoever else holds it can
  *	release messages early and move the cursor, and so must be trusted.
- * @flags: BSLICE_RECEIVE_SLICES or 0.
+ * @flags: BSLICE_RECEIVE_SLICES and BSLICE_RECEIVE_AGAIN, or 0.
+ *
+ * The last receiver may have died at any point. Messages that it had not received
+ * come next. Those that it had received and not released are released now, and so
+ * lost; with BSLICE_RECEIVE_AGAIN they come again. Either way, a message is lost if
+ * the last receiver had begun to receive its attachment.
  *
  * Return: 0, or -EBADFD if @fd is no receiving end.
  */
 int bslice_receiver_from_fd(struct bslice_receiver **receiver, int fd,
 			    unsigned int flags);
+
+/**
+ * bslice_receiver_set() - change a setting of a channel
+ * @receiver: The receiver.
+ * @option: Which, as bslice(4) describes them. With senders that are not trusted, set
+ *	BSLICE_OPTION_MAX_HELD to bound the memory of large messages.
+ * @value: Its new value.
+ *
+ * Return: 0.
+ */
+int bslice_receiver_set(struct bslice_receiver *receiver,
+			enum bslice_option option, uint64_t value);
 
 /**
  * bslice_receiver_free() - close a receiving end
@@ -258,7 +278,8 @@ int bslice_sender_from_socket(struct bslice_sender **sender, int sock);
  *
  * The bytes are copied into the ring if they fit, and else into a new string that
  * is attached. A string, or a part of one, of 256 KiB or more is attached with no
- * copy. All of the message arrives, or none.
+ * copy. All of the message arrives, or none. If memory runs out while the channel
+ * holds other large messages, the call waits for their release.
  *
  * Return: 0.
  *

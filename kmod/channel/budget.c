@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Making senders of attachments wait for memory that the receiver will give back.
+ *
+ * A sender waits if the channel's bound would be passed, or if its allocation failed
+ * while other attachments held memory. It fails only if it was alone. Those that wait
+ * go in order, so a flood cannot keep one from ever being alone.
+ */
+#include <linux/sched.h>
+
+#include "channel/budget.h"
+
+/* A sender that was told to come, and lets this many pass, loses its place. */
+#define PATIENCE 8
+
+void bslice_budget_init(struct bslice_budget *budget)
+{
+	*budget = (struct bslice_budget){ .max = BSLICE_NONE };
+	spin_lock_init(&budget->lock);
+	INIT_LIST_HEAD(&budget->queue);
+}
+
+static bool fits(struct bslice_budget *budget, struct bslice_request *request)
+{
+	return !budget->held || (budget->held + request->size <= budget->max &&
+				 request->starved_at != budget->returns);
+}
+
+/* A sender that is not asleep may never come, so it has no right to a turn that is due. */
+static bool holds_up_the_rest(struct bslice_budget *budget,
+			      struct bslice_request *request)
+{
+	return !budget->closed && (request->sleeps || !fits(budget, request));
+}
+
+static bool has_turn(struct bslice_budget *budget,
+		     struct bslice_request *request)
+{
+	struct bslice_request *ahead;
+
+	list_for_each_entry(ahead, &budget->queue, node) {
+		if (ahead == request)
+			break;
+		if (holds_up_the_rest(budget, ahead))
+			return false;
+	}
+	return budget->closed || fits(budget, request);
+}
+
+static void wake_and_unlock(struct bslice_budget *budget)
+{
+	struct bslice_request *request;
+
+	list_for_each_entry(request, &budget->queue, node) {
+		/* With no key, since io_uring would report that without polling again. */
+		if (budget->closed || fits(budget, request))
+			wake_up_interruptible(request->wait);
+		if (holds_up_the_rest(budget, request))
+			break;
+	}
+	spin_unlock(&budget->lock);
+}
+
+static void dequeue(struct bslice_request *request)
+{
+	list_del_init(&request->node);
+	request->starved_at = BSLICE_NONE;
+	request->overtaken = false;
+	request->passed = 0;
+}
+
+static void pass_absent(struct bslice_budget *budget,
+			struct bslice_request *request)
+{
+	struct bslice_request *ahead, *next;
+
+	list_for_each_entry_safe(ahead, next, &budget->queue, node) {
+		if (ahead == request || holds_up_the_rest(budget, ahead))
+			break;
+		if (!ahead->sleeps && ++ahead->passed >= PATIENCE)
+			dequeue(ahead);
+	}
+}
+
+/* With no bound, a send that memory allows is not made to wait without good cause. */
+static bool may_skip_queue(struct bslice_budget *budget,
+			   struct bslice_request *request)
+{
+	struct bslice_request *first = list_first_entry_or_null(
+		&budget->queue, struct bslice_request, node);
+
+	return budget->max == BSLICE_NONE &&
+	       (!first || first == request || !first->overtaken);
+}
+
+/*
+ * Counts @loan->size as held, or else queues @request and returns false. A request that
+ * was queued keeps its place until bslice_budget_leave().
+ */
+bool bslice_budget_lend(struct bslice_budget *budget,
+			struct bslice_request *request,
+			struct bslice_loan *loan)
+{
+	bool lent;
+
+	spin_lock(&budget->lock);
+	request->size = loan->size;
+	lent = may_skip_queue(budget, request) || has_turn(budget, request);
+	if (lent) {
+		pass_absent(budget, request);
+		loan->held = budget->held += loan->size;
+		loan->loans = ++budget->loans;
+		loan->returns = budget->returns;
+	} else if (list_empty(&request->node)) {
+		list_add_tail(&request->node, &budget->queue);
+	}
+	spin_unlock(&budget->lock);
+	return lent;
+}
+
+/* Ends a loan for which memory ran out. Queues @request, and returns true, if waiting may help. */
+bool bslice_budget_starved(struct bslice_budget *budget,
+			   struct bslice_request *request,
+			   const struct bslice_loan *loan)
+{
+	bool alone;
+
+	spin_lock(&budget->lock);
+	budget->held -= loan->size;
+	alone = loan->held == loan->size && loan->loans == budget->loans;
+	if (!alone && list_empty(&request->node))
+		list_add_tail(&request->node, &budget->queue);
+	else if (!alone && request->starved_at != loan->returns)
+		request->overtaken = true;
+	request->starved_at = alone ? BSLICE_NONE : loan->returns;
+	wake_and_unlock(budget);
+	return !alone;
+}
+
+/* The memory is free by now. */
+void bslice_budget_return(struct bslice_budget *budget, u64 size)
+{
+	spin_lock(&budget->lock);
+	budget->held -= size;
+	budget->returns++;
+	wake_and_unlock(budget);
+}
+
+/* Whether @request has nothing to wait for. */
+bool bslice_budget_ready(struct bslice_budget *budget,
+			 struct bslice_request *request)
+{
+	bool ready;
+
+	spin_lock(&budget->lock);
+	ready = list_empty(&request->node) || has_turn(budget, request);
+	spin_unlock(&budget->lock);
+	return ready;
+}
+
+void bslice_budget_leave(struct bslice_budget *budget,
+			 struct bslice_request *request)
+{
+	spin_lock(&budget->lock);
+	/* Another holder of the sender may be polling. */
+	if (!request->sleeps && !list_empty(&request->node))
+		wake_up_interruptible(request->wait);
+	dequeue(request);
+	wake_and_unlock(budget);
+}
+
+void bslice_budget_set_max(struct bslice_budget *budget, u64 max)
+{
+	spin_lock(&budget->lock);
+	budget->max = max;
+	wake_and_unlock(budget);
+}
+
+/* Lets everyone go on, to find the ring closed. */
+void bslice_budget_close(struct bslice_budget *budget)
+{
+	spin_lock(&budget->lock);
+	budget->closed = true;
+	wake_and_unlock(budget);
+}

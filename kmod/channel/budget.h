@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef BSLICE_CHANNEL_BUDGET_H
+#define BSLICE_CHANNEL_BUDGET_H
+
+#include <linux/bslice.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+
+/* The memory that a channel's attachments hold, from their making to their release. */
+struct bslice_budget {
+	/* Guards the rest, and the requests. */
+	spinlock_t lock;
+	u64 held;
+	/* What @held may not pass, except by one attachment alone, or BSLICE_NONE. */
+	u64 max;
+	/* How often memory was lent, and how often it came back. */
+	u64 loans, returns;
+	/* The requests that wait, the oldest first. */
+	struct list_head queue;
+	bool closed;
+};
+
+/*
+ * A place in the queue for memory. As with tickets, a call that may sleep has one
+ * on its stack, and each sender has one for calls that were refused.
+ */
+struct bslice_request {
+	struct list_head node;
+	wait_queue_head_t *wait;
+	bool sleeps;
+	u64 size;
+	/* The budget's @returns when memory last ran out for it, or BSLICE_NONE. */
+	u64 starved_at;
+	/* Memory ran out again after it had waited, so newcomers have to queue. */
+	bool overtaken;
+	/* How many have gone before it since it was told to come. */
+	unsigned int passed;
+};
+
+/* One attempt to make an attachment. */
+struct bslice_loan {
+	u64 size;
+	/* The budget as it was just after this was lent. */
+	u64 held, loans, returns;
+};
+
+void bslice_budget_init(struct bslice_budget *budget);
+void bslice_budget_set_max(struct bslice_budget *budget, u64 max);
+void bslice_budget_close(struct bslice_budget *budget);
+bool bslice_budget_lend(struct bslice_budget *budget,
+			struct bslice_request *request,
+			struct bslice_loan *loan);
+bool bslice_budget_starved(struct bslice_budget *budget,
+			   struct bslice_request *request,
+			   const struct bslice_loan *loan);
+void bslice_budget_return(struct bslice_budget *budget, u64 size);
+bool bslice_budget_ready(struct bslice_budget *budget,
+			 struct bslice_request *request);
+void bslice_budget_leave(struct bslice_budget *budget,
+			 struct bslice_request *request);
+
+static inline void bslice_request_init(struct bslice_request *request,
+				       wait_queue_head_t *wait, bool sleeps)
+{
+	*request = (struct bslice_request){ .wait = wait,
+					    .sleeps = sleeps,
+					    .starved_at = BSLICE_NONE };
+	INIT_LIST_HEAD(&request->node);
+}
+
+#endif
