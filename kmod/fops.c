@@ -64,3 +64,11 @@ const struct file_operations bslice_sender_fops = {
 	.write_iter = bslice_sender_write_iter,
 	.poll = bslice_sender_poll,
 };
+
+const struct file_operations bslice_lane_fops = {
+	HANDLE_FOPS,
+	.open = bslice_file_open,
+	.write_iter = bslice_sender_write_iter,
+	.poll = bslice_sender_poll,
+	.mmap = bslice_lane_mmap,
+};

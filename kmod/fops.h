@@ -13,5 +13,6 @@ extern const struct file_operations bslice_string_fops;
 extern const struct file_operations bslice_table_fops;
 extern const struct file_operations bslice_receiver_fops;
 extern const struct file_operations bslice_sender_fops;
+extern const struct file_operations bslice_lane_fops;
 
 #endif

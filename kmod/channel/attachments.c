@@ -51,9 +51,9 @@ static void ask_for_notice(struct bslice_attachments *all)
 
 	lockdep_assert_held(&all->lock);
 	WRITE_ONCE(all->first_end, min(end_of_first(&all->taken), queued_end));
-	bslice_ring_set_drop_at(all->ring, list_empty(&all->budget.queue) ?
-						   queued_end :
-						   all->first_end);
+	bslice_ring_notify_at(all->ring, &all->ring->drop_at,
+			      list_empty(&all->budget.queue) ? queued_end :
+							       all->first_end);
 }
 
 /* For the message of @size bytes at the head. The caller holds the send lock. */

@@ -25,6 +25,8 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 		.id = bslice_next_id(),
 		.options = options,
 		.max_len = min_not_zero(max_len, BSLICE_LEN_MAX),
+		.lanes.due = BSLICE_NONE,
+		.spin.max_ns = BSLICE_SPIN_DEFAULT,
 	};
 	/*
 	 * While the receiver is idle one message may pass those that are queued.
@@ -38,6 +40,8 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 		bslice_free(channel->user, channel, sizeof(*channel));
 		return ERR_PTR(err);
 	}
+	bslice_queue_init(&channel->ring);
+	INIT_LIST_HEAD(&channel->lanes.senders);
 	bslice_attachments_init(&channel->attachments, &channel->ring);
 	mutex_init(&channel->send_lock);
 	mutex_init(&channel->receive_lock);
@@ -80,6 +84,7 @@ struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
 					  .channel = channel,
 					  .user = current_uid(),
 					  .badge = badge };
+	INIT_LIST_HEAD(&sender->busy_lanes);
 	bslice_ticket_init(&sender->ticket, NULL);
 	bslice_request_init(&sender->request, &sender->ticket.pollers, false);
 	refcount_inc(&channel->ref);
@@ -94,13 +99,11 @@ struct bslice_sender *bslice_sender_get(struct bslice_sender *sender)
 	return sender;
 }
 
-void bslice_sender_put(struct bslice_sender *sender)
+/* Drops a reference that is no handle's: a lane's, which lasts until it is drained. */
+void bslice_sender_unref(struct bslice_sender *sender)
 {
 	struct bslice_channel *channel = sender->channel;
 
-	/* The full barrier here pairs with the acquire in bslice_channel_at_eof(). */
-	if (atomic_long_dec_and_test(&channel->senders))
-		wake_up_interruptible_all(&channel->ring.readers);
 	if (!refcount_dec_and_test(&sender->ref))
 		return;
 	bslice_budget_leave(&channel->attachments.budget, &sender->request);
@@ -109,7 +112,15 @@ void bslice_sender_put(struct bslice_sender *sender)
 	channel_put(channel);
 }
 
-/* If this is true, a head that is loaded afterwards includes every message. */
+void bslice_sender_put(struct bslice_sender *sender)
+{
+	/* The full barrier here pairs with the acquire in bslice_channel_at_eof(). */
+	if (atomic_long_dec_and_test(&sender->channel->senders))
+		bslice_ring_wake_all(&sender->channel->ring);
+	bslice_sender_unref(sender);
+}
+
+/* If this is true, the lanes and a head that is loaded afterwards have every message. */
 bool bslice_channel_at_eof(struct bslice_channel *channel)
 {
 	/* Pairs with the release in bslice_ioctl_make_sender(). */

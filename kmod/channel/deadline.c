@@ -5,21 +5,35 @@
 
 #include "channel/deadline.h"
 
-/* Starts the timeout, unless it is running already. */
-void bslice_deadline_start(struct bslice_deadline *deadline)
+static int check_signals(struct bslice_deadline *deadline)
 {
 	if (deadline->timeout_ns && !deadline->expires)
 		deadline->expires = ktime_add_safe(
 			ktime_get(),
 			min_t(u64, deadline->timeout_ns, KTIME_MAX));
+	if (signal_pending(current))
+		return deadline->timeout_ns ? -ERESTARTNOHAND : -ERESTARTSYS;
+	return 0;
+}
+
+/* For a wait that a peer could keep from ever sleeping. */
+int bslice_deadline_check(struct bslice_deadline *deadline)
+{
+	int err = check_signals(deadline);
+
+	if (!err && deadline->timeout_ns &&
+	    ktime_after(ktime_get(), deadline->expires))
+		return -ETIMEDOUT;
+	return err;
 }
 
 /* The caller has set TASK_INTERRUPTIBLE. Returns 0 if it should look again. */
 int bslice_deadline_sleep(struct bslice_deadline *deadline)
 {
-	bslice_deadline_start(deadline);
-	if (signal_pending(current))
-		return deadline->timeout_ns ? -ERESTARTNOHAND : -ERESTARTSYS;
+	int err = check_signals(deadline);
+
+	if (err)
+		return err;
 	if (!deadline->timeout_ns) {
 		schedule();
 		return 0;

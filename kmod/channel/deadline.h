@@ -13,7 +13,7 @@ struct bslice_deadline {
 	ktime_t expires;
 };
 
-void bslice_deadline_start(struct bslice_deadline *deadline);
+int bslice_deadline_check(struct bslice_deadline *deadline);
 int bslice_deadline_sleep(struct bslice_deadline *deadline);
 
 #endif

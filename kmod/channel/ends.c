@@ -3,10 +3,11 @@
 #include <linux/seq_file.h>
 
 #include "channel/ends.h"
+#include "channel/lane.h"
 #include "channel/read.h"
 #include "fops.h"
 
-static const struct bslice_handle_ops receiver_ops;
+static const struct bslice_handle_ops receiver_ops, sender_ops;
 
 /* A sender learns nothing of the others. */
 void bslice_channel_info(struct bslice_handle *handle,
@@ -35,8 +36,10 @@ void bslice_channel_info(struct bslice_handle *handle,
 
 static void receiver_release(struct bslice_handle *handle)
 {
-	if (handle->channel)
-		bslice_channel_close(handle->channel);
+	if (!handle->channel)
+		return;
+	bslice_lanes_close(handle->channel);
+	bslice_channel_close(handle->channel);
 }
 
 static struct bslice_handle *receiver_derive(struct bslice_handle *handle,
@@ -104,6 +107,8 @@ struct bslice_handle *bslice_receiver_make(u32 options, u64 capacity,
 
 static void sender_release(struct bslice_handle *handle)
 {
+	if (handle->lane)
+		bslice_lane_close(handle->lane);
 	if (handle->sender)
 		bslice_sender_put(handle->sender);
 }
@@ -113,8 +118,11 @@ static struct bslice_handle *sender_derive(struct bslice_handle *handle,
 {
 	struct bslice_handle *copy = bslice_handle_copy(handle, cut);
 
-	if (!IS_ERR(copy))
-		copy->sender = bslice_sender_get(handle->sender);
+	if (IS_ERR(copy))
+		return copy;
+	/* The copy of a lane's handle has no lane. */
+	copy->ops = &sender_ops;
+	copy->sender = bslice_sender_get(handle->sender);
 	return copy;
 }
 
@@ -158,5 +166,37 @@ struct bslice_handle *bslice_sender_make(struct bslice_channel *channel,
 		return ERR_CAST(sender);
 	}
 	handle->sender = sender;
+	return handle;
+}
+
+static const struct bslice_handle_ops lane_ops = {
+	.type = BSLICE_TYPE_SENDER,
+	.name = "sender",
+	.fops = &bslice_lane_fops,
+	.is_stream = true,
+	/* The lane is mapped for writing. */
+	.access = O_RDWR,
+	.release = sender_release,
+	.derive = sender_derive,
+	.describe = sender_describe,
+	.show = sender_show,
+};
+
+/* Makes a copy of a sender that has a new lane. */
+struct bslice_handle *bslice_lane_make(struct bslice_sender *sender,
+				       u64 capacity)
+{
+	struct bslice_handle *handle = bslice_handle_alloc(&lane_ops, 0);
+	struct bslice_lane *lane;
+
+	if (IS_ERR(handle))
+		return handle;
+	lane = bslice_lane_alloc(sender, capacity);
+	if (IS_ERR(lane)) {
+		bslice_handle_put(handle);
+		return ERR_CAST(lane);
+	}
+	handle->sender = bslice_sender_get(sender);
+	handle->lane = lane;
 	return handle;
 }

@@ -8,6 +8,8 @@ struct bslice_handle *bslice_receiver_make(u32 options, u64 capacity,
 					   u64 max_len);
 struct bslice_handle *bslice_sender_make(struct bslice_channel *channel,
 					 u64 badge);
+struct bslice_handle *bslice_lane_make(struct bslice_sender *sender,
+				       u64 capacity);
 void bslice_channel_info(struct bslice_handle *handle,
 			 struct bslice_channel_info_args *info);
 

@@ -6,24 +6,47 @@
  * holder never comes back must not stop the channel, so the order is waived while the
  * receiver has nothing to receive: then everyone whose message fits may try, and the
  * first to come evicts the absent holders before it.
+ *
+ * Waking a sender costs more than many messages. So while the receiver is busy, those
+ * that sleep are left until a good part of the ring is free, or for one tick.
  */
 #include <linux/sched.h>
 
 #include "channel/queue.h"
+
+/* The part of the ring that is worth a wake-up. */
+#define WAKE_SHARE 4
 
 static u64 free_room(struct bslice_ring *ring)
 {
 	return ring->tail + ring->capacity - READ_ONCE(ring->head);
 }
 
-/* A sender that has been granted room will send soon, so the receiver will not stay idle. */
-static bool order_is_waived(struct bslice_ring *ring)
+static bool receiver_is_idle(struct bslice_ring *ring)
 {
 	u64 head = READ_ONCE(ring->head);
 
-	return !ring->granted_tasks &&
-	       (ring->tail == head ||
-		READ_ONCE(ring->cursor->received) == head);
+	return ring->tail == head || READ_ONCE(ring->cursor->received) == head;
+}
+
+/* A sender that has been granted room will send soon, so the receiver will not stay idle. */
+static bool order_is_waived(struct bslice_ring *ring)
+{
+	return !ring->granted_tasks && receiver_is_idle(ring);
+}
+
+/* The room that has to be freed yet before @ticket, which fits, is worth waking. */
+static u64 room_to_wait_for(struct bslice_ring *ring,
+			    struct bslice_ticket *ticket, u64 room)
+{
+	u64 plenty = ring->capacity / WAKE_SHARE;
+
+	if (room >= plenty || !ticket->task || ticket->task == current ||
+	    current_work() == &ring->overdue.work || receiver_is_idle(ring))
+		return 0;
+	if (!delayed_work_pending(&ring->overdue))
+		schedule_delayed_work(&ring->overdue, 1);
+	return plenty - room;
 }
 
 /* With no key, since io_uring would report that without polling again. */
@@ -111,8 +134,12 @@ static u64 grant_in_order(struct bslice_ring *ring, u64 room)
 	struct bslice_ticket *ticket, *next;
 
 	list_for_each_entry_safe(ticket, next, &ring->waiting, node) {
-		if (ring->promised + ticket->size > room)
-			return ring->promised + ticket->size - room;
+		u64 lack = ring->promised + ticket->size > room ?
+				   ring->promised + ticket->size - room :
+				   room_to_wait_for(ring, ticket, room);
+
+		if (lack)
+			return lack;
 		grant_ticket(ring, ticket);
 	}
 	return BSLICE_NONE;
@@ -153,7 +180,8 @@ static void update_locked(struct bslice_ring *ring)
 	lockdep_assert_held(&ring->lock);
 	advance_tail(ring, 0);
 	next = review_tickets(ring);
-	WRITE_ONCE(ring->cursor->notify_at, min(next, ring->drop_at));
+	WRITE_ONCE(ring->cursor->notify_at,
+		   min3(next, ring->drop_at, ring->refill_at));
 	if (next == BSLICE_NONE)
 		return;
 	/* Barrier D. */
@@ -180,10 +208,26 @@ void bslice_ring_update(struct bslice_ring *ring)
 	spin_unlock(&ring->lock);
 }
 
-void bslice_ring_set_drop_at(struct bslice_ring *ring, u64 position)
+static void grant_overdue(struct work_struct *work)
+{
+	bslice_ring_update(
+		container_of(work, struct bslice_ring, overdue.work));
+}
+
+void bslice_queue_init(struct bslice_ring *ring)
+{
+	INIT_LIST_HEAD(&ring->granted);
+	INIT_LIST_HEAD(&ring->waiting);
+	INIT_LIST_HEAD(&ring->unready);
+	INIT_LIST_HEAD(&ring->polled);
+	INIT_DELAYED_WORK(&ring->overdue, grant_overdue);
+}
+
+/* Sets @mark, which is the ring's drop_at or refill_at. */
+void bslice_ring_notify_at(struct bslice_ring *ring, u64 *mark, u64 position)
 {
 	spin_lock(&ring->lock);
-	ring->drop_at = position;
+	WRITE_ONCE(*mark, position);
 	if (!ring->closed)
 		update_locked(ring);
 	spin_unlock(&ring->lock);
@@ -209,6 +253,7 @@ void bslice_ring_close(struct bslice_ring *ring)
 		cond_resched_lock(&ring->lock);
 	}
 	spin_unlock(&ring->lock);
+	cancel_delayed_work_sync(&ring->overdue);
 }
 
 /* Drops the tickets before @last whose holders were told of room, and have not come. */

@@ -27,9 +27,10 @@ struct bslice_ticket {
 	bool ready;
 };
 
+void bslice_queue_init(struct bslice_ring *ring);
 void bslice_ring_close(struct bslice_ring *ring);
 void bslice_ring_update(struct bslice_ring *ring);
-void bslice_ring_set_drop_at(struct bslice_ring *ring, u64 position);
+void bslice_ring_notify_at(struct bslice_ring *ring, u64 *mark, u64 position);
 
 int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
 		      u64 size);

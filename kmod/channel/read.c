@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Receiving by read(): one message at a time, or as a stream of bytes. */
 #include "channel/read.h"
+#include "channel/refill.h"
 #include "yield.h"
 
 /* The receiver can point its cursor at any bytes, so the record is checked too. */
@@ -37,6 +38,8 @@ s64 bslice_channel_next_len(struct bslice_channel *channel)
 	u64 position;
 	int err;
 
+	if (bslice_refill(channel, false))
+		bslice_ring_wake_reader(&channel->ring);
 	err = next_record(channel, &position, &record);
 	if (err)
 		return err == -EPROTO ? err : 0;

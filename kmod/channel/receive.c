@@ -1,11 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the receiver needs the kernel for: waiting and releasing. */
-#include "channel/receive.h"
+#include <linux/sched/clock.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 
-void bslice_channel_notify(struct bslice_channel *channel)
+#include "channel/receive.h"
+#include "channel/refill.h"
+
+/* While spins fail, one is tried for every so many waits, up to this. */
+#define SPIN_PENALTY_MAX 127U
+
+static void take_releases(struct bslice_channel *channel)
 {
 	bslice_ring_update(&channel->ring);
 	bslice_attachments_drop_released(&channel->attachments);
+}
+
+void bslice_channel_notify(struct bslice_channel *channel)
+{
+	take_releases(channel);
+	/* The mark is set only for those that have to be woken. */
+	if (READ_ONCE(channel->ring.refill_at) != BSLICE_NONE &&
+	    bslice_refill(channel, false))
+		bslice_ring_wake_reader(&channel->ring);
 }
 
 /* Returns 0 if a message waits at *@position, else -EAGAIN, -EPIPE or -EPROTO. */
@@ -13,7 +30,9 @@ int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 {
 	/* Another thread may be receiving, so this has to come before the head. */
 	u64 received = smp_load_acquire(&channel->ring.cursor->received);
-	bool eof = bslice_channel_at_eof(channel);
+	/* Barrier I. */
+	bool eof = bslice_channel_at_eof(channel) &&
+		   !smp_load_acquire(&channel->lanes.busy);
 	/* Barrier A. */
 	u64 head = smp_load_acquire(&channel->ring.head);
 
@@ -26,32 +45,98 @@ int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 	return eof ? -EPIPE : -EAGAIN;
 }
 
-int bslice_channel_wait(struct bslice_channel *channel,
-			struct bslice_deadline *deadline)
+/* As bslice_channel_find_message(), but it looks in the lanes too. */
+static int look(struct bslice_channel *channel, bool park)
+{
+	u64 position;
+
+	bslice_refill(channel, park);
+	return bslice_channel_find_message(channel, &position);
+}
+
+/* Spinning pays if a sender that asked for speed runs on another CPU, and this one is free. */
+static bool should_spin(struct bslice_channel *channel)
+{
+	struct bslice_spin *spin = &channel->spin;
+	unsigned int skip = READ_ONCE(spin->skip);
+
+	if (!READ_ONCE(channel->lanes.open) || !READ_ONCE(spin->max_ns) ||
+	    READ_ONCE(channel->ring.waker_cpu) == raw_smp_processor_id() ||
+	    !single_task_running())
+		return false;
+	if (skip)
+		WRITE_ONCE(spin->skip, skip - 1);
+	return !skip;
+}
+
+static int spin_for_message(struct bslice_channel *channel, u64 timeout_ns)
+{
+	struct bslice_spin *spin = &channel->spin;
+	unsigned int penalty = READ_ONCE(spin->penalty);
+	int err = look(channel, false);
+	u64 end;
+
+	if (err != -EAGAIN)
+		return err;
+	end = local_clock() +
+	      min_not_zero((u64)READ_ONCE(spin->max_ns), timeout_ns);
+	do {
+		cpu_relax();
+		err = look(channel, false);
+	} while (err == -EAGAIN && local_clock() < end &&
+		 single_task_running() && !signal_pending(current));
+	if (err == -EAGAIN)
+		WRITE_ONCE(spin->skip, penalty);
+	WRITE_ONCE(spin->penalty,
+		   err == -EAGAIN ? min(2 * penalty + 1, SPIN_PENALTY_MAX) :
+				    penalty / 2);
+	return err;
+}
+
+static int sleep_for_message(struct bslice_channel *channel,
+			     struct bslice_deadline *deadline)
 {
 	DEFINE_WAIT(wait);
+	unsigned int news;
 	u64 position;
 	int err;
 
-	/* A sender may be waiting for the receiver to be idle. */
-	bslice_channel_notify(channel);
-	err = bslice_channel_find_message(channel, &position);
-	if (err != -EAGAIN || deadline->nowait)
-		return err;
-	bslice_nap_take(&channel->ring.nap, deadline);
 	for (;;) {
-		/* This has the reader's half of barrier C. */
-		prepare_to_wait(&channel->ring.readers, &wait,
+		/* Barrier H. */
+		news = smp_load_acquire(&channel->lanes.news);
+		err = look(channel, true);
+		if (err != -EAGAIN)
+			return err;
+		/* This has the reader's half of barriers C and H. */
+		prepare_to_wait(&channel->ring.sleepers, &wait,
 				TASK_INTERRUPTIBLE);
 		err = bslice_channel_find_message(channel, &position);
 		if (err != -EAGAIN)
 			break;
-		err = bslice_deadline_sleep(deadline);
+		if (READ_ONCE(channel->lanes.news) == news)
+			err = bslice_deadline_sleep(deadline);
+		else
+			err = bslice_deadline_check(deadline);
 		if (err)
 			break;
+		finish_wait(&channel->ring.sleepers, &wait);
 	}
-	finish_wait(&channel->ring.readers, &wait);
+	finish_wait(&channel->ring.sleepers, &wait);
 	return err;
+}
+
+int bslice_channel_wait(struct bslice_channel *channel,
+			struct bslice_deadline *deadline)
+{
+	int err = -EAGAIN;
+
+	/* A sender may be waiting for the receiver to be idle. */
+	take_releases(channel);
+	if (deadline->nowait)
+		return look(channel, false);
+	if (should_spin(channel))
+		err = spin_for_message(channel, deadline->timeout_ns);
+	return err == -EAGAIN ? sleep_for_message(channel, deadline) : err;
 }
 
 /* The caller has joined the readers' wait queue, and asks for @wanted. */
@@ -59,15 +144,17 @@ __poll_t bslice_channel_poll_messages(struct bslice_channel *channel,
 				      __poll_t wanted)
 {
 	__poll_t events = 0;
-	u64 position;
 	int err;
 
 	bslice_ring_update(&channel->ring);
-	/* Barrier C. */
+	/* Barriers C and H. */
 	smp_mb();
 	if (bslice_channel_at_eof(channel))
 		events |= EPOLLHUP;
-	err = bslice_channel_find_message(channel, &position);
+	err = look(channel, false);
+	/* The lanes have messages that lack room. */
+	if (err == -EAGAIN && wanted & (EPOLLIN | EPOLLRDNORM))
+		events = 0;
 	/* To a reader of a FIFO, a short read with EPOLLHUP means that nothing is left. */
 	if (!err && wanted & (EPOLLIN | EPOLLRDNORM))
 		events = EPOLLIN | EPOLLRDNORM;

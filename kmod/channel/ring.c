@@ -1,33 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A ring's memory, and waking its receiver. */
-#include <linux/poll.h>
-
 #include "channel/ring.h"
+
+/* Makes the memory of a ring or a lane, and returns its cursor. A failure sets neither. */
+void *bslice_ring_alloc_arrays(u64 capacity, struct bslice_array **ring,
+			       struct bslice_array **cursor_page)
+{
+	struct bslice_array *page, *array = bslice_array_alloc_ring(capacity);
+
+	if (IS_ERR(array))
+		return array;
+	page = bslice_array_alloc(PAGE_SIZE);
+	if (IS_ERR(page)) {
+		bslice_array_put(array, false);
+		return page;
+	}
+	*ring = array;
+	*cursor_page = page;
+	return page_address(bslice_array_page(page, 0));
+}
 
 int bslice_ring_init(struct bslice_ring *ring, u64 capacity)
 {
-	u8 *cursor;
-
 	*ring = (struct bslice_ring){ .capacity = capacity,
-				      .drop_at = BSLICE_NONE };
-	init_waitqueue_head(&ring->readers);
-	bslice_nap_init(&ring->nap);
+				      .drop_at = BSLICE_NONE,
+				      .refill_at = BSLICE_NONE,
+				      .waker_cpu = -1 };
+	init_waitqueue_head(&ring->pollers);
+	init_waitqueue_head(&ring->sleepers);
 	spin_lock_init(&ring->lock);
-	INIT_LIST_HEAD(&ring->granted);
-	INIT_LIST_HEAD(&ring->waiting);
-	INIT_LIST_HEAD(&ring->unready);
-	INIT_LIST_HEAD(&ring->polled);
 
-	ring->array = bslice_array_alloc_ring(capacity);
-	if (IS_ERR(ring->array))
-		return PTR_ERR(ring->array);
-	ring->cursor_page = bslice_array_alloc(PAGE_SIZE);
-	if (IS_ERR(ring->cursor_page)) {
-		bslice_array_put(ring->array, false);
-		return PTR_ERR(ring->cursor_page);
-	}
-	bslice_array_bytes(ring->cursor_page, 0, &cursor);
-	ring->cursor = (struct bslice_cursor *)cursor;
+	ring->cursor = bslice_ring_alloc_arrays(capacity, &ring->array,
+						&ring->cursor_page);
+	if (IS_ERR(ring->cursor))
+		return PTR_ERR(ring->cursor);
 	ring->cursor->notify_at = BSLICE_NONE;
 	return 0;
 }
@@ -39,21 +45,24 @@ void bslice_ring_destroy(struct bslice_ring *ring)
 	bslice_array_put(ring->array, false);
 }
 
-static bool is_crowded(struct bslice_ring *ring)
-{
-	return READ_ONCE(ring->head) - READ_ONCE(ring->tail) >=
-	       ring->capacity / 2;
-}
-
+/* There is a message in the ring, or in a lane. */
 void bslice_ring_wake_reader(struct bslice_ring *ring)
 {
-	if (bslice_napping(&ring->nap))
-		bslice_nap_count_send(&ring->nap, is_crowded(ring));
 	/* This has the sender's half of barrier C. */
-	if (!wq_has_sleeper(&ring->readers))
-		return;
-	bslice_nap_count_wake_up(&ring->nap);
-	wake_up_interruptible_sync_poll(&ring->readers, EPOLLIN | EPOLLRDNORM);
+	if (wq_has_sleeper(&ring->sleepers)) {
+		WRITE_ONCE(ring->waker_cpu, raw_smp_processor_id());
+		wake_up_interruptible_sync(&ring->sleepers);
+	}
+	/* With no key, so that io_uring polls again, and so drains the lanes. */
+	if (waitqueue_active(&ring->pollers))
+		wake_up_interruptible_sync(&ring->pollers);
+}
+
+/* The last sender has gone. */
+void bslice_ring_wake_all(struct bslice_ring *ring)
+{
+	wake_up_interruptible_all(&ring->sleepers);
+	wake_up_interruptible_all(&ring->pollers);
 }
 
 /* The bytes that are not released. The caller holds the receiver. It wakes nobody. */

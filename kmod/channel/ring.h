@@ -19,6 +19,8 @@
  * D. We store notify_at, and after a full barrier load released again. The
  *    receiver stores released, and after a full barrier loads notify_at. So either
  *    we see the room, or we are notified of it.
+ *
+ * channel/lane.h has those of lanes.
  */
 #ifndef BSLICE_CHANNEL_RING_H
 #define BSLICE_CHANNEL_RING_H
@@ -27,8 +29,8 @@
 #include <linux/list.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
-#include "channel/nap.h"
 #include "memory/array.h"
 
 #define BSLICE_RECORD_SIZE sizeof(struct bslice_record)
@@ -41,8 +43,10 @@ struct bslice_ring {
 	u64 capacity;
 	/* Written under the channel's send lock. */
 	u64 head;
-	wait_queue_head_t readers;
-	struct bslice_nap nap;
+	/* Those who poll the receiver, and those who sleep in a call on it. */
+	wait_queue_head_t pollers, sleepers;
+	/* Where the last of the sleepers was woken from. It is only a hint. */
+	int waker_cpu;
 
 	/* Guards the rest. The fast path reads @tail and @reserved without it. */
 	spinlock_t lock;
@@ -61,24 +65,39 @@ struct bslice_ring {
 	unsigned int granted_tasks;
 	/* The release at which the oldest attachment has to be dropped, or BSLICE_NONE. */
 	u64 drop_at;
+	/* The same for the next drain of the lanes. Set under the send lock too. */
+	u64 refill_at;
+	/* Ends the wait of sleeping senders for more room than they need. */
+	struct delayed_work overdue;
 	/* Set under the send lock too. After that the arrays are gone. */
 	bool closed;
 };
 
+void *bslice_ring_alloc_arrays(u64 capacity, struct bslice_array **ring,
+			       struct bslice_array **cursor_page);
 int bslice_ring_init(struct bslice_ring *ring, u64 capacity);
 void bslice_ring_destroy(struct bslice_ring *ring);
 void bslice_ring_wake_reader(struct bslice_ring *ring);
+void bslice_ring_wake_all(struct bslice_ring *ring);
 u64 bslice_ring_queued(struct bslice_ring *ring);
+
+/* The room that a copied message of @len bytes takes. */
+static inline u64 bslice_record_size(u64 len)
+{
+	return ALIGN(BSLICE_RECORD_SIZE + len, BSLICE_RECORD_SIZE);
+}
+
+/* The bytes that are known to be free. The caller holds the send lock. */
+static inline u64 bslice_ring_room(struct bslice_ring *ring)
+{
+	/* Barrier B. */
+	return smp_load_acquire(&ring->tail) + ring->capacity - ring->head;
+}
 
 /* Whether @size bytes are known to be free, beyond what the tickets need. */
 static inline bool bslice_ring_has_room(struct bslice_ring *ring, u64 size)
 {
-	/* Barrier B. */
-	u64 tail = smp_load_acquire(&ring->tail);
-
-	return READ_ONCE(ring->head) - tail + READ_ONCE(ring->reserved) +
-		       size <=
-	       ring->capacity;
+	return READ_ONCE(ring->reserved) + size <= bslice_ring_room(ring);
 }
 
 /* A record is aligned to its own size, so it never straddles a page. */
@@ -91,7 +110,19 @@ static inline struct bslice_record *bslice_ring_record(struct bslice_ring *ring,
 	return (struct bslice_record *)bytes;
 }
 
-/* Delivers the message at head. The caller holds the send lock. */
+/* Fills in all but the facts. */
+static inline void bslice_record_fill(struct bslice_record *record, u32 size,
+				      u32 attached, u64 len, u64 tag, u64 badge)
+{
+	record->size = size;
+	record->attached = attached;
+	record->len = len;
+	record->tag = tag;
+	record->badge = badge;
+	record->reserved = 0;
+}
+
+/* Delivers the @size bytes of messages at head. The caller holds the send lock. */
 static inline void bslice_ring_publish(struct bslice_ring *ring, u64 size)
 {
 	u64 head = ring->head + size;

@@ -3,6 +3,8 @@
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
 
+#include "channel/drain.h"
+#include "channel/refill.h"
 #include "channel/send.h"
 #include "simd/simd.h"
 #include "text/scan.h"
@@ -26,11 +28,6 @@ struct message {
 	bool needs_scan;
 	struct bslice_facts facts;
 };
-
-static u64 record_size(u64 len)
-{
-	return ALIGN(BSLICE_RECORD_SIZE + len, BSLICE_RECORD_SIZE);
-}
 
 static __always_inline struct bslice_facts
 finish_scan(struct bs_utf8_scan *scan)
@@ -86,12 +83,8 @@ static __always_inline void deliver(struct bslice_send *send,
 {
 	struct bslice_channel *channel = send->sender->channel;
 
-	record->size = size;
-	record->attached = attached;
-	record->len = len;
-	record->tag = tag;
-	record->badge = send->sender->badge;
-	record->reserved = 0;
+	bslice_record_fill(record, size, attached, len, tag,
+			   send->sender->badge);
 	bslice_ring_publish(&channel->ring, size);
 	send->unannounced += size;
 	trace_bslice_send(channel->id, send->sender->badge, tag, len, attached);
@@ -134,7 +127,7 @@ static int write_small(struct bslice_send *send, const void __user *from,
 	int err;
 
 	if (bslice_array_bytes(ring->array, ring->head, &record) <
-	    record_size(len))
+	    bslice_record_size(len))
 		return -EAGAIN;
 	to = record + BSLICE_RECORD_SIZE;
 	pagefault_disable();
@@ -152,8 +145,8 @@ static int write_small(struct bslice_send *send, const void __user *from,
 	if (err)
 		return err;
 	((struct bslice_record *)record)->facts = facts;
-	deliver(send, (struct bslice_record *)record, record_size(len), 0, len,
-		tag);
+	deliver(send, (struct bslice_record *)record, bslice_record_size(len),
+		0, len, tag);
 	return 0;
 }
 
@@ -162,6 +155,16 @@ static bool was_refused(struct bslice_sender *sender)
 	/* An evicted ticket is not queued, but keeps its size. This is only a hint. */
 	return data_race(sender->ticket.size != BSLICE_RECORD_SIZE ||
 			 bslice_ticket_queued(&sender->ticket));
+}
+
+/* Whether anything in a lane has to go before the caller's message. It needs no lock. */
+static bool lanes_go_first(struct bslice_send *send)
+{
+	struct bslice_channel *channel = send->sender->channel;
+
+	return READ_ONCE(channel->lanes.busy) &&
+	       ((!send->flushed && READ_ONCE(send->sender->busy)) ||
+		READ_ONCE(channel->ring.head) >= READ_ONCE(channel->lanes.due));
 }
 
 /*
@@ -175,14 +178,58 @@ int bslice_send_small(struct bslice_send *send, const void __user *from,
 	int err = -EAGAIN;
 
 	if (len >= BSLICE_ONE_PASS_MIN || len > channel->max_copy ||
-	    was_refused(send->sender) || !mutex_trylock(&channel->send_lock))
+	    was_refused(send->sender) || lanes_go_first(send) ||
+	    !mutex_trylock(&channel->send_lock))
 		return -EAGAIN;
 	if (!channel->ring.closed &&
-	    bslice_ring_has_room(&channel->ring, record_size(len)))
+	    bslice_ring_has_room(&channel->ring, bslice_record_size(len)))
 		err = write_small(send, from, len, tag);
 	mutex_unlock(&channel->send_lock);
 	if (send->unannounced >= ANNOUNCE_BYTES)
 		bslice_send_announce(send);
+	return err;
+}
+
+/* The caller holds the send lock. */
+static int take_room(struct bslice_ring *ring, struct bslice_ticket *ticket,
+		     u64 size)
+{
+	if (!ring->closed && bslice_ring_has_room(ring, size))
+		return 0;
+	return bslice_ring_admit(ring, ticket, size);
+}
+
+/* Returns 0 once the lanes have gone first, and else queues @ticket for them. */
+static noinline int send_from_lanes(struct bslice_send *send,
+				    struct bslice_ticket *ticket)
+{
+	struct bslice_channel *channel = send->sender->channel;
+	u64 head, need = BSLICE_RECORD_SIZE;
+	int err = 0;
+
+	while (need && !err) {
+		LIST_HEAD(dead);
+
+		if (mutex_lock_killable(&channel->send_lock))
+			return -EINTR;
+		/* Only once, or another thread's messages could keep this one waiting. */
+		if (!send->marked)
+			bslice_drain_mark(send->sender);
+		send->marked = true;
+		head = channel->ring.head;
+		err = take_room(&channel->ring, ticket, need);
+		if (!err)
+			need = bslice_refill_before_send(send->sender, need,
+							 &dead);
+		send->unannounced += channel->ring.head - head;
+		mutex_unlock(&channel->send_lock);
+		bslice_lanes_free(&dead);
+		if (need && !err) {
+			bslice_send_announce(send);
+			err = bslice_yield();
+		}
+	}
+	send->flushed |= !err;
 	return err;
 }
 
@@ -194,14 +241,13 @@ static int try_send(struct bslice_send *send, struct message *msg, u64 size,
 		    struct bslice_ticket *ticket)
 {
 	struct bslice_channel *channel = send->sender->channel;
-	int err;
+	int err = lanes_go_first(send) ? send_from_lanes(send, ticket) : 0;
 
+	if (err)
+		return err;
 	if (mutex_lock_killable(&channel->send_lock))
 		return -EINTR;
-	if (!channel->ring.closed && bslice_ring_has_room(&channel->ring, size))
-		err = 0;
-	else
-		err = bslice_ring_admit(&channel->ring, ticket, size);
+	err = take_room(&channel->ring, ticket, size);
 	if (!err && msg)
 		err = write_message(send, msg);
 	mutex_unlock(&channel->send_lock);
@@ -294,7 +340,7 @@ int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
 	unsigned int tries = 0;
 	int err;
 
-	msg.size = record_size(msg.len);
+	msg.size = bslice_record_size(msg.len);
 	if (count == 1 && parts->string && msg.needs_scan) {
 		err = use_known_facts(send, &msg);
 		if (err)
@@ -320,7 +366,7 @@ int bslice_send_attachment(struct bslice_send *send,
 			       .tag = tag,
 			       .facts = *facts };
 
-	msg.size = min(record_size(len),
+	msg.size = min(bslice_record_size(len),
 		       send->sender->channel->ring.capacity / ATTACHMENT_SHARE);
 	return send_when_room(send, attachment ? &msg : NULL, msg.size);
 }

@@ -12,6 +12,8 @@ struct bslice_send {
 	struct bslice_deadline deadline;
 	/* The bytes sent since the receiver was last woken. */
 	u64 unannounced;
+	/* What was in the sender's lanes has been marked, and has been moved. */
+	bool marked, flushed;
 	/* Set on -EILSEQ. */
 	u64 first_invalid;
 };

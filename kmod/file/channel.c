@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ends of a channel as files. */
 #include "channel/attach.h"
+#include "channel/lane.h"
 #include "channel/read.h"
 #include "file/channel.h"
 #include "file/mmap.h"
@@ -25,27 +26,44 @@ __poll_t bslice_receiver_poll(struct file *file, poll_table *wait)
 {
 	struct bslice_handle *handle = file->private_data;
 
-	poll_wait(file, &handle->channel->ring.readers, wait);
+	poll_wait(file, &handle->channel->ring.pollers, wait);
 	return bslice_channel_poll_messages(handle->channel,
 					    poll_requested_events(wait));
+}
+
+/* A ring and a lane are mapped alike, but only a lane may be written. */
+static int map_ring(struct vm_area_struct *vma,
+		    struct bslice_array *cursor_page, struct bslice_array *ring,
+		    bool writable)
+{
+	pgoff_t pgoff = vma->vm_pgoff - PFN_DOWN(BSLICE_RING_OFFSET);
+	pgoff_t pages = PFN_DOWN(2 * ring->size);
+	bool writer = bslice_vma_is_writer(vma);
+
+	if (vma->vm_pgoff == PFN_DOWN(BSLICE_CURSOR_OFFSET) &&
+	    vma_pages(vma) == 1)
+		return bslice_map_array(vma, cursor_page, 0, writer);
+	if (pgoff >= pages || vma_pages(vma) > pages - pgoff)
+		return -ENXIO;
+	if (writer && !writable)
+		return -EACCES;
+	return bslice_map_array(vma, ring, pgoff, writer);
 }
 
 int bslice_receiver_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct bslice_handle *handle = file->private_data;
 	struct bslice_ring *ring = &handle->channel->ring;
-	pgoff_t pgoff = vma->vm_pgoff - PFN_DOWN(BSLICE_RING_OFFSET);
-	pgoff_t pages = PFN_DOWN(2 * ring->capacity);
-	bool writer = bslice_vma_is_writer(vma);
 
-	if (vma->vm_pgoff == PFN_DOWN(BSLICE_CURSOR_OFFSET) &&
-	    vma_pages(vma) == 1)
-		return bslice_map_array(vma, ring->cursor_page, 0, writer);
-	if (pgoff >= pages || vma_pages(vma) > pages - pgoff)
-		return -ENXIO;
-	if (writer)
-		return -EACCES;
-	return bslice_map_array(vma, ring->array, pgoff, false);
+	return map_ring(vma, ring->cursor_page, ring->array, false);
+}
+
+int bslice_lane_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct bslice_handle *handle = file->private_data;
+
+	return map_ring(vma, handle->lane->cursor_page, handle->lane->array,
+			true);
 }
 
 ssize_t bslice_sender_write_iter(struct kiocb *iocb, struct iov_iter *from)
@@ -77,7 +95,8 @@ __poll_t bslice_sender_poll(struct file *file, poll_table *wait)
 
 	poll_wait(file, &sender->ticket.pollers, wait);
 	if (!bslice_budget_ready(&channel->attachments.budget,
-				 &sender->request))
+				 &sender->request) ||
+	    READ_ONCE(sender->lane_full))
 		return 0;
 	return bslice_ring_poll_room(&channel->ring, &sender->ticket);
 }

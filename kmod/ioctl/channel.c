@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Calls that make channels, and those of the receiver. */
+/* Calls that make channels, and all others on them but sending. */
 #include "channel/ends.h"
+#include "channel/lane.h"
 #include "channel/receive.h"
 #include "ioctl/call.h"
 #include "ioctl/handlers.h"
@@ -34,10 +35,31 @@ int bslice_ioctl_make_sender(struct bslice_call *call)
 	return 0;
 }
 
+int bslice_ioctl_make_lane(struct bslice_call *call)
+{
+	struct bslice_make_lane_args *args = call->args;
+	struct bslice_handle *handle = bslice_lane_make(call->handle->sender,
+							args->capacity);
+	int err;
+
+	bslice_handle_inherit_name(handle, call->handle);
+	err = bslice_call_return(call, handle);
+	if (err)
+		return err;
+	args->capacity = handle->lane->capacity;
+	args->max_len = handle->lane->max_len;
+	return bslice_call_reply(call);
+}
+
 int bslice_ioctl_channel_info(struct bslice_call *call)
 {
 	bslice_channel_info(call->handle, call->args);
 	return bslice_call_reply(call);
+}
+
+static bool on_sender(const struct bslice_call *call)
+{
+	return call->handle->ops->type == BSLICE_TYPE_SENDER;
 }
 
 int bslice_ioctl_wait(struct bslice_call *call)
@@ -49,11 +71,16 @@ int bslice_ioctl_wait(struct bslice_call *call)
 	};
 	int err = 0;
 
+	if (on_sender(call) && !call->handle->lane)
+		return -EBADFD;
 	if (args->resume)
 		err = bslice_call_resume(call, &deadline.expires,
 					 &args->resume);
 	if (!err)
-		err = bslice_channel_wait(call->handle->channel, &deadline);
+		err = on_sender(call) ?
+			      bslice_lane_wait(call->handle->lane, &deadline) :
+			      bslice_channel_wait(call->handle->channel,
+						  &deadline);
 	if (err == -ERESTARTNOHAND)
 		return bslice_call_suspend(call, deadline.expires,
 					   &args->resume);
@@ -75,6 +102,11 @@ int bslice_ioctl_set_option(struct bslice_call *call)
 			return -EINVAL;
 		WRITE_ONCE(channel->byte_stream, args->value);
 		return 0;
+	case BSLICE_OPTION_SPIN:
+		if (args->value > BSLICE_SPIN_MAX)
+			return -EINVAL;
+		WRITE_ONCE(channel->spin.max_ns, args->value);
+		return 0;
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -82,6 +114,10 @@ int bslice_ioctl_set_option(struct bslice_call *call)
 
 int bslice_ioctl_notify(struct bslice_call *call)
 {
+	if (on_sender(call))
+		return call->handle->lane ?
+			       bslice_lane_notify(call->handle->lane) :
+			       -EBADFD;
 	bslice_channel_notify(call->handle->channel);
 	return 0;
 }

@@ -97,10 +97,11 @@ static const struct ioctl_op ops[] = {
 	OP(MAKE_SENDER, make_sender, badge, RECEIVER, BSLICE_INHERIT),
 	OP(CHANNEL_INFO, channel_info, queued, RECEIVER | SENDER, 0),
 	OP(SEND, send, first_invalid, SENDER, BSLICE_NOWAIT),
-	OP(WAIT, wait, timeout_ns, RECEIVER, BSLICE_NOWAIT),
-	OP(NOTIFY, notify, flags, RECEIVER, 0),
+	OP(WAIT, wait, timeout_ns, RECEIVER | SENDER, BSLICE_NOWAIT),
+	OP(NOTIFY, notify, flags, RECEIVER | SENDER, 0),
 	OP(TAKE, take, position, RECEIVER, BSLICE_INHERIT),
 	OP(SET_OPTION, set_option, value, RECEIVER, 0),
+	OP(MAKE_LANE, make_lane, max_len, SENDER, BSLICE_INHERIT),
 };
 /* clang-format on */
 

@@ -70,7 +70,11 @@ struct bslice_handle {
 		struct bslice_string *string;
 		struct bslice_table *table;
 		struct bslice_channel *channel;
-		struct bslice_sender *sender;
+		struct {
+			struct bslice_sender *sender;
+			/* NULL unless the handle was made for a lane. */
+			struct bslice_lane *lane;
+		};
 	};
 	/* Held by the handle, and its size follows len. NULL for the device and for attachments. */
 	struct inode *inode;

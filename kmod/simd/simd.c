@@ -8,7 +8,6 @@
 #include <linux/moduleparam.h>
 #include <linux/string.h>
 
-#include "compat.h"
 #include "simd/simd.h"
 
 static const struct bs_utf8_ops *chosen __ro_after_init;
@@ -106,6 +105,17 @@ static void simd_end(struct bslice_vector_state *state,
 {
 	if (ops != &bs_utf8_portable)
 		vector_end(state);
+}
+
+void __bslice_simd_hold(struct bslice_simd *held)
+{
+	held->ops = simd_begin(&held->state, BS_UTF8_VECTOR_MIN);
+}
+
+void __bslice_simd_release(struct bslice_simd *held)
+{
+	simd_end(&held->state, held->ops);
+	held->ops = NULL;
 }
 
 void bslice_simd_scan(struct bs_utf8_scan *scan, const u8 *src, size_t len)

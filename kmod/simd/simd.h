@@ -2,9 +2,33 @@
 #ifndef BSLICE_SIMD_SIMD_H
 #define BSLICE_SIMD_SIMD_H
 
+#include "compat.h"
 #include "utf8/utf8.h"
 
+/* The vector registers, for many short texts in a row. @ops is NULL unless they are held. */
+struct bslice_simd {
+	const struct bs_utf8_ops *ops;
+	struct bslice_vector_state state;
+};
+
 int bslice_simd_init(void);
+void __bslice_simd_hold(struct bslice_simd *simd);
+void __bslice_simd_release(struct bslice_simd *simd);
+
+/* Until the release, the caller may not sleep or take a lock. */
+static inline const struct bs_utf8_ops *
+bslice_simd_hold(struct bslice_simd *simd)
+{
+	if (!simd->ops)
+		__bslice_simd_hold(simd);
+	return simd->ops;
+}
+
+static inline void bslice_simd_release(struct bslice_simd *simd)
+{
+	if (simd->ops)
+		__bslice_simd_release(simd);
+}
 
 /* The routines of struct bs_utf8_ops, in the implementation chosen at load. */
 void bslice_simd_scan(struct bs_utf8_scan *scan, const u8 *src, size_t len);

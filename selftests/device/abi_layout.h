@@ -232,6 +232,20 @@ FIELD(set_option_args, option, 8);
 FIELD(set_option_args, value, 16);
 VALUE(BSLICE_OPTION_MAX_HELD, 1);
 VALUE(BSLICE_OPTION_BYTE_STREAM, 2);
+VALUE(BSLICE_OPTION_SPIN, 3);
+
+SIZE(lane_cursor, 264);
+FIELD(lane_cursor, written, 0);
+FIELD(lane_cursor, drained, 128);
+FIELD(lane_cursor, need_notify, 256);
+
+SIZE(lane_record, 16);
+FIELD(lane_record, len, 0);
+FIELD(lane_record, tag, 8);
+
+IOCTL(MAKE_LANE, 0xbe23, make_lane_args, 24);
+FIELD(make_lane_args, capacity, 8);
+FIELD(make_lane_args, max_len, 16);
 
 VALUE(BSLICE_SEND_MAX, 1024);
 VALUE(BSLICE_NAME_MAX, 31);

@@ -8,7 +8,7 @@
 
 #include <sys/resource.h>
 
-#define LAST_CMD BSLICE_IOC_SET_OPTION
+#define LAST_CMD BSLICE_IOC_MAKE_LANE
 
 static struct headers before;
 

@@ -69,6 +69,7 @@ const struct sample samples[] = {
 	{ SAMPLE(NOTIFY, notify), ON_RECEIVER },
 	{ SAMPLE(TAKE, take), ON_RECEIVER | MAKES_HANDLE },
 	{ SAMPLE(SET_OPTION, set_option, .option = BSLICE_OPTION_BYTE_STREAM), ON_RECEIVER },
+	{ SAMPLE(MAKE_LANE, make_lane, .capacity = 70000), ON_SENDER | MAKES_HANDLE | HAS_OUTPUT },
 	{}
 };
 /* clang-format on */

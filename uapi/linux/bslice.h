@@ -191,6 +191,11 @@
  *   1 MiB unless another is asked for, and at most 1 GiB.
  * * BSLICE_COPY_MAX - The longest message that any ring takes as a copy: 4 MiB.
  *   Senders wait for each other's copies, and this keeps that short.
+ * * BSLICE_LANE_CAPACITY_DEFAULT, BSLICE_LANE_CAPACITY_MAX - The size of a lane:
+ *   256 KiB unless another is asked for, and at most 4 MiB.
+ * * BSLICE_LANES_MAX - The most lanes of one sender and its copies: 1024.
+ * * BSLICE_SPIN_DEFAULT, BSLICE_SPIN_MAX - How long a receiver may spin, in
+ *   nanoseconds: 50 microseconds unless it is set, and at most a millisecond.
  * * BSLICE_END - An omitted length or upper bound.
  * * BSLICE_NONE - The first_invalid of valid text.
  * * BSLICE_INHERIT - A flag of every call that makes a handle: leave the
@@ -206,6 +211,11 @@
 #define BSLICE_CAPACITY_DEFAULT (1U << 20)
 #define BSLICE_CAPACITY_MAX (1U << 30)
 #define BSLICE_COPY_MAX (1U << 22)
+#define BSLICE_LANE_CAPACITY_DEFAULT (1U << 18)
+#define BSLICE_LANE_CAPACITY_MAX (1U << 22)
+#define BSLICE_LANES_MAX 1024
+#define BSLICE_SPIN_DEFAULT 50000
+#define BSLICE_SPIN_MAX 1000000
 #define BSLICE_END (~0ULL)
 #define BSLICE_NONE (~0ULL)
 #define BSLICE_INHERIT (1U << 16)
@@ -1072,16 +1082,14 @@ struct bslice_reclaim_args {
  * that uses it while it holds unreleased messages must call BSLICE_IOC_WAIT with
  * BSLICE_NOWAIT before it sleeps, so that the module sees it is idle.
  *
- * A receiver that shares its CPU with a sender that never sleeps may be woken from
- * BSLICE_IOC_WAIT or read(2) up to 1 ms late, so that messages arrive in batches.
- * A real-time receiver never is, nor one that polls or has a shorter timeout.
- *
  * Senders that find no room queue for it, and room that is released goes to them
  * in order, so one that floods cannot starve the others. A sender that got EAGAIN
  * or ETIMEDOUT, or that handled a signal, keeps its place until it sends, or until
  * the room kept for it would leave the receiver with nothing to receive. One that
  * is stopped, or has to wait for a page of its own memory, goes to the back. A
- * sender and its copies count as one in this, and in what they poll for.
+ * sender and its copies count as one in this, and in what they poll for. While the
+ * receiver has messages left, one that sleeps is woken when a quarter of the ring is
+ * free, or a tick or two after its message first fits.
  */
 #define BSLICE_CURSOR_OFFSET 0
 #define BSLICE_RING_OFFSET 0x10000000
@@ -1280,7 +1288,8 @@ struct bslice_send_args {
  *
  * Returns 0 once there is a message past the cursor's received. For an instant
  * sent may not show it, so load that again, and wait again if it has not moved.
- * The call also does what BSLICE_IOC_NOTIFY does.
+ * The call also does what BSLICE_IOC_NOTIFY does. On the handle of a lane it waits
+ * for room, as "Lanes" describes.
  *
  * Errors:
  * * EAGAIN, ETIMEDOUT - There is no message, and the call may not wait, or no
@@ -1304,7 +1313,8 @@ struct bslice_wait_args {
  * @flags: None.
  *
  * Wakes the senders for which there is now room, and drops the attachments of
- * released messages that were not taken.
+ * released messages that were not taken. On the handle of a lane it says that the
+ * lane has messages, as "Lanes" describes.
  */
 struct bslice_notify_args {
 	__u32 size;
@@ -1345,10 +1355,15 @@ struct bslice_take_args {
  * @BSLICE_OPTION_BYTE_STREAM: With 1, read(2) is a pipe's: it fills the buffer from as
  *	many messages as are waiting, keeps the rest of one that does not fit, skips
  *	empty ones, and returns 0 only at end of file.
+ * @BSLICE_OPTION_SPIN: The nanoseconds for which a wait may spin before it sleeps, up to
+ *	BSLICE_SPIN_MAX, or 0 for never. It spins only if the channel has a lane, the
+ *	last wake-up came from another CPU, and no other task wants this one. While
+ *	spins find nothing, ever fewer waits try, down to one in 128.
  */
 enum bslice_option {
 	BSLICE_OPTION_MAX_HELD = 1,
 	BSLICE_OPTION_BYTE_STREAM = 2,
+	BSLICE_OPTION_SPIN = 3,
 };
 
 /**
@@ -1366,6 +1381,99 @@ struct bslice_set_option_args {
 };
 
 #define BSLICE_IOC_SET_OPTION _IO(BSLICE_IOCTL_MAGIC, 0x22)
+
+/**
+ * DOC: Lanes
+ *
+ * A lane is a ring that one sender writes and the module reads, so that a send needs
+ * no system call. When the receiver has nothing left and waits, polls or reads, the
+ * module copies messages from the lanes into the channel's ring and scans them there.
+ * The receiver cannot tell how a message came.
+ *
+ * The sender maps the lane's descriptor as a receiver maps its own, but both mappings
+ * are writable, and the page holds a struct bslice_lane_cursor. Positions are as in
+ * the ring. One thread at a time sends like this:
+ *
+ * * Find room - A message takes a struct bslice_lane_record and its bytes, rounded up
+ *   to a multiple of 16. Load drained, with acquire order. If the message would end
+ *   more than the capacity past that, call BSLICE_IOC_WAIT on the lane's descriptor,
+ *   which waits until half of the lane is free, and look again.
+ * * Write - Store the record and the bytes at position written. Add their size to
+ *   written, with release order.
+ * * Notify - After a full barrier, load need_notify. If it is not 0, call
+ *   BSLICE_IOC_NOTIFY on the lane's descriptor. The module sets it when the receiver
+ *   sleeps or closes, and when the lane has been empty for a while.
+ *
+ * The message is then delivered, even if the lane is closed or its sender killed, and
+ * end of file comes after it. A send by system call, through the sender or any copy
+ * of it, first moves what is in their lanes into the ring. So the order holds by
+ * every route, except between two lanes.
+ *
+ * Senders with busy lanes take turns. Where there are several, a turn is what the
+ * receiver gets through in about 25 microseconds, but at least two messages and at
+ * most 64 KiB. A sender and its copies have one turn between them. After EAGAIN or
+ * ETIMEDOUT from the wait, they do not poll POLLOUT until a lane of theirs has room.
+ *
+ * A wrong position, a length over the lane's max_len, or text that the channel does
+ * not take breaks the lane. Its messages from there on are lost, and no others.
+ *
+ * Errors:
+ * * EPIPE - From either call: the receiver is closed.
+ * * EPROTO - From either call: the lane is broken.
+ */
+
+/**
+ * struct bslice_lane_cursor - the page that a sender shares with the module
+ * @written: Written by the sender: where the last message ends.
+ * @pad0: Keeps the fields in separate cache lines.
+ * @drained: Written by the module: the room before this may be reused.
+ * @pad1: The same.
+ * @need_notify: Written by the module: it has to be told of the next message.
+ */
+struct bslice_lane_cursor {
+	__aligned_u64 written;
+	__aligned_u64 pad0[15];
+	__aligned_u64 drained;
+	__aligned_u64 pad1[15];
+	__aligned_u64 need_notify;
+};
+
+/**
+ * struct bslice_lane_record - the start of a message in a lane
+ * @len: The length of the message, whose bytes follow.
+ * @tag: Its tag.
+ */
+struct bslice_lane_record {
+	__aligned_u64 len;
+	__aligned_u64 tag;
+};
+
+/**
+ * struct bslice_make_lane_args - BSLICE_IOC_MAKE_LANE: a lane for this sender
+ * @size: The size of this struct.
+ * @flags: BSLICE_INHERIT.
+ * @capacity: The size of the lane, or 0 for BSLICE_LANE_CAPACITY_DEFAULT. It is
+ *	rounded up to a power of two and to a page, and stored here. Above
+ *	BSLICE_LANE_CAPACITY_MAX it is EFBIG.
+ * @max_len: Out: the longest message in it: a quarter of the capacity, but at most
+ *	64 KiB and the channel's max_copy.
+ *
+ * Return: A copy of this sender that has the lane, and counts as one more sending
+ * handle. The lane is allocated now, and charged to the caller until it is closed,
+ * unmapped and drained.
+ *
+ * Errors:
+ * * EPIPE - The receiver is closed.
+ * * ENOSPC - This sender and its copies have BSLICE_LANES_MAX lanes.
+ */
+struct bslice_make_lane_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 capacity;
+	__aligned_u64 max_len;
+};
+
+#define BSLICE_IOC_MAKE_LANE _IO(BSLICE_IOCTL_MAGIC, 0x23)
 
 /**
  * DOC: Administration

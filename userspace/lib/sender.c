@@ -6,8 +6,10 @@
 
 #include "buf.h"
 #include "channel.h"
+#include "clock.h"
 #include "device.h"
 #include "error.h"
+#include "lane.h"
 #include "socket.h"
 
 /* From here on, copying a string costs more than the receiver's mapping of it. */
@@ -16,10 +18,11 @@
 /* A message of more parts than this needs an allocation. */
 #define STACK_PARTS 32
 
-/* It never changes, so threads need no lock. */
+/* Only the lane changes, and that has its own lock. */
 struct bslice_sender {
 	int fd;
 	uint64_t attach_min;
+	struct lane lane;
 };
 
 /* Uses up @fd, which may be the -errno of the call that should have made it. */
@@ -39,8 +42,9 @@ static int wrap_sender(struct bslice_sender **sender, int fd)
 		err = -ENOMEM;
 		goto close_fd;
 	}
-	tx->fd = fd;
-	tx->attach_min = MIN(ATTACH_MIN, info.max_copy + 1);
+	*tx = (struct bslice_sender){
+		.fd = fd, .attach_min = MIN(ATTACH_MIN, info.max_copy + 1)
+	};
 	/* As in bslice_buf_from_fd(): a sandbox cannot open the device. */
 	bslice_init(fd);
 	*sender = tx;
@@ -66,8 +70,14 @@ void bslice_sender_free(struct bslice_sender *sender)
 {
 	if (!sender)
 		return;
+	bslice__lane_close(&sender->lane);
 	close(sender->fd);
 	free(sender);
+}
+
+int bslice_sender_open_lane(struct bslice_sender *sender, size_t capacity)
+{
+	return bslice__lane_open(&sender->lane, sender->fd, capacity);
 }
 
 int bslice_sender_fd(const struct bslice_sender *sender)
@@ -174,12 +184,31 @@ attach_if_large_string(const struct bslice_sender *tx,
 	return 0;
 }
 
+/* Returns 0, USE_CALL or an error. */
+static inline int try_lane(struct bslice_sender *tx,
+			   const struct bslice_span *parts, size_t count,
+			   uint64_t tag, int timeout_ms)
+{
+	uint64_t len = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		len += parts[i].len;
+		if (len < parts[i].len || !lane_takes(&tx->lane, len) ||
+		    !is_plain_memory(&parts[i]))
+			return USE_CALL;
+	}
+	return bslice__lane_send(&tx->lane, parts, count, len, tag, timeout_ms);
+}
+
 int bslice_sender_send(struct bslice_sender *sender, struct bslice_span src,
 		       uint64_t tag, int timeout_ms)
 {
-	struct bslice_send_item item = { .src = src, .tag = tag };
-	int err;
+	int err = try_lane(sender, &src, 1, tag, timeout_ms);
+	struct bslice_send_item item;
 
+	if (err != USE_CALL)
+		return err;
+	item = (struct bslice_send_item){ .src = src, .tag = tag };
 	if (src.type == BSLICE_SPAN_FD && src.len >= sender->attach_min) {
 		err = attach_if_large_string(sender, &item);
 		if (err)
@@ -201,6 +230,9 @@ int bslice_sender_send_parts(struct bslice_sender *sender,
 			tag, timeout_ms);
 	if (count > BSLICE_SEND_MAX)
 		return own_error(E2BIG);
+	err = try_lane(sender, parts, count, tag, timeout_ms);
+	if (err != USE_CALL)
+		return err;
 	if (count > STACK_PARTS) {
 		items = malloc(count * sizeof(*items));
 		if (!items)
@@ -232,6 +264,41 @@ static int check_not_a_slice(struct bslice_span src)
 	return info.type == BSLICE_TYPE_SLICE ? -EBADFD : 0;
 }
 
+/* The lane takes messages up to the first that it cannot, and one call the rest. */
+static ssize_t send_batch_by_lane(struct bslice_sender *tx,
+				  const struct bslice_send_item *items,
+				  size_t count, int timeout_ms,
+				  uint64_t *first_invalid)
+{
+	uint64_t end = timeout_ms > 0 ? now_ms(CLOCK_MONOTONIC) + timeout_ms :
+					0;
+	ssize_t sent;
+	int ret = 0;
+
+	for (sent = 0; sent < (ssize_t)count; sent++) {
+		const struct bslice_send_item *item = &items[sent];
+
+		if (end && sent) {
+			uint64_t now = coarse_now_ms();
+
+			timeout_ms = now < end ?
+					     (int)MIN(end - now,
+						      (uint64_t)timeout_ms) :
+					     0;
+		}
+		ret = item->flags || item->rights ?
+			      USE_CALL :
+			      try_lane(tx, &item->src, 1, item->tag,
+				       timeout_ms);
+		if (ret)
+			break;
+	}
+	if (ret == USE_CALL)
+		ret = send_items(tx, items + sent, count - sent, timeout_ms,
+				 sent ? NULL : first_invalid);
+	return sent && ret < 0 ? sent : sent + ret;
+}
+
 ssize_t bslice_sender_send_batch(struct bslice_sender *sender,
 				 const struct bslice_send_item *items,
 				 size_t count, int timeout_ms,
@@ -250,6 +317,9 @@ ssize_t bslice_sender_send_batch(struct bslice_sender *sender,
 		if (err)
 			count = i;
 	}
+	if (lane_takes(&sender->lane, 0))
+		return send_batch_by_lane(sender, items, count, timeout_ms,
+					  first_invalid);
 	return send_items(sender, items, count, timeout_ms, first_invalid);
 }
 

@@ -216,6 +216,25 @@ int bslice_sender_new(struct bslice_sender **sender,
 		      const struct bslice_receiver *receiver, uint64_t badge);
 
 /**
+ * bslice_sender_open_lane() - send short messages with no system call
+ * @sender: The sender. Other threads may be sending, but not opening a lane.
+ * @capacity: The size of the lane, or 0 for 256 KiB. It is rounded up to a power of
+ *	two, is at most 4 MiB, and is charged to the caller.
+ *
+ * From now on, the sending calls copy messages of up to 16 KiB, or a quarter of the
+ * lane, into memory that the module reads when the receiver needs more. They make a
+ * system call only to wake the receiver, or to wait. Order, errors and what the
+ * receiver sees stay the same, with two differences: a send waits when the lane is
+ * full, however much room the ring has, and a bad pointer raises SIGSEGV.
+ *
+ * The lane takes a second descriptor, and lasts until @sender is freed. A child of
+ * fork(2) sends by system call, until it opens a lane of its own.
+ *
+ * Return: 0, also if this process has opened one already.
+ */
+int bslice_sender_open_lane(struct bslice_sender *sender, size_t capacity);
+
+/**
  * bslice_sender_free() - close a sending end
  * @sender: The sender, or NULL. Messages that it sent are still delivered.
  */

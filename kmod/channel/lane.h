@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A lane: a ring that one sender writes and the module reads.
+ *
+ * The sender can change any byte of it at any time, so we read each once, check it,
+ * and keep our own position. A lane is busy, and then drains look at it, or it is
+ * parked, and then it costs nothing and its sender must notify us.
+ *
+ * The barriers pair like this:
+ *
+ * E. The sender stores a message, and then written with release. We load written
+ *    with acquire, and then read the message.
+ * F. We read a message, and then store drained with release. The sender loads
+ *    drained with acquire, and then overwrites the message.
+ * G. The sender stores written, and after a full barrier loads need_notify. We store
+ *    need_notify, and after a full barrier load written again. So either we see the
+ *    message and do not park the lane, or we are notified.
+ * H. A notice raises lanes.news and then wakes readers, with barrier C. A reader
+ *    loads news, drains, joins the wait queue, and after a full barrier loads news
+ *    again. So either it drains again, or it is woken.
+ * I. A drain publishes the head, and then lowers lanes.busy with release. A reader
+ *    loads busy with acquire, and then the head. So end of file hides no message.
+ */
+#ifndef BSLICE_CHANNEL_LANE_H
+#define BSLICE_CHANNEL_LANE_H
+
+#include "channel/channel.h"
+#include "channel/deadline.h"
+
+struct bslice_lane {
+	/* These are constant. The lane holds a reference to @sender. */
+	struct bslice_sender *sender;
+	kuid_t user;
+	struct bslice_array *array;
+	struct bslice_array *cursor_page;
+	struct bslice_lane_cursor *cursor;
+	u64 capacity, max_len;
+	/* Those who wait for room in it. */
+	wait_queue_head_t wait;
+
+	/* The rest is under the channel's send lock. @node is empty while it is parked. */
+	struct list_head node;
+	/* Where the next message starts. */
+	u64 tail;
+	/* Where a send by system call found it to end, and so has to drain it to. */
+	u64 flush_to;
+	/* The channel's count of drains when it last had a message. */
+	u64 active_at;
+	/* Its handle is closed, at position @end. Parking it frees it. */
+	bool orphan;
+	u64 end;
+	/* Somebody waits for room. Those who sleep peek at this. */
+	bool full;
+	/* It held garbage, and is parked for good. */
+	bool broken;
+};
+
+struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
+				      u64 capacity);
+void bslice_lane_close(struct bslice_lane *lane);
+int bslice_lane_notify(struct bslice_lane *lane);
+int bslice_lane_wait(struct bslice_lane *lane,
+		     struct bslice_deadline *deadline);
+void bslice_lane_wake(struct bslice_lane *lane);
+void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead);
+void bslice_lanes_free(struct list_head *dead);
+void bslice_lanes_close(struct bslice_channel *channel);
+
+/* Where the sender says that its last message ends. It may be anything. */
+static inline u64 bslice_lane_written(struct bslice_lane *lane)
+{
+	/* Barrier E. */
+	return lane->orphan ? lane->end :
+			      smp_load_acquire(&lane->cursor->written);
+}
+
+/* The caller holds the send lock. */
+static inline void bslice_lanes_add_news(struct bslice_lanes *lanes)
+{
+	WRITE_ONCE(lanes->news, lanes->news + 1);
+}
+
+#endif

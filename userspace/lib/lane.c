@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: MIT
+/* Sending with no system call. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "clock.h"
+#include "device.h"
+#include "error.h"
+#include "lane.h"
+
+/* Past this, a second copy costs more than a system call. */
+#define LANE_LEN_MAX ((size_t)16 * 1024)
+
+/* The same for checking text that is not ASCII, which the module does much faster. */
+#define CHECK_LEN_MAX 256
+
+/* A thread that finds the lock held this often makes a system call instead. */
+#define LOCK_TRIES 1000
+
+#define HEADER sizeof(struct bslice_lane_record)
+
+static void unmap(struct lane *lane)
+{
+	if (lane->ring)
+		munmap(lane->ring, 2 * lane->capacity);
+	if (lane->cursor)
+		munmap(lane->cursor, sizeof(*lane->cursor));
+	if (lane->capacity)
+		close(lane->fd);
+	lane->ring = NULL;
+	lane->cursor = NULL;
+	lane->capacity = 0;
+}
+
+void bslice__lane_close(struct lane *lane)
+{
+	unmap(lane);
+	if (lane->writer)
+		munmap(lane->writer, sizeof(*lane->writer));
+}
+
+static void *map(size_t len, int flags, int fd, off_t offset)
+{
+	void *start = mmap(NULL, len, PROT_READ | PROT_WRITE, flags, fd,
+			   offset);
+
+	return start == MAP_FAILED ? NULL : start;
+}
+
+static int make_writer(struct lane *lane)
+{
+	struct lane_writer *writer = map(sizeof(*writer),
+					 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int err;
+
+	if (!writer)
+		return os_error();
+	err = (int)os_result(madvise(writer, sizeof(*writer), MADV_WIPEONFORK));
+	if (err)
+		munmap(writer, sizeof(*writer));
+	else
+		__atomic_store_n(&lane->writer, writer, __ATOMIC_RELEASE);
+	return err;
+}
+
+int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity)
+{
+	struct bslice_make_lane_args args = { .size = sizeof(args),
+					      .capacity = capacity };
+	struct bslice_channel_info_args info;
+	int ret;
+
+	if (lane_takes(lane, 0))
+		return 0;
+	ret = bslice_channel_query(sender_fd, &info);
+	if (!ret && !lane->writer)
+		ret = make_writer(lane);
+	if (!ret)
+		ret = bslice__ioctl(sender_fd, BSLICE_IOC_MAKE_LANE, &args);
+	if (ret == -EFBIG)
+		return error_because(EFBIG, "a lane holds at most 4 MiB");
+	if (ret == -ENOSPC)
+		return error_because(
+			ENOSPC,
+			"a sender and its copies may have at most 1024 lanes");
+	if (ret < 0)
+		return ret;
+
+	/* A child lets go of its parent's lane. */
+	unmap(lane);
+	lane->fd = ret;
+	lane->sender_fd = sender_fd;
+	lane->capacity = args.capacity;
+	lane->valid_only = info.options & BSLICE_CHANNEL_VALID_ONLY;
+	lane->cursor = map(sizeof(*lane->cursor), MAP_SHARED, lane->fd,
+			   BSLICE_CURSOR_OFFSET);
+	if (lane->cursor)
+		lane->ring = map(2 * lane->capacity, MAP_SHARED, lane->fd,
+				 BSLICE_RING_OFFSET);
+	if (!lane->ring) {
+		ret = bslice__handle_error();
+		unmap(lane);
+		return ret;
+	}
+	__atomic_store_n(&lane->writer->below,
+			 MIN(args.max_len, LANE_LEN_MAX) + 1, __ATOMIC_RELEASE);
+	return 0;
+}
+
+/* False means that the module has to judge. It would break the lane at bad text. */
+static __attribute__((noinline)) bool is_surely_valid(const uint8_t *text,
+						      size_t len)
+{
+	uint64_t word;
+	uint32_t rune;
+	size_t at = 0;
+
+	for (; len - at >= sizeof(word); at += sizeof(word)) {
+		memcpy(&word, text + at, sizeof(word));
+		if (word & 0x8080808080808080)
+			break;
+	}
+	if (len - at > CHECK_LEN_MAX)
+		return false;
+	while (at < len) {
+		size_t width = text[at] < 0x80 ?
+				       1 :
+				       bslice_rune_decode(text + at, len - at,
+							  &rune);
+
+		if (width == 1 && text[at] >= 0x80)
+			return false;
+		at += width;
+	}
+	return true;
+}
+
+static __attribute__((noinline)) int
+lane_call(struct lane *lane, unsigned long request, void *args)
+{
+	int err = bslice__ioctl(lane->fd, request, args);
+
+	if (err == -EAGAIN || err == -ETIMEDOUT)
+		return error_because(
+			-err,
+			"the lane is full: the receiver has not taken enough messages");
+	if (err == -EPROTO)
+		return error_because(
+			EPROTO,
+			"something has overwritten the lane, and its messages are lost");
+	return err;
+}
+
+static inline bool lock(struct lane_writer *writer)
+{
+	for (int tries = 0;
+	     __atomic_exchange_n(&writer->locked, true, __ATOMIC_ACQUIRE);)
+		while (__atomic_load_n(&writer->locked, __ATOMIC_RELAXED))
+			if (++tries == LOCK_TRIES)
+				return false;
+	return true;
+}
+
+/* Returns 0, USE_CALL, or -ENOBUFS if the lane is full. */
+static inline int write_locked(struct lane *lane,
+			       const struct bslice_span *parts, size_t count,
+			       size_t len, uint64_t tag)
+{
+	struct lane_writer *writer = lane->writer;
+	struct bslice_lane_record *record =
+		(void *)(lane->ring + (writer->written & (lane->capacity - 1)));
+	uint64_t end = writer->written +
+		       ((len + 2 * HEADER - 1) & ~(HEADER - 1));
+	uint8_t *to = (uint8_t *)(record + 1);
+
+	if (end > writer->limit) {
+		writer->limit = __atomic_load_n(&lane->cursor->drained,
+						__ATOMIC_ACQUIRE) +
+				lane->capacity;
+		if (end > writer->limit)
+			return -ENOBUFS;
+	}
+	*record = (struct bslice_lane_record){ len, tag };
+	for (; count; count--, parts++)
+		if (parts->len)
+			to = mempcpy(to, (void *)(uintptr_t)parts->offset,
+				     parts->len);
+	if (lane->valid_only && !is_surely_valid(to - len, len))
+		return USE_CALL;
+	writer->written = end;
+	/* The module stores need_notify and then loads this. We do the reverse. */
+	__atomic_store_n(&lane->cursor->written, end, __ATOMIC_SEQ_CST);
+	return 0;
+}
+
+static inline int try_send(struct lane *lane, const struct bslice_span *parts,
+			   size_t count, size_t len, uint64_t tag)
+{
+	int ret;
+
+	if (!lock(lane->writer))
+		return USE_CALL;
+	ret = write_locked(lane, parts, count, len, tag);
+	__atomic_store_n(&lane->writer->locked, false, __ATOMIC_RELEASE);
+	if (ret ||
+	    !__atomic_load_n(&lane->cursor->need_notify, __ATOMIC_SEQ_CST))
+		return ret;
+	return lane_call(lane, BSLICE_IOC_NOTIFY,
+			 &(struct bslice_notify_args){
+				 .size = sizeof(struct bslice_notify_args) });
+}
+
+/* Other threads may take the room first, so the timeout is counted here. */
+static __attribute__((noinline)) int
+wait_and_send(struct lane *lane, const struct bslice_span *parts, size_t count,
+	      size_t len, uint64_t tag, int timeout_ms)
+{
+	int64_t end = timeout_ms > 0 ?
+			      (int64_t)now_ms(CLOCK_MONOTONIC) + timeout_ms :
+			      0;
+	struct bslice_wait_args args = { .size = sizeof(args),
+					 .flags = wait_flags(timeout_ms),
+					 .timeout_ns = wait_ns(timeout_ms) };
+	int ret = timeout_ms ? fcntl(lane->sender_fd, F_GETFL) : 0;
+
+	if (ret > 0 && ret & O_NONBLOCK)
+		args.flags = BSLICE_NOWAIT;
+	for (;;) {
+		ret = lane_call(lane, BSLICE_IOC_WAIT, &args);
+		if (!ret)
+			ret = try_send(lane, parts, count, len, tag);
+		if (ret != -ENOBUFS)
+			return ret;
+		if (end) {
+			int64_t left = end - (int64_t)now_ms(CLOCK_MONOTONIC);
+
+			args.timeout_ns = left > 0 ? wait_ns((int)left) : 1;
+		}
+	}
+}
+
+/* Sends @len bytes of plain memory, which lane_takes(). Returns 0, USE_CALL or an error. */
+int bslice__lane_send(struct lane *lane, const struct bslice_span *parts,
+		      size_t count, size_t len, uint64_t tag, int timeout_ms)
+{
+	int ret = count == 1 ? try_send(lane, parts, 1, len, tag) :
+			       try_send(lane, parts, count, len, tag);
+
+	return ret == -ENOBUFS ?
+		       wait_and_send(lane, parts, count, len, tag, timeout_ms) :
+		       ret;
+}
