@@ -137,7 +137,7 @@ warns() {
 }
 
 warns 'convert reads bad bytes as U+FFFD' broken.ucs4 'not valid UTF-8 at byte 44' \
-	bslice convert --from=UTF8 --to=UCS-4 <broken.txt
+	bslice convert --from=UTF8 --to=ucs4 <broken.txt
 warns 'convert from utf-8 to itself repairs' latin1.repair 'not valid UTF-8 at byte 2' \
 	bslice convert --from utf-8 --to utf-8 latin1.txt
 printf 'a\357\277\275\357\277\275' >"$work/replaced"
@@ -171,8 +171,8 @@ fails 'convert checks input that is said to be ASCII' 1 '*U+00FC at position 2 i
 fails 'convert explains a U+FFFD that was a bad byte' 1 \
 	'*U+FFFD at position 2 does not fit latin1*byte 2, which is not valid UTF-8*' \
 	bslice convert --from utf-8 --to latin1 latin1.txt
-fails 'convert refuses part of a rune' 1 '*11 bytes are not a whole number of 2-byte*' \
-	bslice convert --from ucs2 --to utf-8 ascii.txt
+fails 'convert --strict refuses part of a rune' 1 '*11 bytes are not a whole number of 2-byte*' \
+	bslice convert --strict --from ucs2 --to utf-8 ascii.txt
 fails 'convert lists the encodings' 2 "*'ebcdic': use utf-8, ascii, latin1, ucs2 or ucs4*" \
 	bslice convert --from ebcdic --to utf-8
 fails 'convert needs both encodings' 2 '*--to is missing*' bslice convert --from ascii

@@ -17,7 +17,8 @@ _bslice() {
 		words="--help --version $("$1" --help |
 			sed -n 's/^  \([a-z][a-z]*\) .*/\1/p')"
 	elif [[ $prev == --from || $prev == --to ]]; then
-		words='utf-8 utf-16 utf-16le utf-16be ascii latin1 ucs2 ucs4'
+		words='utf-8 utf-8-sig utf-16 utf-16le utf-16be utf-32 utf-32le utf-32be
+			ascii latin1 ucs2 ucs-2le ucs-2be ucs4 ucs-4le ucs-4be'
 	elif [[ $cur == -* ]]; then
 		words="--help $("$1" "$command" --help 2>/dev/null |
 			sed -n 's/^  \(--[a-z-]*\).*/\1/p')"

@@ -11,6 +11,7 @@
 
 #define BOM 0xFEFF
 #define SWAPPED_BOM 0xFFFE
+#define UTF8_BOM "\xEF\xBB\xBF"
 
 struct job {
 	const struct encoding *from, *to;
@@ -22,19 +23,47 @@ struct job {
 
 	/* Of the current pass: */
 	bool printing, warned;
-	unsigned int order; /* of UTF-16 input */
+	bool swapped; /* the input is not in the machine's byte order */
+	uint64_t offset; /* of the piece, in the input */
 	uint64_t runes; /* those before the piece */
 };
 
-/* The unit at byte @at of the piece, for an encoding of 2 or 4 bytes. */
+/* The unit at byte @at of the buffer, for an encoding of 2 or 4 bytes. */
 static uint32_t unit_at(const struct job *job, size_t at)
 {
 	const void *unit = job->reader.buf.ptr + at;
 
 	if (job->from->width == 4)
-		return *(const uint32_t *)unit;
-	return job->order == UTF16_NATIVE ? *(const uint16_t *)unit :
-					    bswap_16(*(const uint16_t *)unit);
+		return job->swapped ? bswap_32(*(const uint32_t *)unit) :
+				      *(const uint32_t *)unit;
+	return job->swapped ? bswap_16(*(const uint16_t *)unit) :
+			      *(const uint16_t *)unit;
+}
+
+static void swap_units(void *units, size_t len, unsigned int width)
+{
+	uint16_t *narrow = units;
+	uint32_t *wide = units;
+
+	if (width == 2)
+		for (size_t i = 0; i < len / 2; i++)
+			narrow[i] = bswap_16(narrow[i]);
+	else
+		for (size_t i = 0; i < len / 4; i++)
+			wide[i] = bswap_32(wide[i]);
+}
+
+static unsigned int utf16_order(bool swapped)
+{
+	return (BYTE_ORDER == BIG_ENDIAN) != swapped ? BSLICE_UTF16BE :
+						       BSLICE_UTF16LE;
+}
+
+/* A change of width keeps values that are no runes as they are. */
+static bool only_changes_width(const struct job *job)
+{
+	return job->from->form == FORM_FIXED && !job->from->only_runes &&
+	       job->to->form == FORM_FIXED && !job->to->only_runes;
 }
 
 /* Whether bad input still has to be looked for in this pass. */
@@ -44,15 +73,33 @@ static bool minds_bad_input(const struct job *job)
 }
 
 /* Refuses bad input under --strict. Otherwise it warns, once. */
-static void bad_input(struct job *job, const char *problem, const char *outcome)
+static void bad_input(struct job *job, const char *problem, const char *outcome,
+		      const char *advice)
 {
 	if (job->strict)
-		die("%s: %s", job->name, problem);
-	complain("%s: warning: %s%s", job->name, problem, outcome);
+		die("%s: %s%s", job->name, problem, advice);
+	complain("%s: warning: %s%s%s", job->name, problem, outcome, advice);
 	job->warned = true;
 }
 
-/* Looks at the first unit. Returns the bytes to skip, which is utf-16's BOM. */
+/* What to add to a message about a value of the input, if --from may be wrong. */
+static const char *advice_on(const struct job *job, uint32_t value)
+{
+	const struct encoding *from = job->from;
+
+	if (from->form == FORM_FIXED && from->width == 2 && value >= 0xD800 &&
+	    value <= 0xDFFF)
+		return ": for UTF-16 use --from utf-16";
+	if (value <= BSLICE_RUNE_MAX || bswap_32(value) > BSLICE_RUNE_MAX)
+		return "";
+	if (differs_from_iconv(from))
+		return ": ucs4 is little-endian here; for iconv's big-endian UCS-4 use --from ucs-4be";
+	return utf16_order(job->swapped) == BSLICE_UTF16LE ?
+		       ": for big-endian input use --from utf-32be" :
+		       ": for little-endian input use --from utf-32le";
+}
+
+/* Looks at the first unit. Returns the bytes to skip, which are a BOM. */
 static size_t read_bom(struct job *job)
 {
 	const struct encoding *from = job->from;
@@ -60,23 +107,21 @@ static size_t read_bom(struct job *job)
 	bool swapped = first ==
 		       (from->width == 2 ? SWAPPED_BOM : bswap_32(BOM));
 
-	if (from->form == FORM_UTF16 && !from->order) {
-		if (swapped)
-			job->order ^= BSLICE_UTF16LE | BSLICE_UTF16BE;
-		return swapped || first == BOM ? 2 : 0;
+	if (from->bom) {
+		job->swapped ^= swapped;
+		return swapped || first == BOM ? from->width : 0;
 	}
 	if (swapped && minds_bad_input(job))
-		bad_input(
-			job,
-			from->width == 2 ?
-				"its BOM is in the other byte order: use --from utf-16" :
-				"its BOM is in the other byte order: use iconv",
-			"");
+		bad_input(job, "its BOM is in the other byte order", "",
+			  from->width == 2 ? ": use --from utf-16" :
+					     ": use --from utf-32");
 	return 0;
 }
 
-static void check_whole_units(const struct job *job, uint64_t size)
+/* After a pass. */
+static void check_whole_units(const struct job *job)
 {
+	uint64_t size = job->reader.offset + job->reader.buf.len;
 	const struct encoding *from = job->from;
 
 	if (size % from->width)
@@ -86,31 +131,12 @@ static void check_whole_units(const struct job *job, uint64_t size)
 		    from->form == FORM_FIXED ? "runes" : "units");
 }
 
-/* Takes the whole runes of input that is not UTF-8. */
-static struct bslice_span take_units(struct job *job)
-{
-	struct reader *reader = &job->reader;
-	size_t lo = 0, hi = reader->buf.len;
-
-	if (reader->ended)
-		check_whole_units(job, reader->offset + hi);
-	hi -= hi % job->from->width;
-	if (hi && !reader->offset && job->from->width > 1)
-		lo = read_bom(job);
-	/* The second half of a surrogate pair may be in the next piece. */
-	if (job->from->form == FORM_UTF16 && hi && !reader->ended &&
-	    (unit_at(job, hi - 2) & 0xFC00) == 0xD800)
-		hi -= 2;
-	reader->taken = hi;
-	return bslice_span_range(&reader->buf, lo, hi);
-}
-
-static void find_non_runes(struct job *job)
+static void find_non_runes(struct job *job, size_t lo, size_t hi)
 {
 	unsigned int width = job->from->width;
 	char problem[128];
 
-	for (size_t at = 0; at < job->reader.taken; at += width) {
+	for (size_t at = lo; at < hi; at += width) {
 		uint32_t value = unit_at(job, at);
 
 		if (value <= BSLICE_RUNE_MAX &&
@@ -118,14 +144,47 @@ static void find_non_runes(struct job *job)
 			continue;
 		snprintf(problem, sizeof(problem),
 			 "U+%04" PRIX32 " at position %" PRIu64 " is no rune",
-			 value, job->runes + at / width);
-		bad_input(
-			job, problem,
-			width == 2 ?
-				", and became U+FFFD: for UTF-16 use --from utf-16" :
-				", and became U+FFFD");
+			 value, job->runes + (at - lo) / width);
+		bad_input(job, problem, ", and became U+FFFD",
+			  advice_on(job, value));
 		return;
 	}
+}
+
+/* Each of these two takes the whole runes, and returns where they start. */
+static size_t take_units(struct job *job)
+{
+	const struct encoding *from = job->from;
+	struct reader *reader = &job->reader;
+	size_t lo = 0, hi = reader->buf.len - reader->buf.len % from->width;
+
+	if (hi && !reader->offset && from->width > 1)
+		lo = read_bom(job);
+	/* The second half of a surrogate pair may be to come, or cut short. */
+	if (from->form == FORM_UTF16 && hi &&
+	    (!reader->ended || hi < reader->buf.len) &&
+	    (unit_at(job, hi - 2) & 0xFC00) == 0xD800)
+		hi -= 2;
+	reader->taken = hi;
+	if (from->form != FORM_FIXED || from->width == 1)
+		return lo;
+	if (minds_bad_input(job) && (job->strict || !only_changes_width(job)))
+		find_non_runes(job, lo, hi);
+	if (job->swapped)
+		swap_units(reader->buf.ptr, hi, from->width);
+	return lo;
+}
+
+static size_t take_utf8(struct job *job)
+{
+	struct reader *reader = &job->reader;
+	size_t len = strlen(UTF8_BOM);
+
+	reader_take_runes(reader);
+	if (job->from->bom && !reader->offset && reader->taken >= len &&
+	    !memcmp(reader->buf.ptr, UTF8_BOM, len))
+		return len;
+	return 0;
 }
 
 static __attribute__((noreturn)) void
@@ -134,17 +193,23 @@ explain_misfit(const struct job *job, const struct bslice_misfit *misfit)
 	bool bad = misfit->rune > job->from->max_rune;
 	struct bslice_rune rune;
 
-	complain("%s: rune U+%04" PRIX32 " at position %" PRIu64 " %s %s",
+	complain("%s: rune U+%04" PRIX32 " at position %" PRIu64 " %s %s%s",
 		 job->name, misfit->rune, job->runes + (uint64_t)misfit->index,
 		 bad ? "is not" : "does not fit",
-		 (bad ? job->from : job->to)->name);
+		 (bad ? job->from : job->to)->name,
+		 advice_on(job, misfit->rune));
+	if (misfit->rune == BOM && !job->offset && !misfit->index)
+		complain("it is a BOM: to drop it, use --from %s",
+			 job->from->width == 1 ? "utf-8-sig" :
+			 job->from->width == 2 ? "utf-16" :
+						 "utf-32");
 	if (job->from->form == FORM_UTF8 &&
 	    !bslice_span_rune_at(bslice_span_buf(&job->text),
 				 (int64_t)misfit->index, &rune) &&
 	    rune.width == 1 && rune.value == BSLICE_RUNE_ERROR)
 		complain("it stands for byte %" PRIu64
 			 ", which is not valid UTF-8: check --from",
-			 job->reader.offset + rune.offset);
+			 job->offset + rune.offset);
 	exit(EXIT_FAILURE);
 }
 
@@ -168,22 +233,21 @@ static uint32_t max_rune(const struct job *job)
 static void read_utf16(struct job *job, struct bslice_span piece)
 {
 	unsigned int strict = minds_bad_input(job) ? BSLICE_ENCODE_STRICT : 0;
+	unsigned int order = utf16_order(job->swapped);
 	struct bslice_misfit misfit;
 	char problem[128];
-	int err = bslice_string_from_utf16(&job->text, piece,
-					   job->order | strict, &misfit);
+	int err = bslice_string_from_utf16(&job->text, piece, order | strict,
+					   &misfit);
 
 	if (err == -EILSEQ) {
-		uint64_t at = job->reader.offset + job->reader.taken -
-			      piece.len + 2 * misfit.index;
+		uint64_t at = job->offset + 2 * misfit.index;
 
 		snprintf(problem, sizeof(problem),
 			 "U+%04" PRIX32 " at byte %" PRIu64
 			 " is a lone surrogate",
 			 misfit.rune, at);
-		bad_input(job, problem, ", and became U+FFFD");
-		err = bslice_string_from_utf16(&job->text, piece, job->order,
-					       NULL);
+		bad_input(job, problem, ", and became U+FFFD", "");
+		err = bslice_string_from_utf16(&job->text, piece, order, NULL);
 	}
 	check(err, job->name);
 }
@@ -211,8 +275,8 @@ static uint64_t read_text(struct job *job, struct bslice_span piece)
 	if (!facts.valid && minds_bad_input(job)) {
 		snprintf(problem, sizeof(problem),
 			 "not valid UTF-8 at byte %" PRIu64,
-			 job->reader.offset + (uint64_t)facts.first_invalid);
-		bad_input(job, problem, "; bad bytes became U+FFFD");
+			 job->offset + (uint64_t)facts.first_invalid);
+		bad_input(job, problem, "; bad bytes became U+FFFD", "");
 	}
 	return facts.runes;
 }
@@ -229,7 +293,8 @@ static struct bslice_buf *write_text(struct job *job)
 		return &job->text;
 	}
 	if (to->form == FORM_UTF16)
-		check(bslice_buf_to_utf16(&job->out, text, to->order),
+		check(bslice_buf_to_utf16(&job->out, text,
+					  utf16_order(to->order != BYTE_ORDER)),
 		      job->name);
 	else
 		check_fit(job,
@@ -257,44 +322,65 @@ static uint64_t change_width(struct job *job, struct bslice_span piece)
 	return runes;
 }
 
+static void print_bom(const struct encoding *to)
+{
+	static const uint16_t narrow = BOM;
+	static const uint32_t wide = BOM;
+
+	if (to->width == 1)
+		fputs(UTF8_BOM, stdout);
+	else if (to->width == 2)
+		fwrite(&narrow, sizeof(narrow), 1, stdout);
+	else
+		fwrite(&wide, sizeof(wide), 1, stdout);
+}
+
+static void print_result(const struct job *job, struct bslice_buf *result)
+{
+	const struct encoding *to = job->to;
+
+	if (to->bom && !job->runes)
+		print_bom(to);
+	if (to->form == FORM_FIXED && to->order != BYTE_ORDER) {
+		check(bslice_buf_map(result), "cannot map the result");
+		swap_units(result->ptr, result->len, to->width);
+	}
+	print_buf(result);
+}
+
 static void convert_piece(struct job *job, struct bslice_span piece)
 {
-	static const uint16_t bom = BOM;
-	const struct encoding *from = job->from, *to = job->to;
-	bool direct = from->form == FORM_FIXED && to->form == FORM_FIXED;
-	struct bslice_buf *result;
-	uint64_t runes;
+	bool direct = only_changes_width(job);
+	uint64_t runes = direct ? change_width(job, piece) :
+				  read_text(job, piece);
+	struct bslice_buf *result = direct ? &job->out : write_text(job);
 
-	/* A change of width keeps such values as they are. */
-	if (from->form == FORM_FIXED && from->width > 1 &&
-	    minds_bad_input(job) && (job->strict || !direct))
-		find_non_runes(job);
-	runes = direct ? change_width(job, piece) : read_text(job, piece);
-	result = direct ? &job->out : write_text(job);
-	if (job->printing) {
-		if (!job->runes && to->form == FORM_UTF16 && !to->order)
-			fwrite(&bom, sizeof(bom), 1, stdout);
-		print_buf(result);
-	}
+	if (job->printing)
+		print_result(job, result);
 	job->runes += runes;
 	bslice_buf_close(&job->text);
 }
 
 static void run_pass(struct job *job, bool printing)
 {
-	job->printing = printing;
-	job->order = job->from->order ? job->from->order : UTF16_NATIVE;
-	job->runes = 0;
-	while (!job->reader.ended) {
-		struct bslice_span piece;
+	struct reader *reader = &job->reader;
 
-		reader_must_fill(&job->reader);
-		piece = job->from->form == FORM_UTF8 ?
-				reader_take_runes(&job->reader) :
-				take_units(job);
-		if (piece.len)
-			convert_piece(job, piece);
+	job->printing = printing;
+	job->swapped = job->from->order != BYTE_ORDER;
+	job->runes = 0;
+	while (!reader->ended) {
+		size_t lo;
+
+		reader_must_fill(reader);
+		lo = job->from->form == FORM_UTF8 ? take_utf8(job) :
+						    take_units(job);
+		job->offset = reader->offset + lo;
+		if (lo < reader->taken)
+			convert_piece(job, bslice_span_range(&reader->buf, lo,
+							     reader->taken));
 	}
+	if (printing || job->strict)
+		check_whole_units(job);
 }
 
 static bool can_refuse_a_rune(const struct job *job)
@@ -330,13 +416,15 @@ int cmd_convert(int argc, char **argv)
 	reader_open_operand(reader, argc, argv);
 	job.name = reader->in.name;
 
-	check_whole_units(&job, reader->in.size);
 	if (can_refuse_a_rune(&job)) {
 		reader_keep(reader);
 		run_pass(&job, false);
-		reader_reread(reader, 0, reader->offset + reader->taken);
+		reader_reread(reader, 0, reader->offset + reader->buf.len);
 	}
 	run_pass(&job, true);
+	/* For no text, Python's utf-8-sig writes a BOM, and iconv's encodings none. */
+	if (!job.runes && job.to->bom && job.to->form == FORM_UTF8)
+		print_bom(job.to);
 	bslice_buf_close(&job.out);
 	reader_free(reader);
 	return EXIT_SUCCESS;

@@ -6,12 +6,6 @@
 
 #include "cli.h"
 
-#if BYTE_ORDER == LITTLE_ENDIAN
-#define UTF16_NATIVE BSLICE_UTF16LE
-#else
-#define UTF16_NATIVE BSLICE_UTF16BE
-#endif
-
 enum form {
 	FORM_UTF8,
 	FORM_UTF16,
@@ -23,9 +17,12 @@ struct encoding {
 	enum form form;
 	unsigned int width; /* the bytes in a unit */
 	uint32_t max_rune;
-	unsigned int order; /* BSLICE_UTF16LE or BE, or 0 if a BOM gives it */
+	int order; /* LITTLE_ENDIAN or BIG_ENDIAN */
+	bool bom; /* it writes one; in input, one is dropped and gives the order */
+	bool only_runes; /* fixed, yet it holds no surrogate and nothing past U+10FFFF */
 };
 
 const struct encoding *find_encoding(const char *name);
+bool differs_from_iconv(const struct encoding *encoding);
 
 #endif

@@ -22,35 +22,46 @@ static void print_shell_word(const char *path)
 	fputs(quote, stderr);
 }
 
+/* Returns the bits in a unit of the encoding whose BOM @bytes start with, or 0. */
+static int bom_bits(const uint8_t *bytes, size_t len)
+{
+	if (len >= 4 && (!memcmp(bytes, "\xFF\xFE\0\0", 4) ||
+			 !memcmp(bytes, "\0\0\xFE\xFF", 4)))
+		return 32;
+	if (len >= 2 &&
+	    (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2)))
+		return 16;
+	return 0;
+}
+
 /* Given the first bytes of what should be UTF-8, says if they are another's BOM. */
 void explain_bom(const struct input *in, const uint8_t *bytes, size_t len)
 {
-	bool utf32 = len >= 4 && !memcmp(bytes, "\xFF\xFE\0\0", 4);
+	int bits = bom_bits(bytes, len);
 
-	if (len < 2 || (memcmp(bytes, "\xFF\xFE", 2) != 0 &&
-			memcmp(bytes, "\xFE\xFF", 2) != 0))
+	if (!bits)
 		return;
 	complain("%s: starts with a UTF-%d BOM. To convert it to UTF-8:",
-		 in->name, utf32 ? 32 : 16);
-	fputs(utf32 ? "  iconv -f utf-32 -t utf-8" :
-		      "  bslice convert --from utf-16 --to utf-8",
-	      stderr);
+		 in->name, bits);
+	fprintf(stderr, "  bslice convert --from utf-%d --to utf-8", bits);
 	if (strcmp(in->path, "-") != 0)
 		print_shell_word(in->path);
 	fputc('\n', stderr);
 }
 
-/* A pipe may deliver even the two bytes of a BOM one at a time. */
+/* A pipe may deliver a BOM a byte at a time, and UTF-32's starts as UTF-16's does. */
 static void watch_for_bom(struct reader *reader, const uint8_t *fresh,
 			  size_t len)
 {
 	uint64_t before = reader->in.done - len;
 
-	if (!reader->wants_utf8 || reader->rereading || before >= 2)
+	if (!reader->wants_utf8 || reader->rereading ||
+	    before >= sizeof(reader->first))
 		return;
 	len = MIN(len, sizeof(reader->first) - before);
 	memcpy(reader->first + before, fresh, len);
-	explain_bom(&reader->in, reader->first, before + len);
+	if (reader->ended || before + len == sizeof(reader->first))
+		explain_bom(&reader->in, reader->first, before + len);
 }
 
 static void restart(struct reader *reader, uint64_t offset, uint64_t left)

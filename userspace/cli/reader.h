@@ -20,7 +20,7 @@ struct reader {
 	uint64_t offset; /* of the buffer's first byte, in the input */
 	size_t taken;
 	bool ended; /* the buffer holds the last piece */
-	bool wants_utf8; /* set by the caller, to have a UTF-16 BOM explained */
+	bool wants_utf8; /* set by the caller, to have other BOMs explained */
 	bool rereading;
 	uint64_t left; /* the bytes that may still be read */
 	uint8_t first[BSLICE_UTF_MAX]; /* the start of the input */
