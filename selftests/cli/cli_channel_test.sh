@@ -36,8 +36,9 @@ equal 'a write that the ring cannot hold is one message too' "$status:$out" \
 
 run bslice collect -- sh -c 'echo a >/dev/stdout; (sleep 1; echo b) &'
 gave 'collect takes /dev/stdout, and waits for a background writer' 0 $'1 sh: *"a\\\\n"\n1 sh: *"b\\\\n"\n' ''
-fails 'collect --valid-only refuses bad text to its writer' 1 '*Invalid or incomplete multibyte*' \
-	bslice collect --valid-only -- cat "$texts/latin1.txt"
+fails 'collect --valid-only --writes refuses bad text to its writer' 1 \
+	'cat: write error: Invalid or incomplete multibyte*' \
+	bslice collect --valid-only --writes -- cat "$texts/latin1.txt"
 fails 'collect --max-len refuses a longer write' 1 '*Message too long*' \
 	bslice collect --max-len 10 -- cat "$texts/ascii.txt"
 fails "collect gives the first failing command's status" 3 '' \

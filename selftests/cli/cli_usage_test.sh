@@ -41,6 +41,8 @@ complete_words() {
 . "$top/userspace/cli/bslice.bash"
 prints 'bash completes commands' $'repair recv\n' complete_words bslice re
 prints 'bash completes encodings' $'utf-16 utf-16le utf-16be\n' complete_words bslice convert --to utf-1
+prints "bash completes iconv's byte orders" $'ucs-4le ucs-4be\n' complete_words bslice convert --to ucs-4
+prints "bash completes collect's options" $'--lines\n' complete_words bslice collect --l
 prints 'bash completes options' $'--max-len\n' complete_words bslice recv --m
 
 to_full_disk() {

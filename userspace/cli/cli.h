@@ -13,6 +13,7 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define EXIT_USAGE 2
+#define EXIT_SIGNAL_BASE 128
 #define MIB (1 << 20)
 
 /* Each gets the arguments from its own name on, and returns the exit status. */
@@ -52,6 +53,8 @@ const char *parse_name(const char *text);
 
 /* output.c */
 void open_output(void);
+void outlive_output(void);
+int output_failed(void);
 int write_all(int fd, const void *bytes, size_t len);
 void print_buf(struct bslice_buf *buf);
 void start_progress(void);
@@ -60,6 +63,7 @@ void clear_progress(void);
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format,
 							 ...);
+__attribute__((noreturn)) void die_of(int signo);
 int report(int err, const char *what);
 void check(int err, const char *what);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Standard output, and the progress line and messages on standard error. */
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@
 #define ERASE_LINE "\r\033[K"
 
 static bool output_is_file;
+static bool outlives_output;
+static int output_error;
 static bool progress_shown;
 /* Output may reach the terminal, where progress would overwrite it. */
 static bool progress_muted;
@@ -48,7 +51,8 @@ int write_all(int fd, const void *bytes, size_t len)
 
 		if (ret >= 0)
 			done += ret;
-		else if (errno != EAGAIN || poll(&room, 1, -1) < 0)
+		else if (errno != EAGAIN ||
+			 (poll(&room, 1, -1) < 0 && errno != EINTR))
 			return -1;
 	}
 	return 0;
@@ -61,7 +65,9 @@ static ssize_t write_output(void *unused, const char *bytes, size_t len)
 		clear_progress();
 		progress_muted = true;
 	}
-	if (write_all(STDOUT_FILENO, bytes, len)) {
+	if (!output_error && write_all(STDOUT_FILENO, bytes, len))
+		output_error = errno;
+	if (output_error && !outlives_output) {
 		clear_progress();
 		warn("write error");
 		/* exit() would try to flush this stream again. */
@@ -85,6 +91,18 @@ void open_output(void)
 	if (!stdout)
 		err(EXIT_FAILURE, "standard output");
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+}
+
+/* From now on, output that fails is discarded, and the caller must look. */
+void outlive_output(void)
+{
+	outlives_output = true;
+}
+
+/* Returns the errno of the write that failed, or 0. */
+int output_failed(void)
+{
+	return output_error;
 }
 
 void print_buf(struct bslice_buf *buf)
@@ -124,6 +142,19 @@ void die(const char *format, ...)
 	vcomplain(format, args);
 	va_end(args);
 	exit(EXIT_FAILURE);
+}
+
+/* A shell tells a death by signal from an exit, and stops a loop on Ctrl-C. */
+void die_of(int signo)
+{
+	sigset_t set;
+
+	signal(signo, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, signo);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	raise(signo);
+	_exit(EXIT_SIGNAL_BASE + signo);
 }
 
 /* Returns the result of a library call, after a message if it failed. */
