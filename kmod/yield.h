@@ -6,16 +6,17 @@
 #include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
-/* Whether the task is asked to stop or freeze. It is a hint, and so takes no lock. */
+/* Whether the task is asked to stop or freeze. */
 static inline bool bslice_pause_pending(void)
 {
-	unsigned long due =
-		data_race(current->pending.signal.sig[0] |
-			  current->signal->shared_pending.signal.sig[0]);
+	struct sigpending *shared = &current->signal->shared_pending;
+	unsigned long due, jobs;
 
+	/* This is only a hint, so it takes no lock. */
+	due = data_race(current->pending.signal.sig[0] | shared->signal.sig[0]);
+	jobs = data_race(current->jobctl); /* the same */
 	return due & ~current->blocked.sig[0] & SIG_KERNEL_STOP_MASK ||
-	       data_race(current->jobctl) &
-		       (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
+	       jobs & (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
 	       freezing(current);
 }
 

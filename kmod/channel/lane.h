@@ -69,9 +69,10 @@ void bslice_lanes_close(struct bslice_channel *channel);
 /* Where the sender says that its last message ends. It may be anything. */
 static inline u64 bslice_lane_written(struct bslice_lane *lane)
 {
+	if (lane->orphan)
+		return lane->end;
 	/* Barrier E. */
-	return lane->orphan ? lane->end :
-			      smp_load_acquire(&lane->cursor->written);
+	return smp_load_acquire(&lane->cursor->written);
 }
 
 /* The caller holds the send lock. */

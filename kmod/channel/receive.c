@@ -30,8 +30,8 @@ int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 {
 	/* Another thread may be receiving, so this has to come before the head. */
 	u64 received = smp_load_acquire(&channel->ring.cursor->received);
-	/* Barrier I. */
 	bool eof = bslice_channel_at_eof(channel) &&
+		   /* Barrier I. */
 		   !smp_load_acquire(&channel->lanes.busy);
 	/* Barrier A. */
 	u64 head = smp_load_acquire(&channel->ring.head);
