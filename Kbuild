@@ -8,9 +8,9 @@ bslice-y += $(addprefix kmod/ioctl/, call.o channel.o dispatch.o \
 	handle.o inspect.o rune.o send.o slice.o string.o table.o transcode.o)
 bslice-y += $(addprefix kmod/file/, channel.o fdinfo.o inode.o mmap.o \
 	open.o read_write.o)
-bslice-y += $(addprefix kmod/channel/, attach.o attachments.o budget.o channel.o \
+bslice-y += $(addprefix kmod/channel/, attach.o attachments.o badge.o budget.o channel.o \
 	deadline.o drain.o ends.o lane.o queue.o read.o receive.o \
-	refill.o ring.o send.o)
+	refill.o report.o sender.o ring.o send.o)
 bslice-y += $(addprefix kmod/object/, append.o claim.o freeze.o handle.o \
 	header.o slice.o string_handle.o table.o)
 bslice-y += $(addprefix kmod/text/, adopt.o builder.o compare.o cursor.o \

@@ -36,6 +36,13 @@
 #define copy_splice_read generic_file_splice_read
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
+#define bslice_fillattr(idmap, mask, inode, stat) \
+	generic_fillattr(idmap, inode, stat)
+#else
+#define bslice_fillattr generic_fillattr
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 18, 0)
 #define bslice_mm_thp_disabled(mm) test_bit(MMF_DISABLE_THP, &(mm)->flags)
 #define bslice_set_file_dentry(file, new) ((file)->f_path.dentry = (new))

@@ -110,6 +110,31 @@ TRACE_EVENT(bslice_send,
 	    TP_printk("channel=%llu badge=%llu tag=%llu len=%llu attached=%u",
 		      __entry->id, __entry->badge, __entry->tag, __entry->len,
 		      __entry->attached));
+
+TRACE_EVENT(bslice_wait,
+	    TP_PROTO(u64 id, u64 badge, const char *what, bool nowait),
+	    TP_ARGS(id, badge, what, nowait),
+	    TP_STRUCT__entry(__field(u64, id)
+			     __field(u64, badge)
+			     __array(char, what, 8)
+			     __field(bool, nowait)),
+	    TP_fast_assign(__entry->id = id;
+			   __entry->badge = badge;
+			   strscpy(__entry->what, what, sizeof(__entry->what));
+			   __entry->nowait = nowait;),
+	    TP_printk("channel=%llu badge=%llu for=%s nowait=%d", __entry->id,
+		      __entry->badge, __entry->what, __entry->nowait));
+
+TRACE_EVENT(bslice_refuse,
+	    TP_PROTO(u64 id, u64 badge, int err), TP_ARGS(id, badge, err),
+	    TP_STRUCT__entry(__field(u64, id)
+			     __field(u64, badge)
+			     __field(int, err)),
+	    TP_fast_assign(__entry->id = id;
+			   __entry->badge = badge;
+			   __entry->err = err;),
+	    TP_printk("channel=%llu badge=%llu error=%d", __entry->id,
+		      __entry->badge, -__entry->err));
 /* clang-format on */
 
 #endif

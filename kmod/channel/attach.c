@@ -3,6 +3,7 @@
 #include <linux/uaccess.h>
 
 #include "channel/attach.h"
+#include "channel/report.h"
 #include "object/string_handle.h"
 #include "text/builder.h"
 
@@ -83,6 +84,11 @@ static int await_memory(struct bslice_send *send,
 	/* It must not keep room in the ring from senders that could use it. */
 	bslice_ring_leave(&channel->ring, &send->sender->ticket);
 	bslice_attachments_watch(&channel->attachments);
+	/* It is queued by now, so either it sees this or it is dismissed. */
+	if (READ_ONCE(send->sender->cut_off))
+		return -EPIPE;
+	bslice_wait_begin(send->sender, BSLICE_FOR_MEMORY,
+			  send->deadline.nowait);
 	while (!err) {
 		prepare_to_wait(request->wait, &wait, TASK_INTERRUPTIBLE);
 		if (bslice_budget_ready(&channel->attachments.budget, request))
@@ -92,6 +98,8 @@ static int await_memory(struct bslice_send *send,
 			      bslice_deadline_sleep(&send->deadline);
 	}
 	finish_wait(request->wait, &wait);
+	if (!send->deadline.nowait)
+		bslice_wait_end(send->sender);
 	return err;
 }
 
@@ -137,12 +145,13 @@ static int attach(struct bslice_send *send, struct source *src)
 	if (!send->deadline.nowait) {
 		bslice_budget_leave(&all->budget, request);
 		request = &own;
-		bslice_request_init(request, &wait, true);
+		bslice_request_init(request, &wait, true, send->sender);
 	}
 	attachment = borrow(send, src, request);
 	if (IS_ERR(attachment))
 		return PTR_ERR(attachment);
 	attachment->held = src->loan.size;
+	attachment->badge = send->sender->badge;
 	err = bslice_send_attachment(send, attachment, src->len, src->tag,
 				     &src->facts);
 	if (err) {

@@ -14,6 +14,7 @@ struct bslice_attachment {
 	kuid_t user;
 	/* What it has borrowed from the budget. */
 	u64 held;
+	u64 badge;
 	/* Where its message starts and ends in the ring. */
 	u64 start, end;
 };

@@ -169,6 +169,21 @@ void bslice_budget_leave(struct bslice_budget *budget,
 	wake_and_unlock(budget);
 }
 
+/* Takes a sender's requests out of the queue, and wakes them. */
+void bslice_budget_dismiss(struct bslice_budget *budget, const void *owner)
+{
+	struct bslice_request *request, *next;
+
+	spin_lock(&budget->lock);
+	list_for_each_entry_safe(request, next, &budget->queue, node) {
+		if (request->owner != owner)
+			continue;
+		dequeue(request);
+		wake_up_interruptible(request->wait);
+	}
+	wake_and_unlock(budget);
+}
+
 void bslice_budget_set_max(struct bslice_budget *budget, u64 max)
 {
 	spin_lock(&budget->lock);

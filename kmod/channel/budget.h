@@ -27,6 +27,8 @@ struct bslice_budget {
 struct bslice_request {
 	struct list_head node;
 	wait_queue_head_t *wait;
+	/* The sender that it is for. */
+	const void *owner;
 	bool sleeps;
 	u64 size;
 	/* The budget's @returns when memory last ran out for it, or BSLICE_NONE. */
@@ -46,6 +48,7 @@ struct bslice_loan {
 
 void bslice_budget_init(struct bslice_budget *budget);
 void bslice_budget_set_max(struct bslice_budget *budget, u64 max);
+void bslice_budget_dismiss(struct bslice_budget *budget, const void *owner);
 void bslice_budget_close(struct bslice_budget *budget);
 bool bslice_budget_lend(struct bslice_budget *budget,
 			struct bslice_request *request,
@@ -60,9 +63,11 @@ void bslice_budget_leave(struct bslice_budget *budget,
 			 struct bslice_request *request);
 
 static inline void bslice_request_init(struct bslice_request *request,
-				       wait_queue_head_t *wait, bool sleeps)
+				       wait_queue_head_t *wait, bool sleeps,
+				       const void *owner)
 {
 	*request = (struct bslice_request){ .wait = wait,
+					    .owner = owner,
 					    .sleeps = sleeps,
 					    .starved_at = BSLICE_NONE };
 	INIT_LIST_HEAD(&request->node);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The lifetimes of a channel and of its senders. */
+/* The lifetime of a channel. */
 #include <linux/cred.h>
 
 #include "channel/channel.h"
@@ -42,6 +42,7 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 	}
 	bslice_queue_init(&channel->ring);
 	INIT_LIST_HEAD(&channel->lanes.senders);
+	INIT_LIST_HEAD(&channel->lanes.gone);
 	bslice_attachments_init(&channel->attachments, &channel->ring);
 	mutex_init(&channel->send_lock);
 	mutex_init(&channel->receive_lock);
@@ -50,7 +51,7 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 	return channel;
 }
 
-static void channel_put(struct bslice_channel *channel)
+void bslice_channel_put(struct bslice_channel *channel)
 {
 	if (!refcount_dec_and_test(&channel->ref))
 		return;
@@ -69,55 +70,7 @@ void bslice_channel_close(struct bslice_channel *channel)
 	bslice_budget_close(&channel->attachments.budget);
 	bslice_attachments_drop(&channel->attachments, BSLICE_NONE);
 	bslice_ring_destroy(&channel->ring);
-	channel_put(channel);
-}
-
-struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
-					  u64 badge)
-{
-	struct bslice_sender *sender = bslice_alloc(current_uid(),
-						    sizeof(*sender));
-
-	if (IS_ERR(sender))
-		return sender;
-	*sender = (struct bslice_sender){ .ref = REFCOUNT_INIT(1),
-					  .channel = channel,
-					  .user = current_uid(),
-					  .badge = badge };
-	INIT_LIST_HEAD(&sender->busy_lanes);
-	bslice_ticket_init(&sender->ticket, NULL);
-	bslice_request_init(&sender->request, &sender->ticket.pollers, false);
-	refcount_inc(&channel->ref);
-	atomic_long_inc(&channel->senders);
-	return sender;
-}
-
-struct bslice_sender *bslice_sender_get(struct bslice_sender *sender)
-{
-	refcount_inc(&sender->ref);
-	atomic_long_inc(&sender->channel->senders);
-	return sender;
-}
-
-/* Drops a reference that is no handle's: a lane's, which lasts until it is drained. */
-void bslice_sender_unref(struct bslice_sender *sender)
-{
-	struct bslice_channel *channel = sender->channel;
-
-	if (!refcount_dec_and_test(&sender->ref))
-		return;
-	bslice_budget_leave(&channel->attachments.budget, &sender->request);
-	bslice_ring_forget(&channel->ring, &sender->ticket);
-	bslice_free(sender->user, sender, sizeof(*sender));
-	channel_put(channel);
-}
-
-void bslice_sender_put(struct bslice_sender *sender)
-{
-	/* The full barrier here pairs with the acquire in bslice_channel_at_eof(). */
-	if (atomic_long_dec_and_test(&sender->channel->senders))
-		bslice_ring_wake_all(&sender->channel->ring);
-	bslice_sender_unref(sender);
+	bslice_channel_put(channel);
 }
 
 /* If this is true, the lanes and a head that is loaded afterwards have every message. */
@@ -125,5 +78,7 @@ bool bslice_channel_at_eof(struct bslice_channel *channel)
 {
 	/* Pairs with the release in bslice_ioctl_make_sender(). */
 	return smp_load_acquire(&channel->had_senders) &&
-	       !atomic_long_read_acquire(&channel->senders);
+	       !atomic_long_read_acquire(&channel->senders) &&
+	       !(READ_ONCE(channel->notices) &&
+		 atomic_long_read_acquire(&channel->live_badges));
 }

@@ -8,7 +8,9 @@
 struct bslice_lanes {
 	/* The senders that have busy lanes, in the order of their turns. */
 	struct list_head senders;
-	/* The lanes that exist, and those of them that are busy. */
+	/* The badges whose notices wait for a drain. */
+	struct list_head gone;
+	/* The lanes that exist, and the busy lanes and waiting notices. */
 	unsigned int open, busy;
 	/* Rises when a drain could find more than the last one did. */
 	unsigned int news;
@@ -27,6 +29,15 @@ struct bslice_spin {
 	unsigned int max_ns;
 	/* The waits that go without a spin after the next failure, and those still left. */
 	unsigned int penalty, skip;
+};
+
+/* What fdinfo shows of a sender, or of all of them. */
+struct bslice_traffic {
+	/* Written under the send lock. */
+	u64 messages, bytes;
+	/* The sends that found no room or memory, and those that sleep now. */
+	atomic_long_t waits;
+	atomic_t waiting;
 };
 
 /* Fields with no note are constant. */
@@ -57,6 +68,13 @@ struct bslice_channel {
 	atomic_long_t senders;
 	/* Set after @senders first rises. Until then there is no end of file. */
 	bool had_senders;
+	/* Under the send lock: the badges that have handles, by value. */
+	struct rb_root badges;
+	/* The badges that exist, and so could yet give a notice. */
+	atomic_long_t live_badges;
+	/* BSLICE_OPTION_NOTICES, which can change at any time. */
+	bool notices;
+	struct bslice_traffic traffic;
 };
 
 /*
@@ -68,6 +86,10 @@ struct bslice_sender {
 	struct bslice_channel *channel;
 	kuid_t user;
 	u64 badge;
+	/* It holds @owner, and is on its list by @badge_node, under the send lock. */
+	struct bslice_badge *owner;
+	struct list_head badge_node;
+	struct bslice_traffic traffic;
 	struct bslice_ticket ticket;
 	struct bslice_request request;
 	/* The rest is written under the send lock. @node is in the channel's lanes. */
@@ -76,16 +98,60 @@ struct bslice_sender {
 	unsigned int lanes, busy;
 	/* A send was refused for lack of room in a lane, so it does not poll ready. */
 	bool lane_full;
+	/* The receiver has cut it off. Those who wait peek at this. */
+	bool cut_off;
+	/* It has had a lane. */
+	bool had_lane;
+};
+
+/* channel/lane.h has the protocol. */
+struct bslice_lane {
+	/* These are constant. The lane holds a reference to @sender. */
+	struct bslice_sender *sender;
+	kuid_t user;
+	struct bslice_array *array;
+	struct bslice_array *cursor_page;
+	struct bslice_lane_cursor *cursor;
+	u64 capacity, max_len;
+	/* Those who wait for room in it. */
+	wait_queue_head_t wait;
+
+	/* The rest is under the channel's send lock. @node is empty while it is parked. */
+	struct list_head node;
+	/* Where the next message starts. */
+	u64 tail;
+	/* Where a send by system call found it to end, and so has to drain it to. */
+	u64 flush_to;
+	/* The channel's count of drains when it last had a message. */
+	u64 active_at;
+	/* Its handle is closed, at position @end. Parking it frees it. */
+	bool orphan;
+	u64 end;
+	/* Somebody waits for room. Those who sleep peek at this. */
+	bool full;
+	/* It held garbage, and is parked for good. */
+	bool broken;
 };
 
 struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 					    u64 max_len);
 void bslice_channel_close(struct bslice_channel *channel);
-struct bslice_sender *bslice_sender_alloc(struct bslice_channel *channel,
-					  u64 badge);
-struct bslice_sender *bslice_sender_get(struct bslice_sender *sender);
-void bslice_sender_unref(struct bslice_sender *sender);
-void bslice_sender_put(struct bslice_sender *sender);
+void bslice_channel_put(struct bslice_channel *channel);
 bool bslice_channel_at_eof(struct bslice_channel *channel);
+
+/* The caller holds the send lock. */
+static inline void bslice_lanes_add_news(struct bslice_lanes *lanes)
+{
+	WRITE_ONCE(lanes->news, lanes->news + 1);
+}
+
+/* A busy lane or a notice is done with. The caller holds the send lock. */
+static inline void bslice_lanes_one_less(struct bslice_lanes *lanes)
+{
+	/* Barrier I. */
+	smp_store_release(&lanes->busy, lanes->busy - 1);
+	if (!lanes->busy)
+		WRITE_ONCE(lanes->due, BSLICE_NONE);
+}
 
 #endif

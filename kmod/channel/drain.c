@@ -2,7 +2,9 @@
 /* Moving messages from lanes into the ring, a bounded amount at a time. */
 #include <linux/sizes.h>
 
+#include "channel/badge.h"
 #include "channel/drain.h"
+#include "channel/report.h"
 #include "text/scan.h"
 #include "trace.h"
 
@@ -18,6 +20,8 @@
 struct places {
 	u8 *from, *to;
 	size_t from_left, to_left;
+	/* The length of the messages so far. */
+	u64 bytes;
 };
 
 /* Half of the ring stays for those who send by system call. */
@@ -107,7 +111,8 @@ static __always_inline bool move_message(struct bslice_drain *drain,
 	struct bslice_record *record = (void *)at->to;
 	struct bslice_channel *channel = drain->channel;
 	u64 len = READ_ONCE(header->len), tag = READ_ONCE(header->tag);
-	u64 taken = ALIGN(HEADER + len, HEADER), size = bslice_record_size(len);
+	u64 taken = ALIGN(HEADER + len, HEADER),
+	    size = bslice_record_size(&channel->ring, len);
 	struct bs_utf8_facts found,
 		*facts = channel->options & BSLICE_CHANNEL_BYTES ? NULL :
 								   &found;
@@ -131,6 +136,10 @@ static __always_inline bool move_message(struct bslice_drain *drain,
 	else
 		copy_pieces(drain, lane, lane->tail + HEADER,
 			    *head + BSLICE_RECORD_SIZE, len, facts);
+	if (!contiguous)
+		bslice_ring_terminate(&channel->ring, *head, size, len);
+	else if (size > BSLICE_RECORD_SIZE + len)
+		at->to[BSLICE_RECORD_SIZE + len] = 0;
 	if (unlikely(channel->options & BSLICE_CHANNEL_VALID_ONLY &&
 		     found.first_invalid != BS_UTF8_VALID)) {
 		lane->broken = true;
@@ -139,8 +148,7 @@ static __always_inline bool move_message(struct bslice_drain *drain,
 	record->facts = facts ? bslice_facts_to_user(facts) :
 				(struct bslice_facts){};
 	bslice_record_fill(record, size, 0, len, tag, lane->sender->badge);
-	if (facts)
-		bslice_count_scanned(len);
+	at->bytes += len;
 	trace_bslice_send(channel->id, lane->sender->badge, tag, len, 0);
 
 	lane->tail += taken;
@@ -158,6 +166,7 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 {
 	struct bslice_ring *ring = &drain->channel->ring;
 	struct places at = {};
+	unsigned int before = drain->moved;
 	u64 head = ring->head;
 
 	lane->broken = end - lane->tail > lane->capacity ||
@@ -177,6 +186,10 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 	}
 	if (head != ring->head) {
 		bslice_ring_publish(ring, head - ring->head);
+		bslice_count_sent(lane->sender, drain->moved - before,
+				  at.bytes);
+		if (!(drain->channel->options & BSLICE_CHANNEL_BYTES))
+			bslice_count_scanned(at.bytes);
 		/* Barrier F. */
 		smp_store_release(&lane->cursor->drained, lane->tail);
 	}
@@ -189,6 +202,32 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 		bslice_simd_release(&drain->simd);
 		bslice_lane_wake(lane);
 	}
+}
+
+/* Delivers the notices of badges that have gone. Returns false if one lacks room. */
+static bool move_notices(struct bslice_drain *drain)
+{
+	struct bslice_channel *channel = drain->channel;
+	struct bslice_ring *ring = &channel->ring;
+	struct bslice_record *record;
+
+	while (!list_empty(&channel->lanes.gone)) {
+		if (ring->head + BSLICE_RECORD_SIZE >
+		    min(drain->limit, drain->enough)) {
+			drain->lacked = BSLICE_RECORD_SIZE;
+			return false;
+		}
+		record = bslice_ring_record(ring, ring->head);
+		*record = (struct bslice_record){
+			.size = BSLICE_RECORD_SIZE,
+			.badge = bslice_first_notice(channel)->value,
+			.flags = BSLICE_RECORD_GONE,
+		};
+		bslice_ring_publish(ring, BSLICE_RECORD_SIZE);
+		bslice_drop_notice(channel);
+		drain->moved++;
+	}
+	return true;
 }
 
 static void visit(struct bslice_drain *drain, struct bslice_lane *lane,
@@ -249,6 +288,8 @@ void bslice_drain_turns(struct bslice_drain *drain, bool park)
 	struct bslice_lanes *lanes = &drain->channel->lanes;
 	struct bslice_sender *sender, *next;
 
+	if (!move_notices(drain))
+		return;
 	if (lanes->rotate)
 		list_rotate_left(&lanes->senders);
 	lanes->rotate = false;
@@ -284,6 +325,8 @@ bool bslice_drain_marked(struct bslice_drain *drain,
 {
 	struct bslice_lane *lane;
 
+	if (!move_notices(drain))
+		return true;
 	list_for_each_entry(lane, &sender->busy_lanes, node) {
 		if (lane->flush_to <= lane->tail)
 			continue;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The two types of handle that a channel has. */
-#include <linux/seq_file.h>
-
+#include "channel/badge.h"
 #include "channel/ends.h"
 #include "channel/lane.h"
 #include "channel/read.h"
+#include "channel/report.h"
+#include "channel/sender.h"
 #include "fops.h"
 
 static const struct bslice_handle_ops receiver_ops, sender_ops;
@@ -60,13 +61,13 @@ static int receiver_describe(struct bslice_handle *handle,
 
 static void receiver_show(struct bslice_handle *handle, struct seq_file *seq)
 {
-	struct bslice_channel_info_args info = {};
+	bslice_show_channel(handle->channel, seq);
+}
 
-	bslice_channel_info(handle, &info);
-	seq_printf(
-		seq,
-		"bslice-capacity:\t%llu\nbslice-senders:\t%llu\nbslice-queued:\t%llu\n",
-		info.capacity, info.senders, info.queued);
+static u64 receiver_held(struct bslice_handle *handle)
+{
+	return handle->channel->ring.capacity + PAGE_SIZE +
+	       bslice_channel_held(handle->channel);
 }
 
 static s64 receiver_bytes_ready(struct bslice_handle *handle, loff_t pos)
@@ -86,6 +87,7 @@ static const struct bslice_handle_ops receiver_ops = {
 	.derive = receiver_derive,
 	.describe = receiver_describe,
 	.show = receiver_show,
+	.held = receiver_held,
 };
 
 struct bslice_handle *bslice_receiver_make(u32 options, u64 capacity,
@@ -122,6 +124,7 @@ static struct bslice_handle *sender_derive(struct bslice_handle *handle,
 		return copy;
 	/* The copy of a lane's handle has no lane. */
 	copy->ops = &sender_ops;
+	copy->send_only = handle->send_only;
 	copy->sender = bslice_sender_get(handle->sender);
 	return copy;
 }
@@ -135,9 +138,7 @@ static int sender_describe(struct bslice_handle *handle,
 
 static void sender_show(struct bslice_handle *handle, struct seq_file *seq)
 {
-	seq_printf(seq, "bslice-capacity:\t%llu\nbslice-badge:\t%llu\n",
-		   handle->sender->channel->ring.capacity,
-		   handle->sender->badge);
+	bslice_show_sender(handle->sender, handle->lane, seq);
 }
 
 static const struct bslice_handle_ops sender_ops = {
@@ -169,6 +170,11 @@ struct bslice_handle *bslice_sender_make(struct bslice_channel *channel,
 	return handle;
 }
 
+static u64 lane_held(struct bslice_handle *handle)
+{
+	return handle->lane->capacity + PAGE_SIZE;
+}
+
 static const struct bslice_handle_ops lane_ops = {
 	.type = BSLICE_TYPE_SENDER,
 	.name = "sender",
@@ -176,6 +182,7 @@ static const struct bslice_handle_ops lane_ops = {
 	.is_stream = true,
 	/* The lane is mapped for writing. */
 	.access = O_RDWR,
+	.held = lane_held,
 	.release = sender_release,
 	.derive = sender_derive,
 	.describe = sender_describe,
@@ -183,20 +190,54 @@ static const struct bslice_handle_ops lane_ops = {
 };
 
 /* Makes a copy of a sender that has a new lane. */
-struct bslice_handle *bslice_lane_make(struct bslice_sender *sender,
-				       u64 capacity)
+struct bslice_handle *bslice_lane_make(struct bslice_handle *from, u64 capacity)
 {
 	struct bslice_handle *handle = bslice_handle_alloc(&lane_ops, 0);
 	struct bslice_lane *lane;
 
 	if (IS_ERR(handle))
 		return handle;
-	lane = bslice_lane_alloc(sender, capacity);
+	lane = bslice_lane_alloc(from->sender, capacity, from->send_only);
 	if (IS_ERR(lane)) {
 		bslice_handle_put(handle);
 		return ERR_CAST(lane);
 	}
-	handle->sender = bslice_sender_get(sender);
+	handle->send_only = from->send_only;
+	handle->sender = bslice_sender_get(from->sender);
 	handle->lane = lane;
 	return handle;
+}
+
+/* The caller holds the send lock. */
+static void cut_off_sender(struct bslice_sender *sender, struct list_head *dead)
+{
+	struct bslice_channel *channel = sender->channel;
+
+	WRITE_ONCE(sender->cut_off, true);
+	while (sender->busy)
+		bslice_lane_park(list_first_entry(&sender->busy_lanes,
+						  struct bslice_lane, node),
+				 dead);
+	bslice_budget_dismiss(&channel->attachments.budget, sender);
+	bslice_ring_dismiss(&channel->ring, &sender->ticket);
+}
+
+int bslice_channel_cut_off(struct bslice_channel *channel, u64 value)
+{
+	struct bslice_sender *sender;
+	struct bslice_badge *badge;
+	LIST_HEAD(dead);
+
+	if (mutex_lock_killable(&channel->send_lock))
+		return -EINTR;
+	badge = bslice_badge_find(channel, value);
+	if (badge) {
+		list_for_each_entry(sender, &badge->senders, badge_node) {
+			cut_off_sender(sender, &dead);
+			cond_resched();
+		}
+	}
+	mutex_unlock(&channel->send_lock);
+	bslice_lanes_free(&dead);
+	return badge ? 0 : -ENOENT;
 }

@@ -2,7 +2,10 @@
 /* The life of a lane, and the calls of its sender. */
 #include <linux/cred.h>
 
+#include "channel/badge.h"
 #include "channel/lane.h"
+#include "channel/report.h"
+#include "channel/sender.h"
 #include "utf8/utf8.h"
 
 static void lane_free(struct bslice_lane *lane)
@@ -13,33 +16,36 @@ static void lane_free(struct bslice_lane *lane)
 	bslice_free(lane->user, lane, sizeof(*lane));
 }
 
-static int count_lane(struct bslice_sender *sender)
+static int count_lane(struct bslice_sender *sender, bool only_one)
 {
 	struct bslice_channel *channel = sender->channel;
 	int err = 0;
 
 	if (mutex_lock_killable(&channel->send_lock))
 		return -EINTR;
-	if (channel->lanes.closed) {
+	if (channel->lanes.closed || sender->cut_off) {
 		err = -EPIPE;
-	} else if (sender->lanes == BSLICE_LANES_MAX) {
+	} else if (sender->lanes == BSLICE_LANES_MAX ||
+		   (only_one && sender->had_lane)) {
 		err = -ENOSPC;
 	} else {
 		sender->lanes++;
+		sender->had_lane = true;
 		WRITE_ONCE(channel->lanes.open, channel->lanes.open + 1);
 	}
 	mutex_unlock(&channel->send_lock);
 	return err;
 }
 
-/* The new lane is parked. */
+/* The new lane is parked. With @send_only there is one for life, since mappings outlive it. */
 struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
-				      u64 capacity)
+				      u64 capacity, bool send_only)
 {
 	struct bslice_lane *lane;
 	int err;
 
-	if (capacity > BSLICE_LANE_CAPACITY_MAX)
+	if (capacity > (send_only ? BSLICE_LANE_CAPACITY_DEFAULT :
+				    BSLICE_LANE_CAPACITY_MAX))
 		return ERR_PTR(-EFBIG);
 	capacity = roundup_pow_of_two(
 		PAGE_ALIGN(capacity ? capacity : BSLICE_LANE_CAPACITY_DEFAULT));
@@ -58,7 +64,8 @@ struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
 	INIT_LIST_HEAD(&lane->node);
 	lane->cursor = bslice_ring_alloc_arrays(capacity, &lane->array,
 						&lane->cursor_page);
-	err = IS_ERR(lane->cursor) ? PTR_ERR(lane->cursor) : count_lane(sender);
+	err = IS_ERR(lane->cursor) ? PTR_ERR(lane->cursor) :
+				     count_lane(sender, send_only);
 	if (err) {
 		lane_free(lane);
 		return ERR_PTR(err);
@@ -74,7 +81,7 @@ static int unpark(struct bslice_lane *lane)
 	struct bslice_lanes *lanes = &sender->channel->lanes;
 
 	lockdep_assert_held(&sender->channel->send_lock);
-	if (lanes->closed)
+	if (lanes->closed || sender->cut_off)
 		return -EPIPE;
 	if (lane->broken)
 		return -EPROTO;
@@ -134,10 +141,7 @@ void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead)
 		lanes->rotate &= !list_is_first(&sender->node, &lanes->senders);
 		list_del(&sender->node);
 	}
-	/* Barrier I. */
-	smp_store_release(&lanes->busy, lanes->busy - 1);
-	if (!lanes->busy)
-		WRITE_ONCE(lanes->due, BSLICE_NONE);
+	bslice_lanes_one_less(lanes);
 	if (lane->orphan)
 		bury(lane, dead);
 }
@@ -183,6 +187,10 @@ void bslice_lanes_close(struct bslice_channel *channel)
 
 	mutex_lock(&channel->send_lock);
 	lanes->closed = true;
+	while (!list_empty(&lanes->gone)) {
+		bslice_drop_notice(channel);
+		cond_resched();
+	}
 	while (lanes->busy) {
 		sender = list_first_entry(&lanes->senders, struct bslice_sender,
 					  node);
@@ -228,13 +236,18 @@ int bslice_lane_wait(struct bslice_lane *lane, struct bslice_deadline *deadline)
 	int err = notify(lane, deadline);
 	DEFINE_WAIT(wait);
 
+	if (err || !READ_ONCE(lane->full))
+		return err;
+	bslice_wait_begin(lane->sender, BSLICE_FOR_LANE, deadline->nowait);
+	if (deadline->nowait)
+		return -EAGAIN;
 	while (!err) {
 		prepare_to_wait(&lane->wait, &wait, TASK_INTERRUPTIBLE);
 		if (!READ_ONCE(lane->full))
 			break;
-		err = deadline->nowait ? -EAGAIN :
-					 bslice_deadline_sleep(deadline);
+		err = bslice_deadline_sleep(deadline);
 	}
 	finish_wait(&lane->wait, &wait);
+	bslice_wait_end(lane->sender);
 	return err;
 }

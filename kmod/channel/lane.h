@@ -27,36 +27,8 @@
 #include "channel/channel.h"
 #include "channel/deadline.h"
 
-struct bslice_lane {
-	/* These are constant. The lane holds a reference to @sender. */
-	struct bslice_sender *sender;
-	kuid_t user;
-	struct bslice_array *array;
-	struct bslice_array *cursor_page;
-	struct bslice_lane_cursor *cursor;
-	u64 capacity, max_len;
-	/* Those who wait for room in it. */
-	wait_queue_head_t wait;
-
-	/* The rest is under the channel's send lock. @node is empty while it is parked. */
-	struct list_head node;
-	/* Where the next message starts. */
-	u64 tail;
-	/* Where a send by system call found it to end, and so has to drain it to. */
-	u64 flush_to;
-	/* The channel's count of drains when it last had a message. */
-	u64 active_at;
-	/* Its handle is closed, at position @end. Parking it frees it. */
-	bool orphan;
-	u64 end;
-	/* Somebody waits for room. Those who sleep peek at this. */
-	bool full;
-	/* It held garbage, and is parked for good. */
-	bool broken;
-};
-
 struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
-				      u64 capacity);
+				      u64 capacity, bool send_only);
 void bslice_lane_close(struct bslice_lane *lane);
 int bslice_lane_notify(struct bslice_lane *lane);
 int bslice_lane_wait(struct bslice_lane *lane,
@@ -73,12 +45,6 @@ static inline u64 bslice_lane_written(struct bslice_lane *lane)
 		return lane->end;
 	/* Barrier E. */
 	return smp_load_acquire(&lane->cursor->written);
-}
-
-/* The caller holds the send lock. */
-static inline void bslice_lanes_add_news(struct bslice_lanes *lanes)
-{
-	WRITE_ONCE(lanes->news, lanes->news + 1);
 }
 
 #endif

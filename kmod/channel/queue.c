@@ -340,6 +340,20 @@ void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket)
 	spin_unlock(&ring->lock);
 }
 
+/* Wakes all who wait for the sender that has @ticket. The caller holds the send lock. */
+void bslice_ring_dismiss(struct bslice_ring *ring, struct bslice_ticket *ticket)
+{
+	struct bslice_ticket *other, *next;
+
+	bslice_ring_leave(ring, ticket);
+	wake_up_interruptible_all(&ticket->pollers);
+	spin_lock(&ring->lock);
+	list_for_each_entry_safe(other, next, &ring->unready, unready_node)
+		if (other->owner == ticket->owner)
+			make_ready(other);
+	spin_unlock(&ring->lock);
+}
+
 /* For a handle's ticket that is about to be freed. */
 void bslice_ring_forget(struct bslice_ring *ring, struct bslice_ticket *ticket)
 {

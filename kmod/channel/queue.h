@@ -15,6 +15,8 @@ struct bslice_ticket {
 	struct task_struct *task;
 	/* Otherwise, those who poll the handle. */
 	wait_queue_head_t pollers;
+	/* The sender that it is for. This is constant. */
+	const void *owner;
 
 	/* The rest is written under the ring's lock. @node is empty unless it is queued. */
 	struct list_head node;
@@ -37,15 +39,19 @@ int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
 __poll_t bslice_ring_poll_room(struct bslice_ring *ring,
 			       struct bslice_ticket *ticket);
 void bslice_ring_leave(struct bslice_ring *ring, struct bslice_ticket *ticket);
+void bslice_ring_dismiss(struct bslice_ring *ring,
+			 struct bslice_ticket *ticket);
 void bslice_ring_forget(struct bslice_ring *ring, struct bslice_ticket *ticket);
 void bslice_ring_hand_over(struct bslice_ring *ring, struct bslice_ticket *from,
 			   struct bslice_ticket *to);
 
 static inline void bslice_ticket_init(struct bslice_ticket *ticket,
-				      struct task_struct *task)
+				      struct task_struct *task,
+				      const void *owner)
 {
 	*ticket = (struct bslice_ticket){ .size = BSLICE_RECORD_SIZE,
-					  .task = task };
+					  .task = task,
+					  .owner = owner };
 	init_waitqueue_head(&ticket->pollers);
 	INIT_LIST_HEAD(&ticket->node);
 	INIT_LIST_HEAD(&ticket->unready_node);

@@ -89,7 +89,7 @@ static int copy_attachment(struct bslice_channel *channel, u64 position,
 	return err;
 }
 
-/* The message is released unless this fails, though -ENOENT releases it too. */
+/* The message is released unless this fails, or is skipped with -ENOENT. */
 static int read_message(struct bslice_channel *channel, struct iov_iter *to,
 			bool stream)
 {
@@ -104,7 +104,9 @@ static int read_message(struct bslice_channel *channel, struct iov_iter *to,
 		return err;
 	src = bslice_array_range(ring->array, position + BSLICE_RECORD_SIZE,
 				 record.len);
-	if (record.attached)
+	if (record.flags & BSLICE_RECORD_GONE)
+		err = -ENOENT;
+	else if (record.attached)
 		err = copy_attachment(channel, position, to, stream);
 	else
 		/* As in next_record(). */

@@ -41,6 +41,8 @@ struct bslice_ring {
 	struct bslice_array *cursor_page;
 	struct bslice_cursor *cursor;
 	u64 capacity;
+	/* Shorter messages get room for a NUL. It can change at any time. */
+	u64 pad_below;
 	/* Written under the channel's send lock. */
 	u64 head;
 	/* Those who poll the receiver, and those who sleep in a call on it. */
@@ -81,10 +83,25 @@ void bslice_ring_wake_reader(struct bslice_ring *ring);
 void bslice_ring_wake_all(struct bslice_ring *ring);
 u64 bslice_ring_queued(struct bslice_ring *ring);
 
-/* The room that a copied message of @len bytes takes. */
-static inline u64 bslice_record_size(u64 len)
+/* The room that a copied message of @len bytes takes. Ask once, since it can change. */
+static inline u64 bslice_record_size(const struct bslice_ring *ring, u64 len)
 {
-	return ALIGN(BSLICE_RECORD_SIZE + len, BSLICE_RECORD_SIZE);
+	return ALIGN(BSLICE_RECORD_SIZE + len +
+			     (len < READ_ONCE(ring->pad_below)),
+		     BSLICE_RECORD_SIZE);
+}
+
+/* Stores a NUL after the message at @position, if its @size leaves room. */
+static inline void bslice_ring_terminate(struct bslice_ring *ring, u64 position,
+					 u64 size, u64 len)
+{
+	u8 *end;
+
+	if (size == BSLICE_RECORD_SIZE + len)
+		return;
+	bslice_array_bytes(ring->array, position + BSLICE_RECORD_SIZE + len,
+			   &end);
+	*end = 0;
 }
 
 /* The bytes that are known to be free. The caller holds the send lock. */
@@ -119,7 +136,7 @@ static inline void bslice_record_fill(struct bslice_record *record, u32 size,
 	record->len = len;
 	record->tag = tag;
 	record->badge = badge;
-	record->reserved = 0;
+	record->flags = 0;
 }
 
 /* Delivers the @size bytes of messages at head. The caller holds the send lock. */

@@ -5,6 +5,7 @@
 
 #include "channel/drain.h"
 #include "channel/refill.h"
+#include "channel/report.h"
 #include "channel/send.h"
 #include "simd/simd.h"
 #include "text/scan.h"
@@ -86,6 +87,7 @@ static __always_inline void deliver(struct bslice_send *send,
 	bslice_record_fill(record, size, attached, len, tag,
 			   send->sender->badge);
 	bslice_ring_publish(&channel->ring, size);
+	bslice_count_sent(send->sender, 1, len);
 	send->unannounced += size;
 	trace_bslice_send(channel->id, send->sender->badge, tag, len, attached);
 }
@@ -109,6 +111,7 @@ static int write_message(struct bslice_send *send, struct message *msg)
 			err = bslice_send_check_valid(send, &msg->facts);
 		if (err)
 			return err;
+		bslice_ring_terminate(ring, ring->head, msg->size, msg->len);
 	}
 	record->facts = msg->facts;
 	deliver(send, record, msg->size, attached, msg->len, msg->tag);
@@ -117,7 +120,7 @@ static int write_message(struct bslice_send *send, struct message *msg)
 
 /* As write_message(), but -EAGAIN unless the copy is one piece that is present. */
 static int write_small(struct bslice_send *send, const void __user *from,
-		       size_t len, u64 tag)
+		       size_t len, u64 size, u64 tag)
 {
 	struct bslice_channel *channel = send->sender->channel;
 	struct bslice_ring *ring = &channel->ring;
@@ -126,8 +129,7 @@ static int write_small(struct bslice_send *send, const void __user *from,
 	u8 *record, *to;
 	int err;
 
-	if (bslice_array_bytes(ring->array, ring->head, &record) <
-	    bslice_record_size(len))
+	if (bslice_array_bytes(ring->array, ring->head, &record) < size)
 		return -EAGAIN;
 	to = record + BSLICE_RECORD_SIZE;
 	pagefault_disable();
@@ -144,9 +146,10 @@ static int write_small(struct bslice_send *send, const void __user *from,
 	err = bslice_send_check_valid(send, &facts);
 	if (err)
 		return err;
+	if (size > BSLICE_RECORD_SIZE + len)
+		to[len] = 0;
 	((struct bslice_record *)record)->facts = facts;
-	deliver(send, (struct bslice_record *)record, bslice_record_size(len),
-		0, len, tag);
+	deliver(send, (struct bslice_record *)record, size, 0, len, tag);
 	return 0;
 }
 
@@ -175,15 +178,16 @@ int bslice_send_small(struct bslice_send *send, const void __user *from,
 		      u64 len, u64 tag)
 {
 	struct bslice_channel *channel = send->sender->channel;
+	u64 size = bslice_record_size(&channel->ring, len);
 	int err = -EAGAIN;
 
 	if (len >= BSLICE_ONE_PASS_MIN || len > channel->max_copy ||
 	    was_refused(send->sender) || lanes_go_first(send) ||
 	    !mutex_trylock(&channel->send_lock))
 		return -EAGAIN;
-	if (!channel->ring.closed &&
-	    bslice_ring_has_room(&channel->ring, bslice_record_size(len)))
-		err = write_small(send, from, len, tag);
+	if (!send->sender->cut_off && !channel->ring.closed &&
+	    bslice_ring_has_room(&channel->ring, size))
+		err = write_small(send, from, len, size, tag);
 	mutex_unlock(&channel->send_lock);
 	if (send->unannounced >= ANNOUNCE_BYTES)
 		bslice_send_announce(send);
@@ -191,9 +195,13 @@ int bslice_send_small(struct bslice_send *send, const void __user *from,
 }
 
 /* The caller holds the send lock. */
-static int take_room(struct bslice_ring *ring, struct bslice_ticket *ticket,
+static int take_room(struct bslice_sender *sender, struct bslice_ticket *ticket,
 		     u64 size)
 {
+	struct bslice_ring *ring = &sender->channel->ring;
+
+	if (sender->cut_off)
+		return -EPIPE;
 	if (!ring->closed && bslice_ring_has_room(ring, size))
 		return 0;
 	return bslice_ring_admit(ring, ticket, size);
@@ -217,7 +225,7 @@ static noinline int send_from_lanes(struct bslice_send *send,
 			bslice_drain_mark(send->sender);
 		send->marked = true;
 		head = channel->ring.head;
-		err = take_room(&channel->ring, ticket, need);
+		err = take_room(send->sender, ticket, need);
 		if (!err)
 			need = bslice_refill_before_send(send->sender, need,
 							 &dead);
@@ -247,7 +255,7 @@ static int try_send(struct bslice_send *send, struct message *msg, u64 size,
 		return err;
 	if (mutex_lock_killable(&channel->send_lock))
 		return -EINTR;
-	err = take_room(&channel->ring, ticket, size);
+	err = take_room(send->sender, ticket, size);
 	if (!err && msg)
 		err = write_message(send, msg);
 	mutex_unlock(&channel->send_lock);
@@ -278,13 +286,15 @@ static int sleep_and_send(struct bslice_send *send, struct message *msg,
 	int err;
 
 	bslice_send_announce(send);
-	bslice_ticket_init(&ticket, current);
+	bslice_ticket_init(&ticket, current, send->sender);
 	bslice_ring_hand_over(ring, kept, &ticket);
 	do {
 		err = try_send(send, msg, size, &ticket);
 		if (err != -EAGAIN)
 			break;
+		bslice_wait_begin(send->sender, BSLICE_FOR_RING, false);
 		err = await_ticket(&ticket, &send->deadline);
+		bslice_wait_end(send->sender);
 	} while (!err);
 	if (bslice_is_expected_back(err) || (!err && !msg))
 		bslice_ring_hand_over(ring, &ticket, kept);
@@ -299,9 +309,12 @@ static int send_when_room(struct bslice_send *send, struct message *msg,
 	struct bslice_ticket *kept = &send->sender->ticket;
 	int err = try_send(send, msg, size, kept);
 
-	if (err == -EAGAIN)
-		return send->deadline.nowait ? err :
-					       sleep_and_send(send, msg, size);
+	if (err == -EAGAIN && !send->deadline.nowait)
+		return sleep_and_send(send, msg, size);
+	if (err == -EAGAIN) {
+		bslice_wait_begin(send->sender, BSLICE_FOR_RING, true);
+		return err;
+	}
 	if (msg && was_refused(send->sender))
 		bslice_ring_leave(&send->sender->channel->ring, kept);
 	if (send->unannounced >= ANNOUNCE_BYTES)
@@ -340,7 +353,7 @@ int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
 	unsigned int tries = 0;
 	int err;
 
-	msg.size = bslice_record_size(msg.len);
+	msg.size = bslice_record_size(&channel->ring, msg.len);
 	if (count == 1 && parts->string && msg.needs_scan) {
 		err = use_known_facts(send, &msg);
 		if (err)
@@ -366,7 +379,7 @@ int bslice_send_attachment(struct bslice_send *send,
 			       .tag = tag,
 			       .facts = *facts };
 
-	msg.size = min(bslice_record_size(len),
+	msg.size = min(ALIGN(BSLICE_RECORD_SIZE + len, BSLICE_RECORD_SIZE),
 		       send->sender->channel->ring.capacity / ATTACHMENT_SHARE);
 	return send_when_room(send, attachment ? &msg : NULL, msg.size);
 }

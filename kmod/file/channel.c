@@ -3,6 +3,7 @@
 #include "channel/attach.h"
 #include "channel/lane.h"
 #include "channel/read.h"
+#include "channel/report.h"
 #include "file/channel.h"
 #include "file/mmap.h"
 
@@ -82,7 +83,7 @@ ssize_t bslice_sender_write_iter(struct kiocb *iocb, struct iov_iter *from)
 	bslice_send_announce(&send);
 	bslice_operand_put(&src);
 	if (err)
-		return err;
+		return bslice_report_refusal(send.sender, err);
 	iov_iter_advance(from, len);
 	return len;
 }
@@ -94,6 +95,8 @@ __poll_t bslice_sender_poll(struct file *file, poll_table *wait)
 	struct bslice_channel *channel = sender->channel;
 
 	poll_wait(file, &sender->ticket.pollers, wait);
+	if (READ_ONCE(sender->cut_off))
+		return EPOLLERR | EPOLLOUT | EPOLLWRNORM;
 	if (!bslice_budget_ready(&channel->attachments.budget,
 				 &sender->request) ||
 	    READ_ONCE(sender->lane_full))

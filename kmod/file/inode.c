@@ -35,7 +35,23 @@ static int bslice_setattr(struct mnt_idmap *idmap, struct dentry *dentry,
 	return err == -EACCES ? -EPERM : err;
 }
 
+static int bslice_getattr(struct mnt_idmap *idmap, const struct path *path,
+			  struct kstat *stat, u32 mask, unsigned int flags)
+{
+	struct inode *inode = d_inode(path->dentry);
+	struct bslice_handle *handle = bslice_inode_handle(inode);
+
+	bslice_fillattr(idmap, mask, inode, stat);
+	if (!handle)
+		return 0;
+	if (handle->ops->held)
+		stat->blocks = DIV_ROUND_UP(handle->ops->held(handle), 512);
+	bslice_handle_put(handle);
+	return 0;
+}
+
 static const struct inode_operations inode_ops = {
+	.getattr = bslice_getattr,
 	.setattr = bslice_setattr,
 };
 

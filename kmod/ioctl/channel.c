@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Calls that make channels, and all others on them but sending. */
+#include "channel/badge.h"
 #include "channel/ends.h"
 #include "channel/lane.h"
 #include "channel/receive.h"
@@ -30,6 +31,8 @@ int bslice_ioctl_make_sender(struct bslice_call *call)
 	err = bslice_call_return(call, sender);
 	if (err)
 		return err;
+	sender->send_only = args->flags & BSLICE_SEND_ONLY;
+	WRITE_ONCE(sender->sender->owner->given_out, true);
 	/* Only now, or a failed call would cause end of file. Pairs with bslice_channel_at_eof(). */
 	smp_store_release(&channel->had_senders, true);
 	return 0;
@@ -38,7 +41,7 @@ int bslice_ioctl_make_sender(struct bslice_call *call)
 int bslice_ioctl_make_lane(struct bslice_call *call)
 {
 	struct bslice_make_lane_args *args = call->args;
-	struct bslice_handle *handle = bslice_lane_make(call->handle->sender,
+	struct bslice_handle *handle = bslice_lane_make(call->handle,
 							args->capacity);
 	int err;
 
@@ -92,15 +95,27 @@ int bslice_ioctl_set_option(struct bslice_call *call)
 	struct bslice_channel *channel = call->handle->channel;
 	struct bslice_set_option_args *args = call->args;
 
+	if (args->value > 1 && (args->option == BSLICE_OPTION_BYTE_STREAM ||
+				args->option == BSLICE_OPTION_NOTICES ||
+				args->option == BSLICE_OPTION_NUL))
+		return -EINVAL;
 	switch (args->option) {
 	case BSLICE_OPTION_MAX_HELD:
 		bslice_budget_set_max(&channel->attachments.budget,
 				      args->value ? args->value : BSLICE_NONE);
 		return 0;
 	case BSLICE_OPTION_BYTE_STREAM:
-		if (args->value > 1)
-			return -EINVAL;
 		WRITE_ONCE(channel->byte_stream, args->value);
+		return 0;
+	case BSLICE_OPTION_NOTICES:
+		WRITE_ONCE(channel->notices, args->value);
+		return 0;
+	case BSLICE_OPTION_NUL:
+		/* No message may take over half of the ring. */
+		WRITE_ONCE(channel->ring.pad_below,
+			   args->value ? channel->ring.capacity / 2 -
+						 BSLICE_RECORD_SIZE :
+					 0);
 		return 0;
 	case BSLICE_OPTION_SPIN:
 		if (args->value > BSLICE_SPIN_MAX)
@@ -110,6 +125,13 @@ int bslice_ioctl_set_option(struct bslice_call *call)
 	default:
 		return -EOPNOTSUPP;
 	}
+}
+
+int bslice_ioctl_cut_off(struct bslice_call *call)
+{
+	struct bslice_cut_off_args *args = call->args;
+
+	return bslice_channel_cut_off(call->handle->channel, args->badge);
 }
 
 int bslice_ioctl_notify(struct bslice_call *call)

@@ -34,13 +34,16 @@ struct ioctl_op {
 	u32 size;
 	u32 min_size;
 	u32 flags;
-	/* A bit for each type that this handle may have, and perhaps CHANGES. */
+	/* A bit for each type that this handle may have, and perhaps CHANGES and ALLOCATES. */
 	u32 types;
 };
 
 /* The call changes the handle, so a restricted file is refused. No type uses bit 0. */
 #define CHANGES BIT(0)
-#define ANY (~(u32)CHANGES)
+/* The call can take memory that no channel bounds, so a send-only handle is refused. */
+#define ALLOCATES BIT(31)
+#define ANY_HANDLE (~(u32)(CHANGES | ALLOCATES))
+#define ANY (ANY_HANDLE | ALLOCATES)
 #define SLICE BIT(BSLICE_TYPE_SLICE)
 #define TABLE BIT(BSLICE_TYPE_TABLE)
 #define RECEIVER BIT(BSLICE_TYPE_RECEIVER)
@@ -62,10 +65,10 @@ struct ioctl_op {
 	}
 
 static const struct ioctl_op ops[] = {
-	OP(VERSION, version, abi, ANY, 0),
-	OP(QUERY, query, facts, ANY, BSLICE_QUERY_NO_FACTS | BSLICE_QUERY_NOWAIT),
+	OP(VERSION, version, abi, ANY_HANDLE, 0),
+	OP(QUERY, query, facts, ANY_HANDLE, BSLICE_QUERY_NO_FACTS | BSLICE_QUERY_NOWAIT),
 	OP(MAKE, make, cap, ANY, BSLICE_INHERIT),
-	OP(RESLICE, reslice, reserved, ANY, BSLICE_INHERIT | BSLICE_RESLICE_SAME_RIGHTS),
+	OP(RESLICE, reslice, reserved, ANY_HANDLE, BSLICE_INHERIT | BSLICE_RESLICE_SAME_RIGHTS),
 	OP(SET_LEN, set_len, len, SLICE | CHANGES, 0),
 	OP(APPEND, append, src, SLICE | CHANGES, 0),
 	OP(RESERVE, reserve, room, SLICE | CHANGES, 0),
@@ -89,12 +92,12 @@ static const struct ioctl_op ops[] = {
 	OP(MAKE_TABLE, make_table, flags, ANY, BSLICE_INHERIT),
 	OP(INTERN, intern, id, TABLE,
 	   BSLICE_INHERIT | BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_LOOKUP | BSLICE_INTERN_NO_FD),
-	OP(SET_NAME, set_name, name, ANY | CHANGES, 0),
+	OP(SET_NAME, set_name, name, ANY_HANDLE | CHANGES, 0),
 	OP(RUNE_INDEX, rune_index, start, ANY, 0),
 	OP(RECLAIM, reclaim, flags, SLICE | CHANGES, 0),
 	OP(MAKE_CHANNEL, make_channel, max_len, ANY,
 	   BSLICE_INHERIT | BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES),
-	OP(MAKE_SENDER, make_sender, badge, RECEIVER, BSLICE_INHERIT),
+	OP(MAKE_SENDER, make_sender, badge, RECEIVER, BSLICE_INHERIT | BSLICE_SEND_ONLY),
 	OP(CHANNEL_INFO, channel_info, queued, RECEIVER | SENDER, 0),
 	OP(SEND, send, first_invalid, SENDER, BSLICE_NOWAIT),
 	OP(WAIT, wait, timeout_ns, RECEIVER | SENDER, BSLICE_NOWAIT),
@@ -102,6 +105,7 @@ static const struct ioctl_op ops[] = {
 	OP(TAKE, take, position, RECEIVER, BSLICE_INHERIT),
 	OP(SET_OPTION, set_option, value, RECEIVER, 0),
 	OP(MAKE_LANE, make_lane, max_len, SENDER, BSLICE_INHERIT),
+	OP(CUT_OFF, cut_off, badge, RECEIVER, 0),
 };
 /* clang-format on */
 
@@ -159,7 +163,8 @@ long bslice_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return -EOPNOTSUPP;
 	if (!(op->types & BIT(call.handle->ops->type)))
 		return -EBADFD;
-	if (op->types & CHANGES && bslice_file_restricted(file))
+	if ((op->types & CHANGES && bslice_file_restricted(file)) ||
+	    (op->types & ALLOCATES && call.handle->send_only))
 		return -EACCES;
 	call.flags = args.flags;
 	return finish_call(&call, op->handler(&call));

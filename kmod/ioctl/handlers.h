@@ -48,6 +48,7 @@ int bslice_ioctl_wait(struct bslice_call *call);
 int bslice_ioctl_notify(struct bslice_call *call);
 int bslice_ioctl_set_option(struct bslice_call *call);
 int bslice_ioctl_make_lane(struct bslice_call *call);
+int bslice_ioctl_cut_off(struct bslice_call *call);
 int bslice_ioctl_take(struct bslice_call *call);
 /* send.c */
 int bslice_ioctl_send(struct bslice_call *call);

@@ -4,6 +4,7 @@
 #include <linux/uaccess.h>
 
 #include "channel/attach.h"
+#include "channel/report.h"
 #include "file/open.h"
 #include "ioctl/call.h"
 #include "ioctl/handlers.h"
@@ -235,6 +236,8 @@ int bslice_ioctl_send(struct bslice_call *call)
 		sent++;
 	}
 	bslice_send_announce(&batch.send);
+	if (err)
+		bslice_report_refusal(batch.send.sender, err);
 	if (sent)
 		return sent;
 	if (err == -ERESTARTNOHAND)

@@ -29,6 +29,7 @@ struct seq_file;
  * @derive: Makes another handle on the same object, for BSLICE_IOC_RESLICE.
  * @describe: Adds the type's own fields to a query.
  * @show: Adds the type's own lines to fdinfo. Optional.
+ * @held: The memory that it keeps, for st_blocks, if that is not in a header. Optional.
  * @get_bytes: Resolves a span. NULL if the type has no bytes.
  */
 struct bslice_handle_ops {
@@ -51,6 +52,7 @@ struct bslice_handle_ops {
 	int (*describe)(struct bslice_handle *handle,
 			struct bslice_query_args *info);
 	void (*show)(struct bslice_handle *handle, struct seq_file *seq);
+	u64 (*held)(struct bslice_handle *handle);
 	int (*get_bytes)(struct bslice_handle *handle, u64 offset, u64 len,
 			 bool writer, struct bslice_operand *operand);
 };
@@ -65,6 +67,8 @@ struct bslice_handle {
 	refcount_t ref;
 	/* What it was made with. A slice's header says whether it may still write. */
 	u32 rights;
+	/* It is a sender through which no other object can be made. Constant. */
+	bool send_only;
 	/* Constant once the descriptor is installed. A slice has none of these. */
 	union {
 		struct bslice_string *string;

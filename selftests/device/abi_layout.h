@@ -247,6 +247,14 @@ IOCTL(MAKE_LANE, 0xbe23, make_lane_args, 24);
 FIELD(make_lane_args, capacity, 8);
 FIELD(make_lane_args, max_len, 16);
 
+IOCTL(CUT_OFF, 0xbe24, cut_off_args, 16);
+FIELD(cut_off_args, badge, 8);
+FIELD(record, flags, 56);
+VALUE(BSLICE_RECORD_GONE, 1);
+VALUE(BSLICE_SEND_ONLY, 1);
+VALUE(BSLICE_OPTION_NOTICES, 4);
+VALUE(BSLICE_OPTION_NUL, 5);
+
 VALUE(BSLICE_SEND_MAX, 1024);
 VALUE(BSLICE_NAME_MAX, 31);
 VALUE(BSLICE_CAPACITY_DEFAULT, 0x100000);

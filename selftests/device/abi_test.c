@@ -8,7 +8,7 @@
 
 #include <sys/resource.h>
 
-#define LAST_CMD BSLICE_IOC_MAKE_LANE
+#define LAST_CMD BSLICE_IOC_CUT_OFF
 
 static struct headers before;
 

@@ -62,7 +62,8 @@ const struct sample samples[] = {
 	{ SAMPLE(RECLAIM, reclaim), ON_SLICE },
 	{ SAMPLE(MAKE_CHANNEL, make_channel, .capacity = 70000), MAKES_HANDLE,
 	  BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES },
-	{ SAMPLE(MAKE_SENDER, make_sender, .badge = 7), ON_RECEIVER | MAKES_HANDLE },
+	{ SAMPLE(MAKE_SENDER, make_sender, .badge = 7), ON_RECEIVER | MAKES_HANDLE,
+	  BSLICE_SEND_ONLY },
 	{ SAMPLE(CHANNEL_INFO, channel_info), ON_RECEIVER | ON_SENDER | HAS_OUTPUT },
 	{ SAMPLE(SEND, send, .count = 1), ON_SENDER, BSLICE_NOWAIT, .grown = 8 },
 	{ SAMPLE(WAIT, wait), ON_RECEIVER, BSLICE_NOWAIT, .grown = 8 },
@@ -70,6 +71,7 @@ const struct sample samples[] = {
 	{ SAMPLE(TAKE, take), ON_RECEIVER | MAKES_HANDLE },
 	{ SAMPLE(SET_OPTION, set_option, .option = BSLICE_OPTION_BYTE_STREAM), ON_RECEIVER },
 	{ SAMPLE(MAKE_LANE, make_lane, .capacity = 70000), ON_SENDER | MAKES_HANDLE | HAS_OUTPUT },
+	{ SAMPLE(CUT_OFF, cut_off, .badge = 1), ON_RECEIVER },
 	{}
 };
 /* clang-format on */

@@ -99,11 +99,21 @@
  * * bslice-type - slice, string, table, receiver or sender.
  * * bslice-name - The handle's name.
  * * bslice-rights - Some of write,grow,edges in that form, or none.
- * * bslice-state - not-interned, mortal, immortal, static or claimed.
+ * * bslice-state - not-interned, mortal, immortal, static, claimed or cut-off.
  * * bslice-len, -cap, -array, -offset, -id, -runes, -valid - Decimal numbers,
  *   as BSLICE_IOC_QUERY gives them.
  * * bslice-capacity, -badge, -senders, -queued - Decimal numbers, as
  *   BSLICE_IOC_CHANNEL_INFO gives them.
+ * * bslice-messages, -bytes - What has reached the ring, from all senders or from this
+ *   one and its copies.
+ * * bslice-waits, -waiting - How often a send has found no room or memory, and how many
+ *   sleep for it now. A sender that was refused, and has not sent since, counts itself.
+ * * bslice-held - The memory of attachments that are not released: the channel's, or
+ *   those with this sender's badge.
+ * * bslice-lanes, -lane - The number of a channel's lanes, and the capacity of this
+ *   handle's. With a lane, bslice-queued is the bytes in it.
+ *
+ * st_blocks of a receiver counts its ring and attachments, and that of a lane the lane.
  */
 
 /**
@@ -1126,7 +1136,11 @@ struct bslice_cursor {
  * @badge: The badge of the handle that sent it.
  * @facts: The facts of the message. They are all zero for an attached slice, and
  *	in a channel with BSLICE_CHANNEL_BYTES.
- * @reserved: Set to zero.
+ * @flags: BSLICE_RECORD_GONE if this is no message, but the notice that @badge has
+ *	gone. Then all else but @size is zero. See BSLICE_OPTION_NOTICES.
+ * @reserved: Another name for @flags.
+ *
+ * If @size leaves room after the bytes of a message, a NUL follows them.
  */
 struct bslice_record {
 	__u32 size;
@@ -1135,8 +1149,13 @@ struct bslice_record {
 	__aligned_u64 tag;
 	__aligned_u64 badge;
 	struct bslice_facts facts;
-	__aligned_u64 reserved;
+	union {
+		__aligned_u64 reserved;
+		__aligned_u64 flags;
+	};
 };
+
+#define BSLICE_RECORD_GONE (1U << 0)
 
 /**
  * struct bslice_make_channel_args - BSLICE_IOC_MAKE_CHANNEL: make(chan string)
@@ -1163,7 +1182,11 @@ struct bslice_make_channel_args {
 /**
  * struct bslice_make_sender_args - BSLICE_IOC_MAKE_SENDER: a way to this receiver
  * @size: The size of this struct.
- * @flags: BSLICE_INHERIT.
+ * @flags: BSLICE_INHERIT. BSLICE_SEND_ONLY makes a handle that, like its copies, can
+ *	be described, named, copied and sent through, and can have one lane, once, of
+ *	at most BSLICE_LANE_CAPACITY_DEFAULT. Any other call on it is EACCES. With
+ *	the channel's max_len and BSLICE_OPTION_MAX_HELD, that bounds the memory of a
+ *	process that has no other handle and no device.
  * @badge: What each message from the new handle, or from a copy of it, carries.
  *
  * Return: A sender. It can neither read nor map the ring, nor change its badge.
@@ -1174,6 +1197,7 @@ struct bslice_make_sender_args {
 	__aligned_u64 badge;
 };
 
+#define BSLICE_SEND_ONLY (1U << 0)
 #define BSLICE_IOC_MAKE_SENDER _IO(BSLICE_IOCTL_MAGIC, 0x1c)
 
 /**
@@ -1258,7 +1282,8 @@ struct bslice_send_item {
  *
  * Errors:
  * * EAGAIN, ETIMEDOUT - There is no room, and the call may not wait, or no longer.
- * * EPIPE - The receiver is closed. No SIGPIPE is raised, by write(2) either.
+ * * EPIPE - The receiver is closed, or has cut this sender off. No SIGPIPE is raised,
+ *   by write(2) either.
  * * EMSGSIZE - The message is longer than the channel's max_len.
  * * EILSEQ - The channel takes only valid UTF-8, and the message is not.
  * * EBADFD - The channel takes only valid UTF-8, and a slice was to be attached.
@@ -1359,11 +1384,19 @@ struct bslice_take_args {
  *	BSLICE_SPIN_MAX, or 0 for never. It spins only if the channel has a lane, the
  *	last wake-up came from another CPU, and no other task wants this one. While
  *	spins find nothing, ever fewer waits try, down to one in 128.
+ * @BSLICE_OPTION_NOTICES: With 1, the ring gets a record with BSLICE_RECORD_GONE when the
+ *	last sending handle with a badge is closed. It comes after their messages, and
+ *	before end of file; read(2) skips it. A sender that is made with the same badge
+ *	afterwards has its own notice, and its messages may come before the first.
+ * @BSLICE_OPTION_NUL: With 1, every copied message is given room for its NUL, unless it
+ *	takes half of the ring. One whose length is a multiple of 64 takes 64 bytes more.
  */
 enum bslice_option {
 	BSLICE_OPTION_MAX_HELD = 1,
 	BSLICE_OPTION_BYTE_STREAM = 2,
 	BSLICE_OPTION_SPIN = 3,
+	BSLICE_OPTION_NOTICES = 4,
+	BSLICE_OPTION_NUL = 5,
 };
 
 /**
@@ -1464,7 +1497,8 @@ struct bslice_lane_record {
  *
  * Errors:
  * * EPIPE - The receiver is closed.
- * * ENOSPC - This sender and its copies have BSLICE_LANES_MAX lanes.
+ * * ENOSPC - This sender and its copies have BSLICE_LANES_MAX lanes, or can only send
+ *   and have had their one.
  */
 struct bslice_make_lane_args {
 	__u32 size;
@@ -1474,6 +1508,27 @@ struct bslice_make_lane_args {
 };
 
 #define BSLICE_IOC_MAKE_LANE _IO(BSLICE_IOCTL_MAGIC, 0x23)
+
+/**
+ * struct bslice_cut_off_args - BSLICE_IOC_CUT_OFF: take no more from a badge
+ * @size: The size of this struct.
+ * @flags: None.
+ * @badge: The badge.
+ *
+ * To the senders that have it now, and to their copies, this receiver is closed: their
+ * sends and waits end with EPIPE, and they poll POLLERR. What they have put in the ring
+ * stays, and what is in their lanes is dropped. They count as senders until they close.
+ *
+ * Errors:
+ * * ENOENT - No sending handle has that badge.
+ */
+struct bslice_cut_off_args {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 badge;
+};
+
+#define BSLICE_IOC_CUT_OFF _IO(BSLICE_IOCTL_MAGIC, 0x24)
 
 /**
  * DOC: Administration
@@ -1512,6 +1567,9 @@ struct bslice_make_lane_args {
  *   capacity and user.
  * * bslice_send - A message: its channel, badge, tag and len, and the type of its
  *   attachment.
+ * * bslice_wait - A send that found no room: its channel and badge, whether it lacks
+ *   ring, lane or memory, and if it may not sleep.
+ * * bslice_refuse - A send that failed: its channel, badge and errno.
  */
 
 #endif
