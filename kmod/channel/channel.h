@@ -90,4 +90,11 @@ void bslice_sender_unref(struct bslice_sender *sender);
 void bslice_sender_put(struct bslice_sender *sender);
 bool bslice_channel_at_eof(struct bslice_channel *channel);
 
+static inline void bslice_lanes_leave_queue(struct bslice_channel *channel)
+{
+	/* The ticket joins and leaves only under the send lock, which the caller holds. */
+	if (data_race(bslice_ticket_queued(&channel->lanes.ticket)))
+		bslice_ring_leave(&channel->ring, &channel->lanes.ticket);
+}
+
 #endif

@@ -137,11 +137,10 @@ void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead)
 	}
 	/* Barrier I. */
 	smp_store_release(&lanes->busy, lanes->busy - 1);
-	if (!lanes->busy)
+	if (!lanes->busy) {
 		WRITE_ONCE(lanes->due, BSLICE_NONE);
-	if (!lanes->busy && data_race(bslice_ticket_queued(
-				    &lanes->ticket))) /* as in count_drain() */
-		bslice_ring_leave(&sender->channel->ring, &lanes->ticket);
+		bslice_lanes_leave_queue(sender->channel);
+	}
 	if (lane->orphan)
 		bury(lane, dead);
 }

@@ -34,9 +34,7 @@ static void count_drain(struct bslice_drain *drain)
 			   ring->head + (drain->lacked ?
 						 ring->head - drain->start :
 						 DUE_BYTES));
-	/* Others take it out of the queue only under the send lock, which we hold. */
-	if (data_race(bslice_ticket_queued(&lanes->ticket)))
-		bslice_ring_leave(ring, &lanes->ticket);
+	bslice_lanes_leave_queue(drain->channel);
 }
 
 static void drain_for_receiver(struct bslice_drain *drain, bool park)
