@@ -104,5 +104,5 @@ void bslice_drop_notice(struct bslice_channel *channel)
 
 	list_del(&badge->node);
 	bslice_free(badge->user, badge, sizeof(*badge));
-	bslice_lanes_one_less(&channel->lanes);
+	bslice_lanes_one_less(channel);
 }

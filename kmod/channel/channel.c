@@ -43,6 +43,7 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 	bslice_queue_init(&channel->ring);
 	INIT_LIST_HEAD(&channel->lanes.senders);
 	INIT_LIST_HEAD(&channel->lanes.gone);
+	bslice_ticket_init(&channel->lanes.ticket, NULL, NULL);
 	bslice_attachments_init(&channel->attachments, &channel->ring);
 	mutex_init(&channel->send_lock);
 	mutex_init(&channel->receive_lock);

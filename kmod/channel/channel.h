@@ -16,6 +16,8 @@ struct bslice_lanes {
 	unsigned int news;
 	/* The head at which a send has to give the lanes a turn, or BSLICE_NONE. */
 	u64 due;
+	/* Has room set aside for a message that lacks it while calls flood the ring. */
+	struct bslice_ticket ticket;
 	/* The drains so far, and when the last one moved how many messages. */
 	u64 drains, drained_at;
 	unsigned int drained;
@@ -139,19 +141,31 @@ void bslice_channel_close(struct bslice_channel *channel);
 void bslice_channel_put(struct bslice_channel *channel);
 bool bslice_channel_at_eof(struct bslice_channel *channel);
 
-/* The caller holds the send lock. */
+/* The caller of these three holds the send lock. */
 static inline void bslice_lanes_add_news(struct bslice_lanes *lanes)
 {
-	WRITE_ONCE(lanes->news, lanes->news + 1);
+	/* Barrier H. */
+	smp_store_release(&lanes->news, lanes->news + 1);
 }
 
-/* A busy lane or a notice is done with. The caller holds the send lock. */
-static inline void bslice_lanes_one_less(struct bslice_lanes *lanes)
+static inline void bslice_lanes_leave_queue(struct bslice_channel *channel)
 {
+	/* The ticket joins and leaves only under that lock. */
+	if (data_race(bslice_ticket_queued(&channel->lanes.ticket)))
+		bslice_ring_leave(&channel->ring, &channel->lanes.ticket);
+}
+
+/* A busy lane or a notice is done with. */
+static inline void bslice_lanes_one_less(struct bslice_channel *channel)
+{
+	struct bslice_lanes *lanes = &channel->lanes;
+
 	/* Barrier I. */
 	smp_store_release(&lanes->busy, lanes->busy - 1);
-	if (!lanes->busy)
-		WRITE_ONCE(lanes->due, BSLICE_NONE);
+	if (lanes->busy)
+		return;
+	WRITE_ONCE(lanes->due, BSLICE_NONE);
+	bslice_lanes_leave_queue(channel);
 }
 
 #endif

@@ -87,7 +87,6 @@ static int unpark(struct bslice_lane *lane)
 		return -EPROTO;
 	if (!list_empty(&lane->node))
 		return 0;
-	WRITE_ONCE(lane->cursor->need_notify, 0);
 	lane->active_at = lanes->drains;
 	list_add_tail(&lane->node, &sender->busy_lanes);
 	if (!sender->busy)
@@ -97,6 +96,8 @@ static int unpark(struct bslice_lane *lane)
 	WRITE_ONCE(sender->busy, sender->busy + 1);
 	WRITE_ONCE(lanes->busy, lanes->busy + 1);
 	bslice_lanes_add_news(lanes);
+	/* Barrier J. */
+	smp_store_release(&lane->cursor->need_notify, 0);
 	return 1;
 }
 
@@ -141,7 +142,7 @@ void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead)
 		lanes->rotate &= !list_is_first(&sender->node, &lanes->senders);
 		list_del(&sender->node);
 	}
-	bslice_lanes_one_less(lanes);
+	bslice_lanes_one_less(sender->channel);
 	if (lane->orphan)
 		bury(lane, dead);
 }
