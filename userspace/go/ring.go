@@ -12,38 +12,30 @@ import (
 
 const recordSize = uint64(unsafe.Sizeof(uapi.Record{}))
 
-// A ring is the receiver's side of the protocol in <linux/bslice.h>. Go's atomics
-// are sequentially consistent, which gives every barrier that it asks for.
-type ring struct {
+// A sharedRing is the two mappings of a receiver or a lane. Go's atomics are
+// sequentially consistent, which gives every barrier that their protocols ask for.
+type sharedRing struct {
 	records  *mapping // shows the ring twice, so that every message is contiguous
-	page     *mapping
-	cursor   *uapi.Cursor // in page
+	page     *mapping // holds the cursor
 	capacity uint64
 }
 
-func mapRing(fd int) (r ring, err error) {
-	var info uapi.ChannelInfoArgs
-
-	if _, err := ioctl(fd, uapi.IOC_CHANNEL_INFO, &info); err != nil {
-		return ring{}, err
-	}
-	r.capacity = info.Capacity
-	r.records, err = mapShared(fd, uapi.RING_OFFSET, 2*r.capacity, syscall.PROT_READ)
+func mapSharedRing(fd int, capacity uint64, prot int) (sharedRing, error) {
+	records, err := mapShared(fd, uapi.RING_OFFSET, 2*capacity, prot)
 	if err != nil {
-		return ring{}, err
+		return sharedRing{}, err
 	}
-	r.page, err = mapShared(fd, uapi.CURSOR_OFFSET, uint64(syscall.Getpagesize()),
+	page, err := mapShared(fd, uapi.CURSOR_OFFSET, uint64(syscall.Getpagesize()),
 		syscall.PROT_READ|syscall.PROT_WRITE)
 	if err != nil {
-		r.records.release()
-		return ring{}, err
+		records.release()
+		return sharedRing{}, err
 	}
-	r.cursor = (*uapi.Cursor)(unsafe.Pointer(&r.page.data[0]))
-	return r, nil
+	return sharedRing{records, page, capacity}, nil
 }
 
 // acquire keeps the ring mapped until release. It fails if the ring has gone.
-func (r *ring) acquire() bool {
+func (r *sharedRing) acquire() bool {
 	if !r.page.acquire() {
 		return false
 	}
@@ -54,9 +46,29 @@ func (r *ring) acquire() bool {
 	return true
 }
 
-func (r *ring) release() {
+func (r *sharedRing) release() {
 	r.records.release()
 	r.page.release()
+}
+
+// A ring is the receiver's side of "Channels" in <linux/bslice.h>.
+type ring struct {
+	sharedRing
+	cursor *uapi.Cursor
+}
+
+func mapRing(fd int) (r ring, err error) {
+	var info uapi.ChannelInfoArgs
+
+	if _, err := ioctl(fd, uapi.IOC_CHANNEL_INFO, &info); err != nil {
+		return ring{}, err
+	}
+	r.sharedRing, err = mapSharedRing(fd, info.Capacity, syscall.PROT_READ)
+	if err != nil {
+		return ring{}, err
+	}
+	r.cursor = (*uapi.Cursor)(unsafe.Pointer(&r.page.data[0]))
+	return r, nil
 }
 
 func (r *ring) empty() bool {

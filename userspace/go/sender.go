@@ -13,6 +13,7 @@ import (
 // A Sender is a sending end of a channel. Its messages arrive whole and in order.
 type Sender struct {
 	*poller
+	lane *lane // nil unless one is open; for whoever has the turn
 
 	// The call in progress, for whoever has the turn. It is kept here, and attempt
 	// is bound once, so that a send allocates nothing.
@@ -37,15 +38,53 @@ func senderFrom(fd int, err error) (*Sender, error) {
 	return s, nil
 }
 
+// OpenLane gives s a ring of its own, through which it sends short messages with no
+// system call while the receiver is awake. They stay in order with its others, and
+// arrive even if this process is killed next.
+//
+// The capacity is in bytes: 256 KiB if it is 0, and at most 4 MiB. A copy of s does not
+// get the lane. OpenLane waits for any send in progress, and does nothing if s has one.
+func (s *Sender) OpenLane(capacity int) (err error) {
+	if capacity < 0 {
+		return wrap("open lane", ErrRange)
+	}
+	s.enter(context.Background())
+	defer s.leave()
+	if s.lane == nil {
+		s.lane, err = openLane(&s.handle, capacity)
+	}
+	return wrap("open lane", err)
+}
+
 // Close ends any send that is waiting. The receiver gets io.EOF once every sender
 // is closed, shared copies included.
-func (s *Sender) Close() error { return s.close() }
+func (s *Sender) Close() error {
+	err := s.close()
+
+	// No send can wait now, so the turn comes soon.
+	s.enter(context.Background())
+	defer s.leave()
+	if s.lane != nil {
+		s.lane.release()
+		s.lane.close()
+		s.lane = nil
+	}
+	return err
+}
 
 // Send copies data into the channel as one message, and waits for room if need be.
 // If it fails, nothing was sent.
 func (s *Sender) Send(ctx context.Context, data []byte, tag uint64) error {
-	err := s.sendItem(ctx, uapi.SendItem{Src: memorySpan(data), Tag: tag})
-	runtime.KeepAlive(data)
+	if err := s.enter(ctx); err != nil {
+		return err
+	}
+	defer s.leave()
+	err := s.sendByLane(ctx, data, tag)
+	if err == errUseCall {
+		s.items = append(s.items[:0], uapi.SendItem{Src: memorySpan(data), Tag: tag})
+		err = s.flush(ctx)
+		runtime.KeepAlive(data)
+	}
 	return err
 }
 
@@ -69,6 +108,9 @@ func (s *Sender) TrySend(data []byte, tag uint64) error {
 		return wrap("send", ErrWouldBlock)
 	}
 	defer s.leave()
+	if err := s.lane.send(data, tag); err != errUseCall {
+		return wrap("send", err)
+	}
 	s.items = append(s.items[:0], uapi.SendItem{Src: memorySpan(data), Tag: tag})
 	s.try()
 	runtime.KeepAlive(data)
@@ -88,6 +130,14 @@ func (s *Sender) SendBatch(ctx context.Context, messages []Message) (sent int, e
 	}
 	defer s.leave()
 	for sent < len(messages) {
+		err := s.sendByLane(ctx, messages[sent].Data, messages[sent].Tag)
+		if err == nil {
+			sent++
+			continue
+		}
+		if err != errUseCall {
+			return sent, err
+		}
 		s.items = s.items[:0]
 		for i := sent; i < len(messages) && len(s.items) < uapi.SEND_MAX; i++ {
 			s.items = append(s.items, uapi.SendItem{Src: memorySpan(messages[i].Data), Tag: messages[i].Tag})
@@ -125,6 +175,31 @@ func (s *Sender) sendItem(ctx context.Context, item uapi.SendItem) error {
 	defer s.leave()
 	s.items = append(s.items[:0], item)
 	return s.flush(ctx)
+}
+
+// sendByLane waits for room, and returns errUseCall if the lane is not the way.
+func (s *Sender) sendByLane(ctx context.Context, data []byte, tag uint64) error {
+	err := s.lane.send(data, tag)
+	if err == nil || err == errUseCall {
+		return err
+	}
+	if err == ErrWouldBlock {
+		return s.awaitLane(ctx, data, tag)
+	}
+	return wrap("send", err)
+}
+
+func (s *Sender) awaitLane(ctx context.Context, data []byte, tag uint64) error {
+	if err := s.await(ctx, "send", s.raw.Write, func(uintptr) bool {
+		s.err = s.lane.send(data, tag)
+		return s.err != ErrWouldBlock
+	}); err != nil {
+		return err
+	}
+	if s.err == errUseCall {
+		return errUseCall
+	}
+	return wrap("send", s.err)
 }
 
 // try sends as many of s.items as there is room for now.

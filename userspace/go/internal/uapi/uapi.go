@@ -12,6 +12,7 @@ const (
 	SEND_MAX   = 1024
 	CONCAT_MAX = 1024
 	NAME_MAX   = 31
+	SPIN_MAX   = 1000000
 	END        = 1<<64 - 1
 	NONE       = 1<<64 - 1
 	NOWAIT     = 1 << 17
@@ -46,6 +47,10 @@ const (
 	CHANNEL_BYTES       = 1 << 1
 	ITEM_ATTACH         = 1 << 1
 
+	OPTION_MAX_HELD    = 1
+	OPTION_BYTE_STREAM = 2
+	OPTION_SPIN        = 3
+
 	IOC_QUERY        = 0xbe01
 	IOC_MAKE         = 0xbe02
 	IOC_RESLICE      = 0xbe03
@@ -70,6 +75,8 @@ const (
 	IOC_WAIT         = 0xbe1f
 	IOC_NOTIFY       = 0xbe20
 	IOC_TAKE         = 0xbe21
+	IOC_SET_OPTION   = 0xbe22
+	IOC_MAKE_LANE    = 0xbe23
 )
 
 type Facts struct {
@@ -230,4 +237,26 @@ type NotifyArgs struct {
 type TakeArgs struct {
 	Size, Flags uint32
 	Position    uint64
+}
+
+type SetOptionArgs struct {
+	Size, Flags   uint32
+	Option, Value uint64
+}
+
+type LaneCursor struct {
+	Written    uint64
+	Pad0       [15]uint64
+	Drained    uint64
+	Pad1       [15]uint64
+	NeedNotify uint64
+}
+
+type LaneRecord struct {
+	Len, Tag uint64
+}
+
+type MakeLaneArgs struct {
+	Size, Flags      uint32
+	Capacity, MaxLen uint64
 }
