@@ -317,4 +317,63 @@ TEST_F(lib, a_line_reader_freezes_in_place_while_it_can_get_a_buffer)
 	bslice_line_reader_free(reader);
 }
 
+TEST_F(lib, a_slice_is_not_reused_while_a_taken_mapping_shows_it)
+{
+	DEFINE_RECYCLER(recycler, 2 * PAGE);
+	DEFINE_BUF(buf);
+	void *start;
+
+	get_marked(recycler, &buf, PAGE);
+	ASSERT_EQ(PAGE, bslice_buf_take_mapping(&buf, &start));
+	EXPECT_EQ(NULL, buf.ptr);
+	bslice_buf_close(&buf);
+	EXPECT_FALSE(came_back(recycler, PAGE));
+	EXPECT_TRUE(filled(start, 'S', PAGE));
+	EXPECT_EQ(0, munmap(start, PAGE));
+	EXPECT_EQ(0, bslice_buf_take_mapping(&buf, &start));
+}
+
+TEST_F(lib, a_burst_leaves_the_program_its_descriptors)
+{
+	struct bslice_buf bufs[100] = {};
+	int before;
+
+	ASSERT_EQ(0, bslice_init(-1));
+	before = open_fds();
+	limit_fds(240 - before);
+	for (int frozen = 0; frozen < 2; frozen++) {
+		DEFINE_RECYCLER(recycler, 16 * MIB);
+
+		for (size_t i = 0; i < ARRAY_SIZE(bufs); i++) {
+			get_marked(recycler, &bufs[i], PAGE);
+			if (frozen)
+				MUST(bslice_string_freeze(&bufs[i], &bufs[i],
+							  0));
+		}
+		for (size_t i = 0; i < ARRAY_SIZE(bufs); i++)
+			bslice_buf_close(&bufs[i]);
+		if (frozen)
+			EXPECT_TRUE(came_back(recycler, PAGE));
+		EXPECT_GE(before + 2 + 240 / 16, open_fds());
+
+		/* The burst's slices make way for another size. */
+		get_marked(recycler, &bufs[0], 16 * PAGE);
+		bslice_buf_close(&bufs[0]);
+		EXPECT_TRUE(came_back(recycler, 16 * PAGE));
+	}
+	limit_fds(-1);
+}
+
+TEST_F(lib, idle_slices_make_way_when_descriptors_run_out)
+{
+	DEFINE_RECYCLER(recycler, 16 * MIB);
+	DEFINE_BUF(held);
+
+	ASSERT_EQ(0, try_get(recycler, PAGE, 0));
+	limit_fds(0);
+	EXPECT_EQ(0, bslice_recycler_get(recycler, &held, 16 * PAGE, 0));
+	EXPECT_EQ(-EMFILE, try_get(recycler, PAGE, 0));
+	limit_fds(-1);
+}
+
 TEST_HARNESS_MAIN

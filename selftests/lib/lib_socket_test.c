@@ -172,6 +172,31 @@ TEST_F(lib, buf_recv_never_drops_data_in_silence)
 	EXPECT_EQ(0, memcmp(rest, "tail", 4));
 }
 
+TEST_F(lib, a_raw_descriptor_passes_with_a_header_of_the_exact_length)
+{
+	char header[BSLICE_SOCKET_HEADER_MAX + 1] = {};
+	int before, fd;
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		connect_pair(types[i]);
+		before = open_fds();
+		ASSERT_EQ(0, bslice_fd_send(tx, "few", 3, tx));
+		ASSERT_EQ(0, bslice_fd_send(tx, "too many", 8, tx));
+		ASSERT_EQ(0, bslice_fd_send(tx, "good", 4, tx));
+		EXPECT_EQ(-E2BIG,
+			  bslice_fd_send(tx, header, sizeof(header), tx));
+		EXPECT_EQ(-E2BIG, bslice_fd_recv(rx, header, sizeof(header)));
+		EXPECT_EQ(-EBADMSG, bslice_fd_recv(rx, header, 4));
+		EXPECT_EQ(-EMSGSIZE, bslice_fd_recv(rx, header, 4));
+		EXPECT_EQ(before, open_fds());
+		fd = bslice_fd_recv(rx, header, 4);
+		EXPECT_STREQ("good", header);
+		EXPECT_EQ(FD_CLOEXEC, fcntl(fd, F_GETFD));
+		EXPECT_EQ(1, write(fd, "x", 1));
+		EXPECT_EQ(1, read(rx, header, 1));
+	}
+}
+
 TEST_F(lib, a_signal_ends_a_wait_for_a_message)
 {
 	DEFINE_BUF(got);

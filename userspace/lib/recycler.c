@@ -7,11 +7,13 @@
  *         until its readers let go.
  * idle:   it is writable, and waits on the list for its size.
  */
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "buf.h"
@@ -25,6 +27,10 @@
 
 /* At the bound, a slice this many classes too large is better than a new one. */
 #define LARGER_CLASSES 2
+
+/* Idle slices may hold this share of RLIMIT_NOFILE, or this many if it is more. */
+#define IDLE_SHARE 16
+#define IDLE_MIN 4
 
 #define AT_BOUND \
 	"the recycler is at its bound: its slices, or strings made of them, are still open"
@@ -64,6 +70,10 @@ struct bslice_recycler {
 	struct slot_list lent;
 	size_t bytes; /* the caps of all slots */
 	size_t idle_bytes;
+	size_t idle_counts[CLASSES];
+	size_t idle_count;
+	size_t lent_count;
+	size_t idle_max; /* as of the last look at the limit */
 	uint32_t forks; /* the fork count that the lists date from */
 	uint32_t births; /* tells whether the descriptors are a parent's */
 	bool freed; /* the last slot in use frees the struct */
@@ -105,13 +115,6 @@ static void drop_slot(struct bslice_recycler *rec, struct slot *slot)
 	wake_waiters(rec);
 }
 
-static void add_idle(struct bslice_recycler *rec, struct slot *slot)
-{
-	LIST_INSERT_HEAD(&rec->idle[class_of(slot->cap)], slot, link);
-	rec->idle_bytes += slot->cap;
-	wake_waiters(rec);
-}
-
 static struct slot *pop_idle(struct bslice_recycler *rec, unsigned int class)
 {
 	struct slot *slot = LIST_FIRST(&rec->idle[class]);
@@ -119,8 +122,46 @@ static struct slot *pop_idle(struct bslice_recycler *rec, unsigned int class)
 	if (slot) {
 		LIST_REMOVE(slot, link);
 		rec->idle_bytes -= slot->cap;
+		rec->idle_counts[class]--;
+		rec->idle_count--;
 	}
 	return slot;
+}
+
+static size_t idle_limit(void)
+{
+	struct rlimit limit = {};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return MAX(MIN(limit.rlim_cur, INT_MAX) / IDLE_SHARE, IDLE_MIN);
+}
+
+/* Taking from the fullest class keeps a past burst from crowding out other sizes. */
+static void limit_idle(struct bslice_recycler *rec)
+{
+	if (rec->idle_count <= rec->idle_max)
+		return;
+	rec->idle_max = idle_limit();
+	while (rec->idle_count > rec->idle_max) {
+		unsigned int fullest = 0;
+
+		for (unsigned int i = 1; i < CLASSES; i++)
+			if (rec->idle_counts[i] > rec->idle_counts[fullest])
+				fullest = i;
+		drop_slot(rec, pop_idle(rec, fullest));
+	}
+}
+
+static void add_idle(struct bslice_recycler *rec, struct slot *slot)
+{
+	unsigned int class = class_of(slot->cap);
+
+	LIST_INSERT_HEAD(&rec->idle[class], slot, link);
+	rec->idle_bytes += slot->cap;
+	rec->idle_counts[class]++;
+	rec->idle_count++;
+	limit_idle(rec);
+	wake_waiters(rec);
 }
 
 /* Drops idle slices, the largest first, until at most @target bytes are counted. */
@@ -142,6 +183,7 @@ static void shrink_to(struct bslice_recycler *rec, size_t target)
 static void remove_lent(struct bslice_recycler *rec, struct slot *slot)
 {
 	LIST_REMOVE(slot, link);
+	rec->lent_count--;
 	epoll_ctl(rec->epoll_fd, EPOLL_CTL_DEL, slot->buf.priv.fd, NULL);
 }
 
@@ -288,6 +330,7 @@ static int lend(struct bslice_recycler *rec, struct slot *slot)
 	if (epoll_ctl(rec->epoll_fd, EPOLL_CTL_ADD, slot->buf.priv.fd, &event))
 		return -errno;
 	LIST_INSERT_HEAD(&rec->lent, slot, link);
+	rec->lent_count++;
 	return 0;
 }
 
@@ -318,6 +361,8 @@ static void take_back(struct buf_owner *owner, struct bslice_buf *buf)
 	lock_recycler(rec);
 	if (!keep_slot(rec, slot))
 		drop_slot(rec, slot);
+	if (rec->lent_count > rec->idle_max)
+		reclaim_ready(rec);
 	unlock_and_put(rec);
 }
 
@@ -329,7 +374,7 @@ static int find_slot(struct bslice_recycler *rec, size_t cap,
 	size_t limit = rec->max_bytes - cap;
 	unsigned int last = class;
 
-	if (LIST_EMPTY(&rec->idle[class]))
+	if (LIST_EMPTY(&rec->idle[class]) || rec->lent_count > rec->idle_max)
 		reclaim_ready(rec);
 	if (rec->bytes > limit)
 		last = MIN(class + LARGER_CLASSES, CLASSES - 1);
@@ -405,14 +450,12 @@ static int wait_for_slot(struct bslice_recycler *rec, size_t cap,
 	return err;
 }
 
-int bslice_recycler_get(struct bslice_recycler *recycler,
-			struct bslice_buf *dst, size_t size, int timeout_ms)
+static int get_slice(struct bslice_recycler *recycler, struct bslice_buf *dst,
+		     size_t size, int timeout_ms)
 {
 	struct slot *slot = NULL;
 	int err;
 
-	if (size > recycler->max_bytes)
-		return error_because(EFBIG, "larger than the recycler's bound");
 	lock_recycler(recycler);
 	err = wait_for_slot(recycler, cap_for(recycler, size), timeout_ms,
 			    &slot);
@@ -436,7 +479,22 @@ int bslice_recycler_get(struct bslice_recycler *recycler,
 	return 0;
 }
 
-/* The library's nil slice has no claim, which a module with claims says. */
+int bslice_recycler_get(struct bslice_recycler *recycler,
+			struct bslice_buf *dst, size_t size, int timeout_ms)
+{
+	int err;
+
+	if (size > recycler->max_bytes)
+		return error_because(EFBIG, "larger than the recycler's bound");
+	err = get_slice(recycler, dst, size, timeout_ms);
+	if (err != -EMFILE && err != -ENOMEM && err != -EDQUOT)
+		return err;
+	/* Idle slices of other sizes may hold just what is lacking. */
+	bslice_recycler_trim(recycler);
+	return get_slice(recycler, dst, size, timeout_ms);
+}
+
+/* Probes with the nil slice: a module that has claims answers that it holds none. */
 static int check_module_has_claims(void)
 {
 	struct bslice_reclaim_args args = { .size = sizeof(args) };
@@ -466,6 +524,7 @@ int bslice_recycler_new(struct bslice_recycler **recycler, size_t max_bytes)
 		return -ENOMEM;
 	*rec = (struct bslice_recycler){
 		.max_bytes = bslice_page_round(MIN(max_bytes, PTRDIFF_MAX)),
+		.idle_max = idle_limit(),
 		.epoll_fd = -1,
 		.event_fd = -1,
 		.forks = bslice__fork_count(),

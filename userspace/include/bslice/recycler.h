@@ -31,7 +31,10 @@ struct bslice_recycler;
  *	idle, those in use, and those that readers still hold. It is rounded up
  *	to a page.
  *
- * It uses two descriptors, and one more for each slice and each waiting thread.
+ * It uses two descriptors, and one more for each slice and each waiting thread. It
+ * keeps no more idle slices than a sixteenth of RLIMIT_NOFILE, and frees them before
+ * a get would fail for lack of descriptors or memory. It has no thread: a slice
+ * whose readers have let go keeps its descriptor until a later get, close or trim.
  *
  * Return: 0, or -EINVAL if @max_bytes is less than a page.
  */
