@@ -2,13 +2,17 @@
 """Builds the package with libbslice compiled in, so it needs none installed."""
 
 import re
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from setuptools import Extension, setup
+from setuptools.command.sdist import sdist
 
 HERE = Path(__file__).resolve().parent
-TOP = HERE.parent.parent
+# An sdist carries what it needs of the checkout in this folder.
+BUNDLE = "libbslice"
+TOP = HERE / BUNDLE if (HERE / BUNDLE).is_dir() else HERE.parent.parent
 VERSION = re.split(r"[()]", (TOP / "debian/changelog").read_text())[1]
 
 # Streams need the module's text routines, and old symbols are for libbslice.so.
@@ -23,6 +27,24 @@ core = Extension(
     extra_compile_args=["-std=gnu11", "-fvisibility=hidden"],
 )
 
+
+def copy(root: Path, patterns: list[str], to: Path) -> None:
+    for path in (path for pattern in patterns for path in root.glob(pattern)):
+        target = to / path.relative_to(root)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+
+
+class SourceDistribution(sdist):
+    """setuptools would leave out headers, and every file outside this folder."""
+
+    def make_release_tree(self, base_dir: str, files: list[str]) -> None:
+        super().make_release_tree(base_dir, ["setup.py", "pyproject.toml"])
+        copy(HERE, ["bslice/*.py", "bslice/*.pyi", "bslice/py.typed", "src/*.[ch]"], Path(base_dir))
+        sources = ["userspace/lib/*.[ch]", "userspace/include/**/*.h", "uapi/**/*.h"]
+        copy(TOP, [*sources, "debian/changelog", "LICENSES/MIT.txt"], Path(base_dir, BUNDLE))
+
+
 # Nothing is written in the checkout, which may be another user's.
 with TemporaryDirectory() as scratch:
     setup(
@@ -34,5 +56,6 @@ with TemporaryDirectory() as scratch:
         packages=["bslice"],
         package_data={"bslice": ["py.typed", "*.pyi"]},
         ext_modules=[core],
+        cmdclass={"sdist": SourceDistribution},
         options={"build": {"build_base": scratch}, "egg_info": {"egg_base": scratch}},
     )
