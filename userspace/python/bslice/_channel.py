@@ -1,55 +1,15 @@
 # SPDX-License-Identifier: MIT
-"""The two ends of a channel, and their waits under asyncio."""
+"""The two ends of a channel."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ._asyncio import in_turn, wake_waiters
 from ._core import Message, ReceiverBase, SenderBase
 
 if TYPE_CHECKING:
     from ._core import _Bytes
-
-# For each end that tasks wait on, by id(), what wakes each of them.
-_waiters: dict[int, list[Callable[[], object]]] = {}
-os.register_at_fork(after_in_child=_waiters.clear)
-
-
-async def _until_ready(end: Sender | Receiver) -> None:
-    """Return once the end polls ready, or is closed."""
-    import asyncio  # It is slow to import, and whoever awaits has it already.
-
-    loop = asyncio.get_running_loop()
-    ready = asyncio.Event()
-    watch, unwatch = loop.add_reader, loop.remove_reader
-    if isinstance(end, Sender):
-        watch, unwatch = loop.add_writer, loop.remove_writer
-
-    def wake() -> None:
-        if not loop.is_closed():
-            loop.call_soon_threadsafe(ready.set)
-
-    # A loop keeps one callback for a descriptor, so each task needs its own.
-    fd = os.dup(end.fileno())
-    waiters = _waiters.setdefault(id(end), [])
-    waiters.append(wake)
-    try:
-        watch(fd, ready.set)
-        if not end.closed:
-            await ready.wait()
-    finally:
-        unwatch(fd)
-        os.close(fd)
-        waiters.remove(wake)
-        if not waiters:
-            _waiters.pop(id(end), None)
-
-
-def _wake_waiters(end: Sender | Receiver) -> None:
-    for wake in list(_waiters.get(id(end), ())):
-        wake()
 
 
 class Sender(SenderBase):
@@ -60,17 +20,12 @@ class Sender(SenderBase):
 
     async def send_async(self, data: str | _Bytes, tag: int = 0) -> None:
         """As send(), but wait in the event loop. If it is cancelled, nothing is sent."""
-        while True:
-            try:
-                return self.send(data, tag, 0)
-            except TimeoutError:
-                pass
-            await _until_ready(self)
+        await in_turn(self, lambda: self.send(data, tag, 0))
 
     def close(self) -> None:
         """Close this end. The messages that it sent are still delivered."""
         super().close()
-        _wake_waiters(self)
+        wake_waiters(self)
 
 
 class Receiver(ReceiverBase):
@@ -85,12 +40,7 @@ class Receiver(ReceiverBase):
 
     async def recv_async(self) -> Message:
         """As recv(), but wait in the event loop. If it is cancelled, nothing is lost."""
-        while True:
-            try:
-                return self.recv(0)
-            except TimeoutError:
-                pass
-            await _until_ready(self)
+        return await in_turn(self, lambda: self.recv(0))
 
     def __aiter__(self) -> Receiver:
         return self
@@ -104,7 +54,7 @@ class Receiver(ReceiverBase):
     def close(self) -> None:
         """Close this end. Messages that were received stay as they are."""
         super().close()
-        _wake_waiters(self)
+        wake_waiters(self)
 
 
 def channel(

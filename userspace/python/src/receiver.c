@@ -9,11 +9,14 @@
 
 #include <poll.h>
 
+#define MESSAGES_PER_TURN 4096
+
 /* Threads share it: they receive under the GIL or the turn, and wait outside. */
 struct receiver {
 	struct waitable waitable;
 	struct turn turn;
 	size_t capacity;
+	unsigned int iterations;
 	struct bslice_message next;
 	/* Unless NONE, recv() failed on @next, which is still first. */
 	enum {
@@ -192,8 +195,16 @@ static PyObject *receive(struct receiver *self, double deadline)
 	return (PyObject *)message;
 }
 
+/*
+ * A loop in C, such as list(), leaves signals and other threads to us. While a
+ * sender floods there is no wait in which they would run.
+ */
 static PyObject *receiver_next(struct receiver *self)
 {
+	if (++self->iterations % MESSAGES_PER_TURN == 0)
+		PyEval_RestoreThread(PyEval_SaveThread());
+	if (PyErr_CheckSignals())
+		return NULL;
 	return receive(self, NO_DEADLINE);
 }
 

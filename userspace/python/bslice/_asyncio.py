@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: MIT
+"""Using an end of a channel from an event loop."""
+
+from __future__ import annotations
+
+import os
+import select
+import threading
+from collections.abc import Callable
+from time import monotonic
+from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakValueDictionary
+
+from ._core import ReceiverBase, SenderBase
+
+if TYPE_CHECKING:
+    from asyncio import Lock
+
+_T = TypeVar("_T")
+
+# How long tasks that never have to wait may keep the loop from its other work.
+_TURN_SECONDS = 0.002
+
+
+class _Turn(threading.local):
+    ends = 0.0
+
+
+_turn = _Turn()
+# By id(end) and loop, the line that its tasks wait in. It lasts while one has it.
+_lines: WeakValueDictionary[tuple[int, object], Lock] = WeakValueDictionary()
+# What wakes the first task of each line, and the id() of its end.
+_wakers: dict[Callable[[], object], int] = {}
+os.register_at_fork(after_in_child=_wakers.clear)
+
+
+async def _until_ready(end: SenderBase | ReceiverBase) -> None:
+    """Return once the end polls ready, or is closed."""
+    import asyncio
+
+    loop = asyncio.get_running_loop()
+    ready = asyncio.Event()
+
+    def wake() -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(ready.set)
+
+    # The loop never sees the end itself: uvloop would set O_NONBLOCK on it, and
+    # a duplicate would keep it open in a forked child.
+    with select.epoll() as epoll:
+        _wakers[wake] = id(end)
+        try:
+            epoll.register(end, select.EPOLLOUT if isinstance(end, SenderBase) else select.EPOLLIN)
+            loop.add_reader(epoll.fileno(), ready.set)
+            await ready.wait()
+        finally:
+            _wakers.pop(wake, None)
+            loop.remove_reader(epoll.fileno())
+
+
+async def in_turn(end: SenderBase | ReceiverBase, attempt: Callable[[], _T]) -> _T:
+    """Repeat attempt() while it times out, after the tasks that came to the end before.
+
+    Nothing is awaited once it has succeeded, so cancelling loses nothing.
+    """
+    import asyncio  # It is slow to import, and whoever awaits has it already.
+
+    key = id(end), asyncio.get_running_loop()
+    if key not in _lines and monotonic() < _turn.ends:
+        try:
+            return attempt()
+        except TimeoutError:
+            pass
+    async with _lines.setdefault(key, asyncio.Lock()):
+        if monotonic() >= _turn.ends:
+            _turn.ends = monotonic() + _TURN_SECONDS
+            await asyncio.sleep(0)
+        while True:
+            try:
+                return attempt()
+            except TimeoutError:
+                pass
+            await _until_ready(end)
+            _turn.ends = monotonic() + _TURN_SECONDS
+
+
+def wake_waiters(end: SenderBase | ReceiverBase) -> None:
+    for wake, waits_for in _wakers.copy().items():
+        if waits_for == id(end):
+            wake()
