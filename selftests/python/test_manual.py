@@ -3,6 +3,7 @@
 
 import contextlib
 import io
+import multiprocessing
 import re
 import sys
 import types
@@ -21,6 +22,8 @@ class ManualTest(Case):
     def test_programs(self):
         manual = programs("docs/python.md")
         self.assertGreater(len(manual), 4)
+        # Only a forked child has this __main__. slow_processes.py runs them as scripts.
+        multiprocessing.set_start_method("fork", force=True)
         self.addCleanup(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
         for program in programs("README.md") + manual:
             main, printed = types.ModuleType("__main__"), io.StringIO()

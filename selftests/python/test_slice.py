@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Slice, against bytearray."""
 
+import ctypes
 import io
 import mmap
 import operator
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import numpy
 
+import bslice
 from bslice import Slice, String
 from support import MIB, PAGE, Case, counter, outcome
 
@@ -71,6 +73,18 @@ class SliceTest(Case):
         self.assertEqual(Slice(String("é"), capacity=100).capacity, 100)
         self.assertEqual(list(pickle.loads(pickle.dumps(Slice(b"ab")))), [97, 98])
         self.assertRaises(TypeError, hash, Slice())
+
+    def test_a_numpy_integer_is_an_integer(self):
+        for source in numpy.int64(4096), numpy.uint8(3), numpy.int8(-1), numpy.arange(2):
+            self.assertEqual(outcome(Slice, source), outcome(bytearray, source), source)
+        self.assertIn(numpy.int64(97), Slice(b"a"))
+
+    def test_a_null_view_is_refused(self):
+        tx, rx = bslice.channel()
+        tx.send("a")
+        for source in Slice(1), String("a"), String("a" * MIB), rx.recv():
+            with self.assertRaises(BufferError):
+                ctypes.pythonapi.PyObject_GetBuffer(ctypes.py_object(source), None, 0)
 
     def test_grows_and_zeroes(self):
         data = Slice(b"abc")

@@ -22,35 +22,64 @@ import sys
 import termios
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from typing import TypeVar
 
-from ._core import receive_fd, send_fd
+from ._core import pidfd_open, receive_fd, send_fd
 
-Ticket = tuple[bytes, bytes, bytes]  # address, key, proof
+Ticket = tuple[bytes, bytes, bytes, int]  # address, key, proof, pid
+_T = TypeVar("_T")
 
 _GONE = "the bslice object is gone: its sender died, or it was received before"
 _SECRET_BYTES = 16
 _TICK_SECONDS = 1.0
+# How long a reader waits for a sender that is stopped, and for one that may be busy
+# with the GIL. Ticks are counted, so time for which both were stopped is not.
+_STOPPED_TICKS = 5
+_BUSY_TICKS = 300
+# How long a sender waits for a reader that collects nothing.
+_COLLECT_SECONDS = 10.0
 _KEEPER = "import sys; sys.path[:0] = sys.argv[1:]; import bslice; bslice._depot.Depot.take_over()"
+
+
+def _is_stopped(pid: int) -> bool:
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            return file.read().rpartition(b") ")[2][:1] in (b"T", b"t")
+    except OSError:
+        return False
+
+
+def _wait_for(pid: int, step: Callable[[], _T]) -> _T:
+    """Repeat a step that times out after a tick, while that process may yet answer."""
+    stopped = 0
+    for _ in range(_BUSY_TICKS):
+        try:
+            return step()
+        except TimeoutError:
+            stopped = stopped + 1 if _is_stopped(pid) else 0
+        if stopped == _STOPPED_TICKS:
+            break
+    raise TimeoutError(f"process {pid} sent a bslice object, and is now stopped or stuck")
 
 
 def collect(ticket: Ticket) -> int:
     """Return the ticket's descriptor. A ticket works once."""
-    address, key, proof = ticket
+    address, key, proof, pid = ticket
     ours, theirs = socket.socketpair()
     with ours, theirs, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as request:
-        for sock in ours, theirs, request:
-            sock.setblocking(True)
+        ours.settimeout(_TICK_SECONDS)
+        request.settimeout(_TICK_SECONDS)
         try:
             request.connect(address)
-            send_fd(request, key, theirs)
+            _wait_for(pid, lambda: send_fd(request, key, theirs))
             theirs.close()
-            answer, fd = receive_fd(ours, _SECRET_BYTES)
+            answer, fd = _wait_for(pid, lambda: receive_fd(ours, _SECRET_BYTES))
         except (ConnectionRefusedError, EOFError, ValueError):
             raise ConnectionError(_GONE) from None
         try:
             # End of file says that the depot's copy, which could stop a freeze, is closed.
-            ours.recv(1)
+            _wait_for(pid, lambda: ours.recv(1))
             if answer != proof:
                 raise ConnectionError(_GONE)
         except BaseException:
@@ -88,6 +117,8 @@ class Depot:
         self._epoll.register(sock, select.EPOLLIN)
         self._parcels: dict[bytes, tuple[int, bytes]] = {}  # key: descriptor, proof
         self._routes: dict[int, _Route] = {}  # by inode
+        self._expiries: dict[bytes, Callable[[], bool]] = {}  # by key
+        self._dropped = threading.Condition(lock)
         self._serving = False
         self._next_tick = 0.0
 
@@ -99,7 +130,7 @@ class Depot:
         if not self._serving:
             threading.Thread(target=self.serve, name="bslice depot", daemon=True).start()
             self._serving = True
-        return self._address, key, proof
+        return self._address, key, proof, os.getpid()
 
     def watch(self, key: bytes, fd: int, abandoned: Callable[[], bool]) -> None:
         """Drop a parcel if the pipe or socket that fd writes to loses its readers."""
@@ -109,13 +140,26 @@ class Depot:
             self._epoll.register(route.fd, 0)
         self._routes[inode].keys.add(key)
 
+    def expire(self, key: bytes, when: Callable[[], bool]) -> None:
+        """Drop a parcel once when() is true."""
+        self._expiries[key] = when
+
+    def wait_until_collected(self, keys: Collection[bytes]) -> None:
+        """Give up if the reader stalls. The parcels then stay for it."""
+        for key in keys:
+            if not self._dropped.wait_for(lambda: key not in self._parcels, _COLLECT_SECONDS):
+                return
+
     def _unwatch(self, inode: int) -> None:
         route = self._routes.pop(inode)
         self._epoll.unregister(route.fd)
         os.close(route.fd)
 
-    def _drop(self, key: bytes) -> None:
-        os.close(self._parcels.pop(key)[0])
+    def drop(self, key: bytes) -> None:
+        if key in self._parcels:
+            os.close(self._parcels.pop(key)[0])
+        self._expiries.pop(key, None)
+        self._dropped.notify_all()
         for inode, route in list(self._routes.items()):
             route.keys.discard(key)
             if not route.keys:
@@ -134,7 +178,7 @@ class Depot:
                 try:
                     send_fd(reply, proof, fd)
                 finally:
-                    self._drop(key)
+                    self.drop(key)
             # Closing is not enough if the reader has forked meanwhile.
             reply.shutdown(socket.SHUT_WR)
 
@@ -148,7 +192,7 @@ class Depot:
             for route in list(self._routes.values()):
                 if route.fd == fd:
                     for key in list(route.keys):
-                        self._drop(key)
+                        self.drop(key)
 
     def _leave_abandoned_routes(self) -> None:
         """Our copy must not keep end of file from a reader that collects nothing."""
@@ -164,6 +208,8 @@ class Depot:
             if time.monotonic() >= self._next_tick:
                 self._next_tick = time.monotonic() + _TICK_SECONDS / 2
                 self._leave_abandoned_routes()
+                for key in [key for key, when in self._expiries.items() if when()]:
+                    self.drop(key)
         return busy
 
     def serve(self) -> None:
@@ -193,25 +239,25 @@ class Depot:
         if not self._parcels:
             return
         try:
-            pidfd = os.pidfd_open(parent)
+            pidfd = pidfd_open(parent)
         except ProcessLookupError:
             return
         routes = {inode: (route.fd, route.keys) for inode, route in self._routes.items()}
-        with open(os.memfd_create("bslice-depot"), "w+b") as state:
-            marshal.dump((self._sock.fileno(), pidfd, self._parcels, routes), state)
-            state.seek(0)
-            keeper = subprocess.Popen(
-                [sys.executable, "-ISc", _KEEPER, os.path.dirname(os.path.dirname(__file__))],
-                stdin=state,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[self._sock.fileno(), pidfd, *self._descriptors()],
-            )
+        keeper = subprocess.Popen(
+            [sys.executable, "-ISc", _KEEPER, os.path.dirname(os.path.dirname(__file__))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[self._sock.fileno(), pidfd, *self._descriptors()],
+        )
+        assert keeper.stdin
+        with keeper.stdin as state:
+            state.write(marshal.dumps((self._sock.fileno(), pidfd, self._parcels, routes)))
         keeper.returncode = 0  # Nobody here will wait for it.
         os.close(pidfd)
         self._epoll.unregister(self._sock)
         for key in list(self._parcels):
-            self._drop(key)
+            self.drop(key)
 
     @classmethod
     def take_over(cls) -> None:

@@ -3,76 +3,148 @@
 
 from __future__ import annotations
 
+import errno
 import multiprocessing
 import os
+import resource
 import sys
 import threading
 import weakref
 from multiprocessing import context, reduction, util
 from typing import Any
 
-from . import _depot
+from . import _callers, _depot
 from ._channel import Receiver, Sender
 from ._core import String, Table
-from ._slice import Slice
+from ._slice import Slice, instance_state
+
+_Shared = String | Slice | Table | Sender | Receiver
+
+# A String is copied, if it would take one of the last eighth of the descriptors.
+_SPARE_SHARE = 8
+# Enough for a reader to collect one more object, if only to close it.
+_SPARE_FEW = 8
+# Past these counts, descriptors do not go through a fork server. Its remaining
+# places are for what has no other way. Ends come first: a depot delays end of file.
+_INHERITED_STRINGS = 128
+_INHERITED_ENDS = 200
 
 # Guards _the_depot and its contents. It is held across a fork.
 _lock = threading.RLock()
 _the_depot: _depot.Depot | None = None
+# In a worker, the keys of the result that is being pickled.
+_result_keys: list[bytes] = []
 
 
-def _destination() -> Any:
-    """The Connection that the pickle now being made is for, or None.
-
-    A reducer is not told, so this looks at the caller of ForkingPickler.dumps():
-    Connection.send(), SimpleQueue.put() or the thread of a Queue. Without it, what a
-    dead reader did not collect would stay until this process exits.
-    """
-    frame = sys._getframe(2).f_back
-    if frame is None or not frame.f_globals.get("__name__", "").startswith("multiprocessing."):
-        return None
-    names = frame.f_locals
-    owner = getattr(names.get("send_bytes"), "__self__", names.get("self"))
-    if isinstance(names, dict):
-        # Before Python 3.13 it is a copy, which would keep the objects alive.
-        names.clear()
-    owner = getattr(owner, "_writer", owner)
-    return owner if hasattr(owner, "send_bytes") else None
+def _limit() -> int:
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
 
 
-def _reduce(obj: String | Slice | Table | Sender | Receiver) -> tuple[Any, tuple[Any, ...]]:
+def _is_scarce(fd: int) -> bool:
+    """A new descriptor has the lowest free number, so it shows how many are left."""
+    limit = _limit()
+    return fd >= limit - max(limit // _SPARE_SHARE, 2 * _SPARE_FEW)
+
+
+def _few_are_free() -> bool:
+    try:
+        fd = os.open("/", os.O_PATH)
+    except OSError:
+        return True
+    os.close(fd)
+    return _is_scarce(fd)
+
+
+def _deliver_result(pickled: memoryview) -> None:
+    """Keep a worker from its next task, which may kill it, until the result is safe."""
+    with _lock:
+        if _the_depot and _result_keys:
+            sent = bytes(pickled)
+            for key in _result_keys:
+                if key not in sent:  # Its pickle failed.
+                    _the_depot.drop(key)
+            _the_depot.wait_until_collected(_result_keys)
+            _result_keys.clear()
+
+
+def _deposit(obj: _Shared, popen: Any, to: _callers.Destination) -> _depot.Ticket:
     global _the_depot
 
-    # A process that is being started can inherit a descriptor that stays open.
-    if context.get_spawning_popen() and isinstance(obj, (String, Sender, Receiver)):
-        return _inherit, (type(obj), reduction.DupFd(obj.fileno()))
-
-    connection = _destination()
     with _lock:
         _the_depot = _the_depot or _depot.Depot(_lock)
         fd = os.dup(obj.fileno()) if isinstance(obj, Receiver) else obj.share()
         ticket = _the_depot.deposit(fd)
-        if connection is not None and not connection.closed:
-            weak = weakref.ref(connection)
-            _the_depot.watch(
-                ticket[1], connection.fileno(), lambda: bool(getattr(weak(), "closed", True))
-            )
-    return _collect, (type(obj), ticket)
+        key = ticket[1]
+        try:
+            if popen:
+                _the_depot.expire(key, _callers.exit_check(popen))
+            elif to.connection:
+                weak = weakref.ref(to.connection)
+                _the_depot.watch(
+                    key, to.connection.fileno(), lambda: bool(getattr(weak(), "closed", True))
+                )
+        except OSError:
+            _the_depot.drop(key)
+            raise
+        if to.results:
+            _result_keys.append(key)
+            _callers.after_each_result(to.results, _deliver_result)
+    return ticket
+
+
+def _reduce(obj: _Shared) -> tuple[Any, tuple[Any, ...], object]:
+    if isinstance(obj, String):
+        if copy := obj._copy_out(False) or (_few_are_free() and obj._copy_out(True)):
+            return _copy_in, copy, None
+    state = instance_state(obj)
+
+    # A process that is being started can inherit a descriptor that stays open.
+    popen = context.get_spawning_popen()
+    if popen and isinstance(obj, (String, Sender, Receiver)):
+        most = _INHERITED_STRINGS if isinstance(obj, String) else _INHERITED_ENDS
+        if _callers.inherited_count(popen) < most:
+            return _inherit, (type(obj), reduction.DupFd(obj.fileno())), state
+
+    to = _callers.destination(sys._getframe(1))
+    return _collect, (type(obj), _deposit(obj, popen, to), to.task), state
+
+
+def _copy_in(data: bytes, identity: int) -> String:
+    return String._copy_in(data, identity)
 
 
 def _rebuild(cls: Any, fd: int) -> object:
     try:
-        return cls.from_fd(fd)
+        obj = cls.from_fd(fd)
     finally:
         os.close(fd)
+    if cls is String and _is_scarce(obj.fileno()) and (copy := obj._copy_out(True)):
+        return _copy_in(*copy)
+    return obj
 
 
 def _inherit(cls: type, inherited: Any) -> object:
     return _rebuild(cls, inherited.detach())
 
 
-def _collect(cls: type, ticket: _depot.Ticket) -> object:
-    return _rebuild(cls, _depot.collect(ticket))
+def _collect(cls: Any, ticket: _depot.Ticket, task: _callers.Task | None) -> object:
+    try:
+        fd = _depot.collect(ticket)
+        # A Pool must stay able to collect, or its workers would wait for it.
+        if task and fd >= _limit() - _SPARE_FEW:
+            os.close(fd)
+            raise OSError(errno.EMFILE, "no room for another descriptor: raise 'ulimit -n'")
+        return _rebuild(cls, fd)
+    except (OSError, MemoryError) as error:
+        if task and _callers.fail_task(task, error):
+            # The result is thrown away, but may be given its state first.
+            return _Discarded()
+        raise
+
+
+class _Discarded:
+    def __setstate__(self, state: object) -> None:
+        pass
 
 
 def _after_fork_in_child() -> None:
@@ -81,6 +153,7 @@ def _after_fork_in_child() -> None:
     if _the_depot:
         _the_depot.close_in_child()
     _the_depot = None
+    _result_keys.clear()
     _lock.release()
 
 
@@ -97,9 +170,22 @@ def _hand_over_at_exit(_: object = None) -> None:
     util.Finalize(None, _hand_over, exitpriority=-100)
 
 
+def _register_subclasses(base: Any) -> None:
+    """A pickler looks reducers up by exact type."""
+
+    def on_subclass(cls: Any, /, **kwargs: Any) -> None:
+        super(base, cls).__init_subclass__(**kwargs)
+        if cls.__reduce__ is base.__reduce__ and cls.__reduce_ex__ is base.__reduce_ex__:
+            reduction.register(cls, _reduce)
+
+    base.__init_subclass__ = classmethod(on_subclass)
+
+
 def register() -> None:
     for cls in String, Slice, Table, Sender, Receiver:
         reduction.register(cls, _reduce)
+    for base in Slice, Sender, Receiver:
+        _register_subclasses(base)
     os.register_at_fork(
         before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_after_fork_in_child
     )

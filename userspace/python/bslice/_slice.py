@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
@@ -16,8 +17,19 @@ if TYPE_CHECKING:
 _END = sys.maxsize
 
 
+def instance_state(obj: Any) -> object:
+    """What a subclass has added, as pickle wants it. Python 3.10 has no __getstate__()."""
+    if hasattr(obj, "__getstate__"):
+        return obj.__getstate__()
+    names = cast(Any, copyreg)._slotnames(type(obj))
+    slots = {name: getattr(obj, name) for name in names if hasattr(obj, name)}
+    attributes = getattr(obj, "__dict__", None) or None
+    return (attributes, slots) if slots else attributes
+
+
 def _on_copy(name: str) -> Callable[..., Any]:
     def method(self: Slice, /, *args: Any, **kwargs: Any) -> Any:
+        args = tuple(arg[:] if isinstance(arg, SliceBase) else arg for arg in args)
         return getattr(self[:], name)(*args, **kwargs)
 
     method.__name__ = name
@@ -48,6 +60,14 @@ def _as_buffer(data: Any) -> Any:
     return data
 
 
+def _as_index(value: Any) -> Any:
+    """An int if the value is one. A numpy integer is a buffer too, but counts as an int."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        return value
+
+
 def _comparison(compare: Callable[[Any, Any], bool]) -> Callable[[Slice, Any], bool]:
     def method(self: Slice, other: Any) -> Any:
         try:
@@ -72,8 +92,27 @@ class Slice(SliceBase):
     __slots__ = ()
     __module__ = "bslice"
 
-    def __new__(cls, source: int | _Bytes | Iterable[int] = 0, /, *, capacity: int = 0) -> Slice:
+    def __new__(
+        cls,
+        source: SupportsIndex | str | _Bytes | Iterable[SupportsIndex] = 0,
+        encoding: str | None = None,
+        errors: str | None = None,
+        *,
+        capacity: int = 0,
+    ) -> Slice:
+        if encoding is not None or errors is not None:
+            if not isinstance(source, str) or encoding is None:
+                raise TypeError("an encoding goes with a str, and errors with an encoding")
+            source = source.encode(encoding, errors or "strict")
+        source = _as_index(source)
         return cls._make(source if isinstance(source, int) else _as_buffer(source), capacity)
+
+    @classmethod
+    def fromhex(cls, text: str, /) -> Slice:
+        """As bytearray.fromhex()."""
+        return cls(bytes.fromhex(text))
+
+    maketrans = staticmethod(bytes.maketrans)
 
     def __repr__(self) -> str:
         if self.closed:
@@ -82,8 +121,8 @@ class Slice(SliceBase):
             return f"<bslice.Slice of {len(self)} bytes>"
         return f"bslice.Slice({bytes(self)!r})"
 
-    def __reduce__(self) -> tuple[type[Slice], tuple[bytes]]:
-        return type(self), (bytes(self),)
+    def __reduce__(self) -> tuple[type[Slice], tuple[bytes], object]:
+        return type(self), (bytes(self),), instance_state(self)
 
     def __iter__(self) -> Iterator[int]:
         index = 0
@@ -95,7 +134,7 @@ class Slice(SliceBase):
         return reversed(self[:])
 
     def __contains__(self, part: int | _Bytes) -> bool:
-        return self.find(part) >= 0
+        return self.find(_as_index(part)) >= 0
 
     def _unaliased(self, data: Any) -> Any:
         """Two mappings of one array overlap in a way that memmove() cannot see."""
@@ -133,6 +172,8 @@ class Slice(SliceBase):
     __add__ = _on_copy("__add__")
     __mul__ = _on_copy("__mul__")
     __rmul__ = _on_copy("__rmul__")
+    __mod__ = _on_copy("__mod__")
+    __rmod__ = _on_copy("__rmod__")
 
     def __iadd__(self, data: _Bytes) -> Slice:
         self.extend(data)
@@ -175,11 +216,13 @@ class Slice(SliceBase):
 
     def find(self, part: int | _Bytes, start: int | None = None, end: int | None = None, /) -> int:
         """As bytearray.find()."""
+        if isinstance(part, int):
+            part = bytearray([part])
         lo, hi, _ = slice(start, end).indices(len(self))
         if lo > hi or (start or 0) > len(self):
             return -1
         with _view(self) as view:
-            found = self._search(view[lo:hi], bytes([part]) if isinstance(part, int) else part)
+            found = self._search(view[lo:hi], part)
         return found if found < 0 else lo + found
 
     def index(self, part: int | _Bytes, start: int | None = None, end: int | None = None, /) -> int:
@@ -199,10 +242,22 @@ class Slice(SliceBase):
     __gt__ = _comparison(operator.gt)
     __ge__ = _comparison(operator.ge)
 
+    capitalize = _on_copy("capitalize")
+    center = _on_copy("center")
     count = _on_copy("count")
     endswith = _on_copy("endswith")
+    expandtabs = _on_copy("expandtabs")
     hex = _on_copy("hex")
+    isalnum = _on_copy("isalnum")
+    isalpha = _on_copy("isalpha")
     isascii = _on_copy("isascii")
+    isdigit = _on_copy("isdigit")
+    islower = _on_copy("islower")
+    isspace = _on_copy("isspace")
+    istitle = _on_copy("istitle")
+    isupper = _on_copy("isupper")
+    join = _on_copy("join")
+    ljust = _on_copy("ljust")
     lower = _on_copy("lower")
     lstrip = _on_copy("lstrip")
     partition = _on_copy("partition")
@@ -211,6 +266,7 @@ class Slice(SliceBase):
     replace = _on_copy("replace")
     rfind = _on_copy("rfind")
     rindex = _on_copy("rindex")
+    rjust = _on_copy("rjust")
     rpartition = _on_copy("rpartition")
     rsplit = _on_copy("rsplit")
     rstrip = _on_copy("rstrip")
@@ -218,8 +274,11 @@ class Slice(SliceBase):
     splitlines = _on_copy("splitlines")
     startswith = _on_copy("startswith")
     strip = _on_copy("strip")
+    swapcase = _on_copy("swapcase")
+    title = _on_copy("title")
     translate = _on_copy("translate")
     upper = _on_copy("upper")
+    zfill = _on_copy("zfill")
 
 
 MutableSequence.register(Slice)

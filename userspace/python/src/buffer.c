@@ -119,15 +119,31 @@ int buffer_ready(struct buffer *self)
 {
 	if (turn_wait(&self->turn))
 		return -1;
-	if (self->buf.type)
+	if (buffer_is_open(self))
 		return 0;
 	raise_closed(self);
 	return -1;
 }
 
+/* As buffer_ready(), for a caller that uses self->buf. */
+int buffer_need_handle(struct buffer *self)
+{
+	PyThreadState *state;
+	int err = buffer_ready(self);
+
+	if (err || self->buf.type)
+		return err;
+	state = turn_begin(&self->turn, self->copy.len);
+	err = bslice_string_from(&self->buf, bslice_span_view(self->copy));
+	turn_end(&self->turn, state);
+	if (err)
+		raise_error(err);
+	return err;
+}
+
 int buffer_query(struct buffer *self, struct bslice_query_args *info)
 {
-	int err = buffer_ready(self);
+	int err = buffer_need_handle(self);
 
 	if (!err)
 		err = bslice_buf_query(&self->buf, BSLICE_QUERY_NO_FACTS, info);
@@ -147,22 +163,35 @@ int buffer_check_unpinned(struct buffer *self, const char *action)
 	return -1;
 }
 
-int buffer_export(struct buffer *self, Py_buffer *view, int flags)
+/* The start of every bf_getbuffer. */
+int export_begin(Py_buffer *view)
 {
-	struct bslice_buf *buf = &self->buf;
-	int err;
-
-	view->obj = NULL;
-	if (buffer_ready(self))
-		return -1;
-	err = export_addresses(self);
-	if (err) {
-		raise_error(err);
+	if (!view) {
+		PyErr_SetString(PyExc_BufferError, "the view cannot be NULL");
 		return -1;
 	}
-	if (PyBuffer_FillInfo(view, &self->base, self->exported->ptr,
-			      (Py_ssize_t)buf->len,
-			      !(buf->rights & BSLICE_RIGHT_WRITE), flags))
+	view->obj = NULL;
+	return 0;
+}
+
+int buffer_export(struct buffer *self, Py_buffer *view, int flags)
+{
+	void *ptr = self->copy.ptr;
+	int err;
+
+	if (export_begin(view) || buffer_ready(self))
+		return -1;
+	if (!self->has_copy) {
+		err = export_addresses(self);
+		if (err) {
+			raise_error(err);
+			return -1;
+		}
+		ptr = self->exported->ptr;
+	}
+	if (PyBuffer_FillInfo(view, &self->base, ptr,
+			      (Py_ssize_t)buffer_len(self),
+			      !(self->buf.rights & BSLICE_RIGHT_WRITE), flags))
 		return -1;
 	self->pins++;
 	return 0;
@@ -241,6 +270,8 @@ int source_get(struct source *source, PyObject *object)
 	buffer->pins++;
 	*source = (struct source){ .span = bslice_span_buf(&buffer->buf),
 				   .pinned = buffer };
+	if (!buffer->buf.type)
+		source->span = bslice_span_view(buffer->copy);
 	return 0;
 }
 
@@ -268,6 +299,7 @@ static void buffer_dealloc(struct buffer *self)
 		bslice_buf_close(&self->buf);
 		take_gil(state);
 	}
+	PyMem_Free(self->copy.ptr);
 	free_object(self);
 }
 
@@ -277,7 +309,10 @@ static PyObject *buffer_close(struct buffer *self, PyObject *unused)
 
 	if (turn_wait(&self->turn) || buffer_check_unpinned(self, "close"))
 		return NULL;
-	state = turn_begin(&self->turn, self->buf.cap);
+	state = turn_begin(&self->turn, self->buf.cap + self->copy.len);
+	if (self->has_copy)
+		memset(self->copy.ptr, 0, self->copy.len);
+	self->has_copy = false;
 	buffer_leave(self);
 	bslice_buf_close(&self->buf);
 	turn_end(&self->turn, state);
@@ -299,7 +334,7 @@ static PyObject *buffer_share(struct buffer *self, PyObject *args,
 
 	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|$p:share",
 					 (char **)names, &readonly) ||
-	    buffer_ready(self))
+	    buffer_need_handle(self))
 		return NULL;
 	/* A string maps without the edges right, which would show its neighbours. */
 	rights = buf->type == BSLICE_TYPE_STRING ? 0 : buf->rights;
@@ -314,14 +349,16 @@ static PyObject *buffer_set_name(struct buffer *self, PyObject *args)
 {
 	const char *name;
 
-	if (!PyArg_ParseTuple(args, "s:set_name", &name) || buffer_ready(self))
+	if (!PyArg_ParseTuple(args, "s:set_name", &name) ||
+	    buffer_need_handle(self))
 		return NULL;
 	return none_or_error(bslice_buf_set_name(&self->buf, name));
 }
 
 static PyObject *buffer_closed(struct buffer *self, void *unused)
 {
-	return turn_wait(&self->turn) ? NULL : PyBool_FromLong(!self->buf.type);
+	return turn_wait(&self->turn) ? NULL :
+					PyBool_FromLong(!buffer_is_open(self));
 }
 
 static PyMethodDef methods[] = {

@@ -12,7 +12,10 @@
  */
 struct buffer {
 	PyObject base;
-	struct bslice_buf buf; /* nil once closed */
+	struct bslice_buf buf; /* nil once closed, or while @copy is enough */
+	/* A String's private bytes; see copy.c. Closing zeroes them. */
+	struct bslice_view copy;
+	bool has_copy;
 	/* Exports and running calls, which rely on the mapping and on len. */
 	Py_ssize_t pins;
 	struct turn turn;
@@ -20,15 +23,27 @@ struct buffer {
 	struct exported *exported;
 };
 
+static inline bool buffer_is_open(const struct buffer *self)
+{
+	return self->buf.type || self->has_copy;
+}
+
+static inline size_t buffer_len(const struct buffer *self)
+{
+	return self->has_copy ? self->copy.len : self->buf.len;
+}
+
 extern PyTypeObject *buffer_type;
 extern PyType_Spec buffer_spec;
 
 PyObject *buffer_wrap(PyTypeObject *type, struct bslice_buf *buf, int err);
 int buffer_ready(struct buffer *self);
+int buffer_need_handle(struct buffer *self);
 int buffer_query(struct buffer *self, struct bslice_query_args *info);
 int buffer_check_unpinned(struct buffer *self, const char *action);
 int buffer_export(struct buffer *self, Py_buffer *view, int flags);
 void buffer_unexport(struct buffer *self, Py_buffer *view);
+int export_begin(Py_buffer *view);
 void *buffer_leave(struct buffer *self);
 void buffer_return(struct buffer *self, void *ptr);
 

@@ -31,7 +31,8 @@ static int message_export(struct message *self, Py_buffer *view, int flags)
 	void *bytes = self->bytes;
 	int err;
 
-	view->obj = NULL;
+	if (export_begin(view))
+		return -1;
 	if (self->attached) {
 		err = bslice_buf_map(&self->attached->buffer.buf);
 		if (err) {

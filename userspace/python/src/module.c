@@ -3,6 +3,8 @@
 #include "types.h"
 #include "waitable.h"
 
+#include <sys/syscall.h>
+
 /* Makes a type, and keeps it for as long as the process lasts. */
 static void *add_type(PyObject *module, PyType_Spec *spec, void *base)
 {
@@ -31,7 +33,20 @@ static int add_types(PyObject *module)
 	return PyErr_Occurred() ? -1 : 0;
 }
 
+/* A Python that was built for an old C library has no os.pidfd_open(). */
+static PyObject *open_pidfd(PyObject *module, PyObject *args)
+{
+	long fd;
+	int pid;
+
+	if (!PyArg_ParseTuple(args, "i", &pid))
+		return NULL;
+	fd = syscall(SYS_pidfd_open, pid, 0);
+	return fd < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(fd);
+}
+
 static PyMethodDef functions[] = {
+	{ "pidfd_open", open_pidfd, METH_VARARGS },
 	{ "send_fd", send_fd, METH_VARARGS },
 	{ "receive_fd", receive_fd, METH_VARARGS },
 	{},
@@ -49,6 +64,8 @@ PyMODINIT_FUNC PyInit__core(void)
 	int err = waitable_init();
 	PyObject *module;
 
+	if (!err)
+		err = copy_init();
 	if (err)
 		return raise_error(err);
 	module = PyModule_Create(&definition);

@@ -3,6 +3,15 @@
 #include "text.h"
 #include "types.h"
 
+/* All of a string that has a handle may be that very string, so it needs one too. */
+static PyObject *wrap_part(struct bslice_buf *buf, int err,
+			   struct bslice_span whole)
+{
+	if (whole.type == BSLICE_SPAN_FD && buf->len == whole.len)
+		return buffer_wrap(string_type, buf, err);
+	return string_wrap(buf, err);
+}
+
 /* Returns the String that @make gives for the bytes of @object. */
 static PyObject *convert(PyObject *object,
 			 int (*make)(struct bslice_buf *, struct bslice_span))
@@ -18,12 +27,25 @@ static PyObject *convert(PyObject *object,
 	err = make(&buf, source.span);
 	take_gil(state);
 	source_put(&source);
-	return buffer_wrap(string_type, &buf, err);
+	if (make == bslice_string_clone || !Py_IS_TYPE(object, string_type))
+		return string_wrap(&buf, err);
+	return wrap_part(&buf, err, source.span);
 }
 
 static PyObject *string_of(PyObject *object)
 {
-	return convert(message_contents(object), bslice_string_from);
+	struct string *from = (struct string *)message_contents(object), *same;
+
+	if (!Py_IS_TYPE((PyObject *)from, string_type))
+		return convert(object, bslice_string_from);
+	if (string_fix_id(from))
+		return NULL;
+	same = (struct string *)convert((PyObject *)from, bslice_string_from);
+	if (same) {
+		same->id = from->id;
+		same->id_fixed = true;
+	}
+	return (PyObject *)same;
 }
 
 static PyObject *string_new(PyTypeObject *type, PyObject *args,
@@ -38,7 +60,7 @@ static PyObject *string_new(PyTypeObject *type, PyObject *args,
 		return NULL;
 	if (data)
 		return string_of(data);
-	return buffer_wrap(type, &buf,
+	return string_wrap(&buf,
 			   bslice_string_from(&buf, bslice_span_mem(NULL, 0)));
 }
 
@@ -61,13 +83,13 @@ static Py_ssize_t string_length(struct string *self)
 
 static int string_bool(struct buffer *self)
 {
-	return buffer_ready(self) ? -1 : self->buf.len > 0;
+	return buffer_ready(self) ? -1 : buffer_len(self) > 0;
 }
 
 /* A lookup may have to build the index, unless each rune is one byte. */
 static size_t lookup_cost(const struct string *self)
 {
-	size_t len = self->buffer.buf.len;
+	size_t len = buffer_len(&self->buffer);
 
 	return self->facts.runes == len ? 0 : len;
 }
@@ -107,7 +129,7 @@ static PyObject *string_slice(struct string *self, PyObject *slice)
 	err = bslice_string_rune_slice(&buf, source.span, start, stop, step, 0);
 	take_gil(state);
 	source_put(&source);
-	return buffer_wrap(string_type, &buf, err);
+	return wrap_part(&buf, err, source.span);
 }
 
 static PyObject *string_subscript(struct string *self, PyObject *key)
@@ -161,7 +183,7 @@ static PyObject *string_add(PyObject *a, PyObject *b)
 	err = bslice_string_concat(&buf, parts, 2);
 	take_gil(state);
 	put_pair(pair);
-	return buffer_wrap(string_type, &buf, err);
+	return string_wrap(&buf, err);
 }
 
 /* The order of UTF-8 bytes is that of their runes, so it agrees with str's. */
@@ -255,14 +277,14 @@ static PyObject *string_format(PyObject *self, PyObject *spec)
 
 static PyObject *string_repr(struct string *self)
 {
-	const struct bslice_buf *buf = &self->buffer.buf;
+	size_t len = buffer_len(&self->buffer);
 	PyObject *value, *repr;
 
-	if (!buf->type)
+	if (!buffer_is_open(&self->buffer))
 		return PyUnicode_FromString("<closed bslice.String>");
-	if (buf->len > 200)
+	if (len > 200)
 		return PyUnicode_FromFormat("<bslice.String of %zu bytes>",
-					    buf->len);
+					    len);
 	if (need_facts(self))
 		return NULL;
 	value = self->facts.valid ? text_str((PyObject *)self) :
@@ -280,17 +302,21 @@ static PyObject *string_window(struct buffer *self, PyObject *args,
 	static const char *const names[] = { "start", "stop", NULL };
 	Py_ssize_t start = 0, stop = PY_SSIZE_T_MAX, len;
 	struct bslice_buf buf = {};
+	int err;
 
 	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O&O&:window",
 					 (char **)names, to_bound, &start,
 					 to_bound, &stop) ||
 	    buffer_ready(self))
 		return NULL;
-	len = PySlice_AdjustIndices((Py_ssize_t)self->buf.len, &start, &stop,
+	len = PySlice_AdjustIndices((Py_ssize_t)buffer_len(self), &start, &stop,
 				    1);
-	return buffer_wrap(string_type, &buf,
-			   bslice_buf_slice(&buf, &self->buf, start,
-					    start + len));
+	if (self->buf.type)
+		err = bslice_buf_slice(&buf, &self->buf, start, start + len);
+	else
+		err = bslice_string_from(
+			&buf, bslice_span_mem(self->copy.ptr + start, len));
+	return wrap_part(&buf, err, bslice_span_buf(&self->buf));
 }
 
 static PyObject *string_repair(PyObject *self, PyObject *unused)
@@ -305,8 +331,9 @@ static PyObject *string_clone(PyObject *self, PyObject *unused)
 
 static PyObject *string_fileno(struct buffer *self, PyObject *unused)
 {
-	return buffer_ready(self) ? NULL :
-				    int_or_error(bslice_buf_fd(&self->buf));
+	return buffer_need_handle(self) ?
+		       NULL :
+		       int_or_error(bslice_buf_fd(&self->buf));
 }
 
 static PyObject *string_reduce(PyObject *self, PyObject *unused)
@@ -316,22 +343,20 @@ static PyObject *string_reduce(PyObject *self, PyObject *unused)
 
 static PyObject *string_nbytes(struct buffer *self, void *unused)
 {
-	return buffer_ready(self) ? NULL : PyLong_FromSize_t(self->buf.len);
+	return buffer_ready(self) ? NULL : PyLong_FromSize_t(buffer_len(self));
 }
 
-static PyObject *string_id(struct buffer *self, void *unused)
+static PyObject *string_id(struct string *self, void *unused)
 {
-	struct bslice_query_args info;
-
-	return buffer_query(self, &info) ? NULL :
-					   PyLong_FromUnsignedLongLong(info.id);
+	return string_fix_id(self) ? NULL :
+				     PyLong_FromUnsignedLongLong(self->id);
 }
 
 static PyMethodDef methods[] = {
 	{ "fileno", METHOD(string_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which reads as a file." },
 	{ "window", METHOD(string_window), METH_NAMED,
-	  "window($self, /, start=None, stop=None)\n--\n\nReturn the part between two byte offsets, with no copy." },
+	  "window($self, /, start=None, stop=None)\n--\n\nReturn the part between two byte offsets. Only a short one is copied." },
 	{ "repair", METHOD(string_repair), METH_NOARGS,
 	  "repair($self, /)\n--\n\nReturn a String with U+FFFD for each bad byte." },
 	{ "clone", METHOD(string_clone), METH_NOARGS,
@@ -341,6 +366,8 @@ static PyMethodDef methods[] = {
 	{ "__format__", METHOD(string_format), METH_O },
 	{ "__reduce__", METHOD(string_reduce), METH_NOARGS },
 	{ "__reversed__", METHOD(string_reversed), METH_NOARGS },
+	{ "_copy_out", METHOD(string_copy_out), METH_O },
+	{ "_copy_in", METHOD(string_copy_in), METH_VARARGS | METH_CLASS },
 	{}
 };
 

@@ -9,6 +9,9 @@ struct string {
 	struct buffer buffer;
 	struct bslice_facts facts; /* all zeroes until needed */
 	Py_hash_t hash; /* 0 until needed */
+	uint64_t id;
+	bool id_fixed; /* @id has been reported, here or to another process */
+	unsigned int forks; /* their count when it gave up its handle */
 };
 
 /* It owns its bytes, so keeping it takes no room in the channel. */
@@ -25,6 +28,12 @@ struct message {
 extern PyTypeObject *string_type, *slice_type, *message_type, *receiver_type;
 extern PyType_Spec string_spec, slice_spec, table_spec, recycler_spec;
 extern PyType_Spec message_spec, receiver_spec, sender_spec;
+
+int copy_init(void);
+PyObject *string_wrap(struct bslice_buf *buf, int err);
+int string_fix_id(struct string *self);
+PyObject *string_copy_out(struct string *self, PyObject *any_length);
+PyObject *string_copy_in(PyObject *type, PyObject *args);
 
 PyObject *message_contents(PyObject *object);
 struct bslice_receiver *receiver_borrow(PyObject *object);
