@@ -72,6 +72,13 @@ class SlowProcessTest(Case):
                 results = pool.map_async(workers.text, [size] * 1100).get(600)
                 self.assertEqual(results, ["x" * size] * 1100)
 
+    def test_a_pool_keeps_the_result_before_a_crash(self) -> None:
+        for context in CONTEXTS[1:]:
+            with context.Pool(1) as pool:
+                result = pool.apply_async(workers.text, [LONG])
+                pool.apply_async(workers.die)
+                self.assertEqual(result.get(300), "x" * LONG)
+
     def test_an_executor_keeps_the_result_before_a_crash(self) -> None:
         with ProcessPoolExecutor(1, FORK) as pool:
             result, crash = pool.submit(workers.text, LONG), pool.submit(workers.die)

@@ -22,11 +22,13 @@ _T = TypeVar("_T")
 _TURN_SECONDS = 0.002
 
 
-class _Turn(threading.local):
-    ends = 0.0
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.turn_ends = 0.0
+        self.in_line: dict[int, int] = {}  # tasks, by id(end)
 
 
-_turn = _Turn()
+_thread = _Thread()
 # By id(end) and loop, the line that its tasks wait in. It lasts while one has it.
 _lines: WeakValueDictionary[tuple[int, object], Lock] = WeakValueDictionary()
 # What wakes the first task of each line, and the id() of its end.
@@ -58,30 +60,36 @@ async def _until_ready(end: SenderBase | ReceiverBase) -> None:
             loop.remove_reader(epoll.fileno())
 
 
-async def in_turn(end: SenderBase | ReceiverBase, attempt: Callable[[], _T]) -> _T:
+def may_try_now(end: SenderBase | ReceiverBase) -> bool:
+    """Whether a task can skip in_line(): nobody is before it, and the loop has just run."""
+    return monotonic() < _thread.turn_ends and id(end) not in _thread.in_line
+
+
+async def in_line(end: SenderBase | ReceiverBase, attempt: Callable[[], _T]) -> _T:
     """Repeat attempt() while it times out, after the tasks that came to the end before.
 
     Nothing is awaited once it has succeeded, so cancelling loses nothing.
     """
     import asyncio  # It is slow to import, and whoever awaits has it already.
 
-    key = id(end), asyncio.get_running_loop()
-    if key not in _lines and monotonic() < _turn.ends:
-        try:
-            return attempt()
-        except TimeoutError:
-            pass
-    async with _lines.setdefault(key, asyncio.Lock()):
-        if monotonic() >= _turn.ends:
-            _turn.ends = monotonic() + _TURN_SECONDS
-            await asyncio.sleep(0)
-        while True:
-            try:
-                return attempt()
-            except TimeoutError:
-                pass
-            await _until_ready(end)
-            _turn.ends = monotonic() + _TURN_SECONDS
+    counts, key = _thread.in_line, id(end)
+    counts[key] = counts.get(key, 0) + 1
+    try:
+        async with _lines.setdefault((key, asyncio.get_running_loop()), asyncio.Lock()):
+            if monotonic() >= _thread.turn_ends:
+                await asyncio.sleep(0)
+                _thread.turn_ends = monotonic() + _TURN_SECONDS
+            while True:
+                try:
+                    return attempt()
+                except TimeoutError:
+                    pass
+                await _until_ready(end)
+                _thread.turn_ends = monotonic() + _TURN_SECONDS
+    finally:
+        counts[key] -= 1
+        if not counts[key]:
+            del counts[key]
 
 
 def wake_waiters(end: SenderBase | ReceiverBase) -> None:

@@ -3,9 +3,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
-from ._asyncio import in_turn, wake_waiters
+from ._asyncio import in_line, may_try_now, wake_waiters
 from ._core import Message, ReceiverBase, SenderBase
 
 if TYPE_CHECKING:
@@ -20,7 +21,12 @@ class Sender(SenderBase):
 
     async def send_async(self, data: str | _Bytes, tag: int = 0) -> None:
         """As send(), but wait in the event loop. If it is cancelled, nothing is sent."""
-        await in_turn(self, lambda: self.send(data, tag, 0))
+        if may_try_now(self):
+            try:
+                return self.send(data, tag, 0)
+            except TimeoutError:
+                pass
+        await in_line(self, partial(self.send, data, tag, 0))
 
     def close(self) -> None:
         """Close this end. The messages that it sent are still delivered."""
@@ -40,7 +46,12 @@ class Receiver(ReceiverBase):
 
     async def recv_async(self) -> Message:
         """As recv(), but wait in the event loop. If it is cancelled, nothing is lost."""
-        return await in_turn(self, lambda: self.recv(0))
+        if may_try_now(self):
+            try:
+                return self.recv(0)
+            except TimeoutError:
+                pass
+        return await in_line(self, partial(self.recv, 0))
 
     def __aiter__(self) -> Receiver:
         return self

@@ -23,6 +23,9 @@ struct buffer {
 	struct exported *exported;
 };
 
+extern PyTypeObject *buffer_type;
+extern PyType_Spec buffer_spec;
+
 static inline bool buffer_is_open(const struct buffer *self)
 {
 	return self->buf.type || self->has_copy;
@@ -32,9 +35,6 @@ static inline size_t buffer_len(const struct buffer *self)
 {
 	return self->has_copy ? self->copy.len : self->buf.len;
 }
-
-extern PyTypeObject *buffer_type;
-extern PyType_Spec buffer_spec;
 
 PyObject *buffer_wrap(PyTypeObject *type, struct bslice_buf *buf, int err);
 int buffer_ready(struct buffer *self);
