@@ -30,6 +30,8 @@ struct bslice_table {
 	struct mutex lock;
 	struct rhltable strings;
 	u64 count;
+	/* About the memory of the immortal strings. */
+	u64 immortal_bytes;
 	/* No entry or static string was ever longer. Read without the lock, as a hint. */
 	u64 longest;
 };
@@ -193,14 +195,23 @@ struct bslice_string *bslice_table_intern(struct bslice_table *table,
 	return entry;
 }
 
+static u64 string_bytes(const struct bslice_string *string)
+{
+	return string->is_short ? struct_size(string, bytes, string->len) :
+				  PAGE_ALIGN(string->len);
+}
+
 void bslice_table_make_immortal(struct bslice_table *table,
 				struct bslice_string *string)
 {
 	if (bslice_string_is_static(string))
 		return;
 	mutex_lock(&table->lock);
-	if (!string->immortal)
+	if (!string->immortal) {
 		refcount_inc(&string->ref);
+		WRITE_ONCE(table->immortal_bytes,
+			   table->immortal_bytes + string_bytes(string));
+	}
 	WRITE_ONCE(string->immortal, true);
 	mutex_unlock(&table->lock);
 }
@@ -247,6 +258,12 @@ static int table_describe(struct bslice_handle *handle,
 	return 0;
 }
 
+static u64 table_held(struct bslice_handle *handle)
+{
+	return READ_ONCE(handle->table->immortal_bytes) +
+	       READ_ONCE(handle->table->count) * BUCKET_CHARGE;
+}
+
 static const struct bslice_handle_ops table_ops = {
 	.type = BSLICE_TYPE_TABLE,
 	.name = "table",
@@ -254,6 +271,7 @@ static const struct bslice_handle_ops table_ops = {
 	.release = table_release,
 	.derive = table_derive,
 	.describe = table_describe,
+	.held = table_held,
 };
 
 static struct bslice_table *table_alloc(void)

@@ -95,11 +95,17 @@ answered() {
 	equal "$1" "$status:$?" 0:0
 }
 
-"${service[@]}" 3 <"$texts/requests" >replies
+"${service[@]}" 3 <"$texts/requests" >replies 2>errors
 status=$?
 answered 'the service answers each line of a file'
+prints '... parses what a reply says of it' $'service: line 5: byte 4 is not UTF-8\n' cat errors
 prints '... and every worker takes part' $'0\n1\n2\n' sh -c 'cut -f 2 replies | sort -u'
 prints 'the service takes empty input' '' "${service[@]}" 1 </dev/null
+
+find_workers() {
+	readarray -t workers < <(grep -ls "^PPid:.$server\$" /proc/[0-9]*/status)
+	workers=("${workers[@]//[!0-9]/}")
+}
 
 # start: runs the service on a pipe, until both workers have answered a request.
 start() {
@@ -109,8 +115,7 @@ start() {
 	exec 4>pipe
 	head -n 2 "$texts/requests" >&4
 	await has_lines 2 replies
-	readarray -t workers < <(grep -ls "^PPid:.$server\$" /proc/[0-9]*/status)
-	workers=("${workers[@]//[!0-9]/}")
+	find_workers
 }
 
 mkfifo pipe
@@ -121,10 +126,13 @@ slurp text "/proc/${workers[0]}/status"
 result $? 'a worker is another user, under seccomp'
 prints 'a worker sees no file' '' ls -A "/proc/${workers[0]}/root/"
 run bslice list "${workers[1]}"
-ids=$(awk '$3 == "sender" || $3 == "receiver" && $2 != "map" { print $3, $9 }' <<<"$out" | sort -u)
+ids=$(awk '($3 == "sender" || $3 == "receiver") && $2 != "map" { print $3, $9 }' <<<"$out" | sort -u)
 gave 'a worker holds only its own two ends' 0 '?*' ''
 [[ $ids == receiver\ +([0-9])$'\n'sender\ +([0-9]) ]]
 result $? '... a receiving end and a sending end'
+run bslice list --long "${workers[1]}"
+[[ $out =~ \ lane\ +[01]\ +1\  ]]
+result $? '... and has answered with a lane open'
 
 # is_full PID: the worker's ring of 64 KiB has no room for another request.
 is_full() {
@@ -151,16 +159,52 @@ kill -STOP "${workers[0]}"
 printf 'a\nb\n' >&4
 await has_lines 3 replies
 kill -KILL "${workers[0]}"
-await test ! -e "/proc/${workers[0]}/fd/0"
+dead=${workers[0]}
+is_replaced() {
+	find_workers
+	[[ ${#workers[@]} == 2 && ! -e /proc/$dead ]]
+}
+await is_replaced
+result $? 'a worker that dies is replaced'
 printf 'c\nd\n' >&4
 exec 4>&-
 run wait $server
+sort -n -o replies replies
 slurp out replies
 slurp err errors
 gave 'the service outlives a worker, and reports what that left' 1 $'*\n5\t?\tc\n6\t?\td\n' \
 	'service: worker ? left 1 requests unanswered?'
 
+equal '... and both workers answer afterwards' "$(tail -n 2 replies | cut -f 2 | sort)" $'0\n1'
+
+# The first worker that this starts floods, and the next is the real one.
+cat >flooder <<END
+#!/bin/sh
+[ -e flooded ] && exec "$examples/worker"
+: >flooded
+while printf '%s' '-1 flood'; do :; done 2>/dev/null
+END
+chmod +x flooder
+: >errors
+"$examples/service" ./flooder 1 <pipe >replies 2>errors &
+server=$!
+exec 4>pipe
+is_sandboxed() {
+	find_workers
+	grep -qs '^Seccomp:.2' "/proc/${workers[0]-0}/status"
+}
+await is_sandboxed
+echo abc >&4
+exec 4>&-
+run wait $server
+slurp out replies
+slurp err errors
+gave 'a worker that floods is cut off and replaced' 0 $'1\t0\tcba\n' \
+	$'service: worker 0 is cut off: it sends unasked\n'
+
+exec 4<>pipe
 fails 'the service ends if no worker can run' 1 '*every worker has gone*' \
-	"$examples/service" /bin/true 2 <"$texts/requests"
+	"$examples/service" /bin/true 2 <pipe
+exec 4>&-
 
 finish

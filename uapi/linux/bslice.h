@@ -114,6 +114,7 @@
  *   handle's. With a lane, bslice-queued is the bytes in it.
  *
  * st_blocks of a receiver counts its ring and attachments, and that of a lane the lane.
+ * That of a table counts its entries and its immortal strings.
  */
 
 /**

@@ -1,224 +1,219 @@
 // SPDX-License-Identifier: MIT
-/* bslice list: what /proc says. Processes may exit while they are being read. */
-#include <ctype.h>
-#include <dirent.h>
-#include <fcntl.h>
-#include <limits.h>
+/* bslice list: printing who holds what. */
 #include <unistd.h>
 
-#include "cli.h"
+#include "holders.h"
 
+/* Scripts count on this table's columns, and on its being all that they get. */
 #define ROW "%7s %5s %-8s %-16s %11s %11s %8s %11s %8s "
 #define ROW_END "%-15s %-12s %s\n"
+#define END_ROW "%8s %7s %5s %-8s %8s %10s %13s %10s %11s %8s %s\n"
 
-enum column {
-	TYPE,
-	RIGHTS,
-	LEN,
-	CAP,
-	ARRAY,
-	OFFSET,
-	ID,
-	NAME,
-	BADGE,
-	SENDERS,
-	COLUMNS
+struct cell {
+	char text[24];
 };
 
-/* A channel's keys come last in fdinfo, and so replace its len and cap of 0. */
-static const struct fdinfo_key {
-	const char *key;
-	enum column column;
-} fdinfo_keys[] = {
-	{ "type", TYPE },    { "rights", RIGHTS }, { "len", LEN },
-	{ "cap", CAP },	     { "array", ARRAY },   { "offset", OFFSET },
-	{ "id", ID },	     { "name", NAME },	   { "queued", LEN },
-	{ "capacity", CAP }, { "badge", BADGE },   { "senders", SENDERS },
-};
+static struct cell decimal(uint64_t number)
+{
+	struct cell cell;
 
-struct process {
-	const char *pid;
-	int dir;
-	char name[32];
-};
+	snprintf(cell.text, sizeof(cell.text), "%" PRIu64, number);
+	return cell;
+}
 
-struct row {
-	char cell[COLUMNS][BSLICE_NAME_MAX + 1];
-};
+static struct cell cell(const struct holder *holder, enum key key)
+{
+	return has_key(holder, key) ? decimal(holder->number[key]) :
+				      (struct cell){ "-" };
+}
 
 /* The columns after COMMAND are left out where they do not apply. */
-static void print_row_end(const struct process *process, const struct row *row)
+static void print_row_end(const struct holder *holder)
 {
-	const char *name = row->cell[NAME];
+	enum key key = has_key(holder, KEY_SENDERS) ? KEY_SENDERS : KEY_BADGE;
+	const char *name = holder->word[KEY_NAME];
 	char channel[48];
 
-	if (row->cell[BADGE][0] && strcmp(row->cell[TYPE], "receiver") != 0) {
-		snprintf(channel, sizeof(channel), "badge=%s",
-			 row->cell[BADGE]);
-	} else if (row->cell[SENDERS][0]) {
-		snprintf(channel, sizeof(channel), "senders=%s",
-			 row->cell[SENDERS]);
-	} else {
-		printf("%-*s%s\n", *name ? 16 : 0, process->name, name);
+	if (!has_key(holder, key)) {
+		printf("%-*s%s\n", *name ? 16 : 0, holder->command, name);
 		return;
 	}
-	printf(ROW_END, process->name, *name ? name : "-", channel);
+	snprintf(channel, sizeof(channel), "%s=%" PRIu64, key_names[key],
+		 holder->number[key]);
+	printf(ROW_END, holder->command, *name ? name : "-", channel);
 }
 
-static void print_row(const struct process *process, const char *fd,
-		      struct row *row)
+static void print_row(const struct holder *holder)
 {
-	for (int i = 0; i <= ID; i++)
-		if (!row->cell[i][0])
-			row->cell[i][0] = '-';
-	printf(ROW, process->pid, fd, row->cell[TYPE], row->cell[RIGHTS],
-	       row->cell[LEN], row->cell[CAP], row->cell[ARRAY],
-	       row->cell[OFFSET], row->cell[ID]);
-	print_row_end(process, row);
+	enum key len = has_key(holder, KEY_QUEUED) ? KEY_QUEUED : KEY_LEN;
+	enum key cap = has_key(holder, KEY_CAPACITY) ? KEY_CAPACITY : KEY_CAP;
+	bool mapping = holder->fd < 0;
+
+	printf(ROW, decimal(holder->pid).text,
+	       mapping ? "map" : decimal(holder->fd).text,
+	       holder->word[KEY_TYPE], holder->word[KEY_RIGHTS],
+	       cell(holder, len).text, cell(holder, cap).text,
+	       cell(holder, KEY_ARRAY).text,
+	       mapping ? "-" : cell(holder, KEY_OFFSET).text,
+	       cell(holder, KEY_ID).text);
+	print_row_end(holder);
 }
 
-static FILE *open_in(const struct process *process, const char *path)
-{
-	int fd = openat(process->dir, path, O_RDONLY | O_CLOEXEC);
-
-	return fd < 0 ? NULL : fdopen(fd, "r");
-}
-
-/* A process chooses its own name, so keep control codes in it off the terminal. */
-static void read_name(struct process *process)
-{
-	FILE *file = open_in(process, "comm");
-
-	if (!file)
-		return;
-	if (fgets(process->name, sizeof(process->name), file))
-		process->name[strcspn(process->name, "\n")] = '\0';
-	for (char *c = process->name; *c; c++)
-		if (!isprint((uint8_t)*c))
-			*c = '?';
-	fclose(file);
-}
-
-static void list_descriptor(const struct process *process, const char *fd)
-{
-	char path[PATH_MAX], line[128], key[16], value[32];
-	struct row row = {};
-	FILE *file;
-
-	snprintf(path, sizeof(path), "fdinfo/%s", fd);
-	file = open_in(process, path);
-	if (!file)
-		return;
-	while (fgets(line, sizeof(line), file)) {
-		if (sscanf(line, "bslice-%15[^:]: %31[^\n]", key, value) != 2)
-			continue;
-		for (size_t i = 0; i < ARRAY_SIZE(fdinfo_keys); i++)
-			if (!strcmp(key, fdinfo_keys[i].key))
-				memcpy(row.cell[fdinfo_keys[i].column], value,
-				       strlen(value) + 1);
-	}
-	fclose(file);
-	if (row.cell[TYPE][0])
-		print_row(process, fd, &row);
-}
-
-static void list_mapping(const struct process *process, const char *line)
-{
-	uint64_t start, end;
-	struct row row = {};
-	char name[64];
-	const char *type;
-
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %31s %63s",
-		   &start, &end, row.cell[RIGHTS], row.cell[ARRAY], name) != 5)
-		return;
-	type = name + (name[0] == '/');
-	if (sscanf(type, "bslice:%31[^:]:%31s", row.cell[TYPE],
-		   row.cell[NAME]) < 1)
-		return;
-	snprintf(row.cell[LEN], sizeof(row.cell[LEN]), "%" PRIu64, end - start);
-	print_row(process, "map", &row);
-}
-
-static void list_mappings(const struct process *process)
-{
-	FILE *file = open_in(process, "maps");
-	char *line = NULL;
-	size_t size = 0;
-
-	if (!file)
-		return;
-	while (getline(&line, &size, file) > 0)
-		list_mapping(process, line);
-	free(line);
-	fclose(file);
-}
-
-/* Returns the next entry that is a number; /proc gives them in order. */
-static const char *next_number(DIR *dir)
-{
-	const struct dirent *entry;
-
-	do {
-		entry = readdir(dir);
-	} while (entry && !isdigit((uint8_t)entry->d_name[0]));
-	return entry ? entry->d_name : NULL;
-}
-
-static void print_heading(void)
+static void print_holders(const struct holders *holders)
 {
 	printf(ROW, "PID", "FD", "TYPE", "RIGHTS", "LEN", "CAP", "ARRAY",
 	       "OFFSET", "ID");
 	printf(ROW_END, "COMMAND", "NAME", "CHANNEL");
+	for (size_t i = 0; i < holders->count; i++)
+		print_row(&holders->all[i]);
 }
 
-/* Returns 0 or an errno. */
-static int list_process(const char *pid, bool heading)
+static void print_end(const struct holder *end)
 {
-	struct process process = { .pid = pid };
-	char path[PATH_MAX];
-	const char *fd;
-	DIR *fds;
+	const char *state = end->number[KEY_WAITING] ? "waiting" : "-";
 
-	snprintf(path, sizeof(path), "/proc/%s/fd", pid);
-	fds = opendir(path);
-	if (!fds)
-		return errno == ENOENT ? ESRCH : errno;
-	if (heading)
-		print_heading();
-	process.dir = openat(dirfd(fds), "..", O_PATH | O_CLOEXEC);
-	if (process.dir >= 0) {
-		read_name(&process);
-		while ((fd = next_number(fds)))
-			list_descriptor(&process, fd);
-		list_mappings(&process);
-		close(process.dir);
-	}
-	closedir(fds);
+	printf(END_ROW, cell(end, KEY_ID).text, decimal(end->pid).text,
+	       decimal(end->fd).text,
+	       has_key(end, KEY_LANE) ? "lane" : end->word[KEY_TYPE],
+	       cell(end, KEY_BADGE).text, cell(end, KEY_MESSAGES).text,
+	       cell(end, KEY_BYTES).text, cell(end, KEY_QUEUED).text,
+	       cell(end, KEY_HELD).text, cell(end, KEY_WAITS).text,
+	       has_key(end, KEY_STATE) ? end->word[KEY_STATE] : state);
+}
+
+/* Each channel's receiver, and then its senders by badge. */
+static int compare_ends(const void *first, const void *second)
+{
+	const struct holder *a = first, *b = second;
+	const uint64_t pairs[][2] = {
+		{ a->number[KEY_ID], b->number[KEY_ID] },
+		{ has_key(a, KEY_BADGE), has_key(b, KEY_BADGE) },
+		{ a->number[KEY_BADGE], b->number[KEY_BADGE] },
+		{ a->pid, b->pid },
+		{ a->fd, b->fd },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		if (pairs[i][0] != pairs[i][1])
+			return pairs[i][0] < pairs[i][1] ? -1 : 1;
 	return 0;
+}
+
+static void print_channels(struct holders *holders)
+{
+	bool first = true;
+
+	if (holders->count)
+		qsort(holders->all, holders->count, sizeof(*holders->all),
+		      compare_ends);
+	for (size_t i = 0; i < holders->count; i++) {
+		if (!has_key(&holders->all[i], KEY_CAPACITY))
+			continue;
+		if (first)
+			printf("\n" END_ROW, "ID", "PID", "FD", "END", "BADGE",
+			       "MESSAGES", "BYTES", "QUEUED", "HELD", "WAITS",
+			       "STATE");
+		first = false;
+		print_end(&holders->all[i]);
+	}
+}
+
+static void print_memory(const struct holders *holders)
+{
+	int64_t bytes[USES];
+
+	add_up_charges(holders, bytes);
+	printf("\n%-11s %13s\n", "MEMORY", "BYTES");
+	for (int use = 0; use < USES; use++)
+		printf("%-11s %13" PRId64 "\n", use_names[use], bytes[use]);
+}
+
+static void print_json_holder(const struct holder *holder)
+{
+	printf("{\"pid\": %d, \"command\": ", holder->pid);
+	print_quoted(holder->command, strlen(holder->command), true);
+	if (holder->fd >= 0)
+		printf(", \"fd\": %d, \"memory\": %" PRIu64, holder->fd,
+		       holder->memory);
+	for (int key = 0; key < KEYS; key++) {
+		if (!has_key(holder, key))
+			continue;
+		printf(", \"%s\": ", key_names[key]);
+		if (key < KEY_LEN)
+			print_quoted(holder->word[key],
+				     strlen(holder->word[key]), true);
+		else if (key == KEY_VALID)
+			fputs(holder->number[key] ? "true" : "false", stdout);
+		else
+			printf("%" PRIu64, holder->number[key]);
+	}
+	putchar('}');
+}
+
+static void print_json_holders(const struct holders *holders, bool mappings)
+{
+	const char *comma = "";
+
+	for (size_t i = 0; i < holders->count; i++) {
+		if ((holders->all[i].fd < 0) != mappings)
+			continue;
+		printf("%s\n", comma);
+		print_json_holder(&holders->all[i]);
+		comma = ",";
+	}
+}
+
+static void print_json(const struct holders *holders)
+{
+	int64_t bytes[USES];
+
+	add_up_charges(holders, bytes);
+	fputs("{\"descriptors\": [", stdout);
+	print_json_holders(holders, false);
+	fputs("],\n\"mappings\": [", stdout);
+	print_json_holders(holders, true);
+	fputs("],\n\"memory\": {", stdout);
+	for (int use = 0; use < USES; use++)
+		printf("%s\"%s\": %" PRId64, use ? ", " : "", use_names[use],
+		       bytes[use]);
+	puts("}}");
 }
 
 int cmd_list(int argc, char **argv)
 {
+	static const struct option options[] = {
+		{ "long", no_argument, NULL, 'l' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	bool json = false, is_long = isatty(STDOUT_FILENO);
+	struct holders holders = {};
 	const char *pid;
-	DIR *proc;
+	int option;
 
-	no_options(argc, argv);
+	while ((option = next_option(argc, argv, options)) != -1) {
+		json |= option == 'j';
+		is_long |= option == 'l';
+	}
 	pid = last_operand(argc, argv, NULL);
 	if (pid) {
 		parse_number(pid, "PID");
-		errno = list_process(pid, true);
+		errno = find_holders_in(&holders, pid);
 		if (errno)
 			err(EXIT_FAILURE, "process %s", pid);
-		return EXIT_SUCCESS;
+	} else {
+		find_all_holders(&holders);
 	}
 
-	proc = opendir("/proc");
-	if (!proc)
-		err(EXIT_FAILURE, "/proc");
-	print_heading();
-	while ((pid = next_number(proc)))
-		list_process(pid, false);
-	closedir(proc);
+	if (json)
+		print_json(&holders);
+	else
+		print_holders(&holders);
+	if (is_long && !json) {
+		print_channels(&holders);
+		print_memory(&holders);
+	}
+	free(holders.all);
 	return EXIT_SUCCESS;
 }

@@ -40,7 +40,7 @@ static inline void filter_system_calls(void)
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SANDBOX_ARCH, 1, 0),
 		REFUSE,
 		LOAD(nr),
-		/* To take over the two ends, and to map attached strings. */
+		/* To wait for room in a lane, and to map attached strings. */
 		IF_EQUAL(SYS_fstatfs, 1), ACCEPT,
 		IF_EQUAL(SYS_fcntl, 1), ACCEPT,
 		IF_EQUAL(SYS_mmap, 1), ACCEPT,
@@ -52,12 +52,15 @@ static inline void filter_system_calls(void)
 		IF_EQUAL(SYS_brk, 1), ACCEPT,
 		IF_EQUAL(SYS_write, 1), ACCEPT,
 		IF_EQUAL(SYS_exit_group, 1), ACCEPT,
-		/* Only bslice's ioctls: standard error may be a terminal. */
-		IF_EQUAL(SYS_ioctl, 4),
+		/* No ioctl that makes an object, as a receiving end could. */
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 1, 0),
+		REFUSE,
 		LOAD(args[1]),
-		BPF_STMT(BPF_ALU | BPF_RSH | BPF_K, _IOC_TYPESHIFT),
-		IF_EQUAL(BSLICE_IOCTL_MAGIC, 1),
-		ACCEPT,
+		IF_EQUAL(BSLICE_IOC_SEND, 1), ACCEPT,
+		IF_EQUAL(BSLICE_IOC_WAIT, 1), ACCEPT,
+		IF_EQUAL(BSLICE_IOC_NOTIFY, 1), ACCEPT,
+		IF_EQUAL(BSLICE_IOC_TAKE, 1), ACCEPT,
+		IF_EQUAL(BSLICE_IOC_QUERY, 1), ACCEPT,
 		REFUSE,
 	};
 	/* clang-format on */

@@ -9,8 +9,10 @@
  * who answered. A reply is printed after its line and worker numbers.
  *
  * Nothing queues without bound. While every worker's channel is full, the service
- * stops reading its input, and goes on taking replies.
+ * stops reading its input, and goes on taking replies. A worker that sends what it
+ * was not asked for is cut off. One that is cut off, or dies, is replaced.
  */
+#include <signal.h>
 #include <spawn.h>
 #include <sys/epoll.h>
 #include <sys/wait.h>
@@ -21,15 +23,20 @@
 #define MAX_LINE (1 << 20)
 #define RING (64 << 10)
 #define BATCH 64
+#define MAX_STARTS 3 /* in a row, of a worker that answers nothing */
 
 struct worker {
-	struct bslice_sender *requests;
-	uint64_t owed; /* requests that it has not answered */
+	struct bslice_sender *requests; /* NULL once it is to get no more */
+	unsigned long long owed; /* requests that it has not answered */
+	pid_t pid;
+	int starts;
+	bool cut_off;
 };
 
 struct service {
 	struct worker workers[MAX_WORKERS];
-	int count, next;
+	char *program;
+	int count, next, status;
 	struct bslice_receiver *replies;
 	int epoll;
 	struct bslice_buf input;
@@ -46,63 +53,73 @@ static int watch(struct service *service, int op, int fd, uint32_t events)
 }
 
 /* Every other descriptor of a channel is close-on-exec. */
-static void spawn(char *program, int input, int output)
+static pid_t spawn(char *program, int input, int output)
 {
 	char *const argv[] = { program, NULL }, *const no_variables[] = { NULL };
 	posix_spawn_file_actions_t actions;
+	pid_t pid;
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	errno = posix_spawn(NULL, program, &actions, NULL, argv, no_variables);
+	errno = posix_spawn(&pid, program, &actions, NULL, argv, no_variables);
 	if (errno)
 		err(1, "%s", program);
 	posix_spawn_file_actions_destroy(&actions);
+	return pid;
 }
 
-static void start_worker(struct service *service, char *program)
+static void start_worker(struct service *service, uint64_t badge)
 {
-	struct worker *worker = &service->workers[service->count];
+	struct worker *worker = &service->workers[badge];
 	struct bslice_receiver *requests;
-	struct bslice_sender *replies;
+	int replies;
 
+	*worker = (struct worker){ .starts = worker->starts + 1 };
 	must(bslice_receiver_new(&requests, RING, 0, 0), "make a channel");
 	must(bslice_sender_new(&worker->requests, requests, 0),
 	     "make a sender");
-	must(bslice_sender_new(&replies, service->replies, service->count++),
-	     "make a sender");
-	spawn(program, bslice_receiver_fd(requests), bslice_sender_fd(replies));
+	replies = (int)must(bslice_sender_new_fd(service->replies, badge,
+						 BSLICE_SEND_ONLY),
+			    "make a sender");
+	worker->pid = spawn(service->program, bslice_receiver_fd(requests), replies);
 	bslice_receiver_free(requests);
-	bslice_sender_free(replies);
+	close(replies);
 	/* An event comes when a request that was refused would now fit. */
 	if (watch(service, EPOLL_CTL_ADD, bslice_sender_fd(worker->requests),
 		  EPOLLOUT | EPOLLET))
 		err(1, "epoll");
 }
 
+static void close_requests(struct worker *worker)
+{
+	bslice_sender_free(worker->requests);
+	worker->requests = NULL;
+}
+
 /* Offers a request to each worker in turn. Returns false if none has room. */
 static bool dispatch(struct service *service, struct bslice_span line)
 {
-	bool alive = false;
-
 	for (int i = 0; i < service->count; i++) {
 		struct worker *worker = &service->workers[service->next];
-		int err = bslice_sender_send(worker->requests, line,
-					     service->lines + 1, 0);
+		int err;
 
 		service->next = (service->next + 1) % service->count;
+		if (!worker->requests)
+			continue;
+		err = bslice_sender_send(worker->requests, line,
+					 service->lines + 1, 0);
 		if (!err) {
 			service->lines++;
 			worker->owed++;
 			return true;
 		}
-		if (err == -EAGAIN)
-			alive = true;
-		else if (err != -EPIPE)
+		/* If it is not dead already, it is of no more use. */
+		if (err == -EPIPE)
+			kill(worker->pid, SIGKILL);
+		else if (err != -EAGAIN)
 			must(err, "send");
 	}
-	if (!alive)
-		errx(1, "every worker has gone");
 	return false;
 }
 
@@ -140,20 +157,63 @@ static void read_input(struct service *service)
 		service->ended = !must(got, "read");
 }
 
-/* A reply is valid UTF-8 and cannot change, but its words are the worker's. */
-static void print_reply(struct service *service,
-			const struct bslice_message *reply)
+/* Cutting it off stops the flood at once, whoever holds a copy of its end. */
+static void cut_off(struct service *service, unsigned long long badge, const char *why)
+{
+	struct worker *worker = &service->workers[badge];
+
+	warnx("worker %llu is cut off: %s", badge, why);
+	/* This fails only if it has gone meanwhile. */
+	bslice_receiver_cut_off(service->replies, badge);
+	worker->cut_off = true;
+	kill(worker->pid, SIGKILL);
+}
+
+/* The notice follows the worker's last reply, so what it still owes is lost. */
+static void replace(struct service *service, unsigned long long badge)
+{
+	struct worker *worker = &service->workers[badge];
+	bool needed = worker->requests;
+
+	kill(worker->pid, SIGKILL);
+	waitpid(worker->pid, NULL, 0);
+	close_requests(worker);
+	if (worker->owed) {
+		warnx("worker %llu left %llu requests unanswered", badge,
+		      worker->owed);
+		service->status = 1;
+	}
+	if (needed && worker->starts < MAX_STARTS)
+		start_worker(service, badge);
+}
+
+/*
+ * A reply is the offset of the request's first bad byte or -1, a space, and a line.
+ * It is valid UTF-8, cannot change, and is followed by a NUL. So C's own functions
+ * can parse it where it lies.
+ */
+static void take_reply(struct service *service,
+		       const struct bslice_message *reply)
 {
 	struct worker *worker = &service->workers[reply->badge];
+	const char *text = (const char *)reply->ptr;
+	char *line;
+	long bad = strtol(text, &line, 10);
+	size_t len = reply->len - (line - text);
 
-	if (!worker->owed || memchr(reply->ptr, '\n', reply->len)) {
-		warnx("worker %llu: a bad reply", reply->badge);
-		return;
+	if (!worker->owed) {
+		cut_off(service, reply->badge, "it sends unasked");
+	} else if (line == text || *line != ' ' || memchr(line, '\n', len)) {
+		cut_off(service, reply->badge, "a bad reply");
+	} else {
+		worker->owed--;
+		worker->starts = 0;
+		if (bad >= 0)
+			warnx("line %llu: byte %ld is not UTF-8", reply->tag, bad);
+		printf("%llu\t%llu\t", reply->tag, reply->badge);
+		fwrite(line + 1, 1, len - 1, stdout);
+		putchar('\n');
 	}
-	worker->owed--;
-	printf("%llu\t%llu\t", reply->tag, reply->badge);
-	fwrite(reply->ptr, 1, reply->len, stdout);
-	putchar('\n');
 }
 
 /* Returns false once every worker has gone. */
@@ -166,8 +226,12 @@ static bool take_replies(struct service *service, int timeout_ms)
 	if (count == -EAGAIN || count == -EINTR || count == -EPIPE)
 		return count != -EPIPE;
 	must(count, "receive");
-	for (ssize_t i = 0; i < count; i++)
-		print_reply(service, &replies[i]);
+	for (ssize_t i = 0; i < count; i++) {
+		if (replies[i].flags & BSLICE_RECORD_GONE)
+			replace(service, replies[i].badge);
+		else if (!service->workers[replies[i].badge].cut_off)
+			take_reply(service, &replies[i]);
+	}
 	bslice_receiver_release(service->replies, &replies[count - 1]);
 	if (fflush(stdout) || ferror(stdout))
 		err(1, "write error");
@@ -206,23 +270,11 @@ static void serve(struct service *service)
 /* With its channel closed, a worker answers what it has been sent, and exits. */
 static int finish(struct service *service)
 {
-	int status = 0;
-
 	for (int i = 0; i < service->count; i++)
-		bslice_sender_free(service->workers[i].requests);
+		close_requests(&service->workers[i]);
 	while (take_replies(service, BSLICE_FOREVER))
 		;
-	for (int i = 0; i < service->count; i++) {
-		unsigned long long owed = service->workers[i].owed;
-
-		wait(NULL);
-		if (owed) {
-			warnx("worker %d left %llu requests unanswered", i,
-			      owed);
-			status = 1;
-		}
-	}
-	return status;
+	return service->status;
 }
 
 int main(int argc, char **argv)
@@ -236,16 +288,21 @@ int main(int argc, char **argv)
 		     MAX_WORKERS);
 	must(bslice_buf_make(&service.input, 0, RING), "make a buffer");
 	/* Repair can make three bytes of each one. */
-	must(bslice_receiver_new(&service.replies, 0, 3 * MAX_LINE,
+	must(bslice_receiver_new(&service.replies, 0, 3 * MAX_LINE + 16,
 				 BSLICE_CHANNEL_VALID_ONLY),
 	     "make a channel");
+	must(bslice_receiver_set(service.replies, BSLICE_OPTION_MAX_HELD, 16 << 20),
+	     "bound the large replies");
+	must(bslice_receiver_set(service.replies, BSLICE_OPTION_NOTICES, 1),
+	     "ask who leaves");
 	service.epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (service.epoll < 0 ||
 	    watch(&service, EPOLL_CTL_ADD, bslice_receiver_fd(service.replies),
 		  EPOLLIN))
 		err(1, "epoll");
+	service.program = argv[1];
 	while (service.count < count)
-		start_worker(&service, argv[1]);
+		start_worker(&service, service.count++);
 	serve(&service);
 	return finish(&service);
 }
