@@ -1400,9 +1400,9 @@ struct bslice_set_option_args {
  *   which waits until half of the lane is free, and look again.
  * * Write - Store the record and the bytes at position written. Add their size to
  *   written, with release order.
- * * Notify - After a full barrier, load need_notify. If it is not 0, call
- *   BSLICE_IOC_NOTIFY on the lane's descriptor. The module sets it when the receiver
- *   sleeps or closes, and when the lane has been empty for a while.
+ * * Notify - After a full barrier, load need_notify with acquire order. If it is not
+ *   0, call BSLICE_IOC_NOTIFY on the lane's descriptor. The module sets it when the
+ *   receiver sleeps or closes, and when the lane has been empty for a while.
  *
  * The message is then delivered, even if the lane is closed or its sender killed, and
  * end of file comes after it. A send by system call, through the sender or any copy
