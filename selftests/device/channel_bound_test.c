@@ -126,8 +126,8 @@ TEST_F(bound, waiters_go_in_order_beside_a_flood)
 
 	fill();
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
-		children[i] =
-			start_blocked_send(&rx, tx, units(sizes[i]), i + 1);
+		children[i] = start_blocked_send(&rx, tx, units(sizes[i]),
+						 i + 1);
 	for (int i = 0; i < 4; i++) {
 		EXPECT_EQ(0, flood(other));
 		EXPECT_EQ(0, pass_one());

@@ -44,8 +44,8 @@ static void be_a_stream(void)
 
 static int64_t read_nowait(size_t len)
 {
-	return sys(preadv2(rx.fd, &(struct iovec){ buf, len }, 1, -1,
-			   RWF_NOWAIT));
+	return sys(
+		preadv2(rx.fd, &(struct iovec){ buf, len }, 1, -1, RWF_NOWAIT));
 }
 
 static bool reads(size_t len, const char *text)
@@ -361,12 +361,21 @@ TEST_F(fifo, io_uring_reads_a_claimed_slice_at_once)
 
 	ASSERT_EQ(0, bs_append(slices[1], span_str("claimed")));
 	for (size_t i = 0; i < ARRAY_SIZE(slices); i++) {
-		ASSERT_LE(0, bs_freeze_and_claim(slices[i]));
+		int string = MUST(bs_freeze_and_claim(slices[i]));
+
 		ASSERT_EQ(0, poll_events(slices[i], POLLIN, 0));
 		memset(buf, 0, 8);
 		uring_read(&ring, slices[i], buf, 99, 2);
 		EXPECT_EQ(5, uring_result(&ring, LONG_WAIT_MS));
 		EXPECT_STREQ("aimed", buf);
+		uring_submit(&ring, (struct io_uring_sqe){
+					    .opcode = IORING_OP_POLL_ADD,
+					    .fd = slices[i],
+					    .poll32_events = POLLIN });
+		EXPECT_EQ(-ETIME, uring_result(&ring, 0));
+		close(string);
+		EXPECT_EQ(POLLIN,
+			  uring_result(&ring, LONG_WAIT_MS) & ~POLLRDNORM);
 	}
 	uring_close(&ring);
 }

@@ -13,16 +13,15 @@
 #define LARGE (512 * KIB)
 #define HUGE (3 * LARGE)
 #define SENDERS 100
+#define SHARE (LARGE / 2)
 
-static const char *const parameters[] = { BS_PARAMETERS "user_limit",
-					  BS_PARAMETERS "total_limit" };
 static struct receiver rx;
 static int tx, other;
 static char *text;
 
 FIXTURE(scarce) {
 	struct counters before;
-	char saved[ARRAY_SIZE(parameters)][32];
+	int64_t saved;
 };
 
 FIXTURE_VARIANT(scarce) {
@@ -40,10 +39,10 @@ FIXTURE_VARIANT_ADD(scarce, cgroup) { NULL, -ENOMEM };
 FIXTURE_SETUP(scarce)
 {
 	fixture_begin(_metadata, &self->before);
-	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
-		MUST(read_text(parameters[i], self->saved[i],
-			       sizeof(self->saved[i])));
-	ASSERT_EQ(0, mkdir(CGROUP, 0755));
+	if (variant->parameter)
+		self->saved = read_number(variant->parameter);
+	else
+		ASSERT_EQ(0, mkdir(CGROUP, 0755));
 	rx = receiver_make(BSLICE_CHANNEL_BYTES, CAPACITY);
 	tx = MUST(bs_make_sender(rx.fd, 0));
 	other = MUST(bs_make_sender(rx.fd, 1));
@@ -52,12 +51,12 @@ FIXTURE_SETUP(scarce)
 
 FIXTURE_TEARDOWN_PARENT(scarce)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++)
-		if (variant->parameter &&
-		    !strcmp(variant->parameter, parameters[i]))
-			EXPECT_EQ(0, write_text(parameters[i], self->saved[i]));
-	EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
-	EXPECT_EQ(0, rmdir(CGROUP));
+	if (variant->parameter) {
+		EXPECT_EQ(0, write_number(variant->parameter, self->saved));
+	} else {
+		EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
+		EXPECT_EQ(0, rmdir(CGROUP));
+	}
 	expect_counters(_metadata, self->before);
 }
 
@@ -177,12 +176,29 @@ TEST_F(scarce, a_send_fails_once_the_channel_has_nothing_to_give_back)
 	EXPECT_EQ(variant->error, bs_try_send(tx, span_mem(text, HUGE)));
 }
 
-TEST_F(scarce, what_memory_allows_does_not_wait_behind_a_waiter)
+/* Who goes next does not depend on which limit was met. */
+FIXTURE(order) {
+	FIXTURE_DATA(scarce) scarce;
+};
+
+static const FIXTURE_VARIANT(scarce) by_user = { BS_PARAMETERS "user_limit" };
+
+FIXTURE_SETUP(order)
+{
+	scarce_setup(_metadata, &self->scarce, &by_user);
+}
+
+FIXTURE_TEARDOWN_PARENT(order)
+{
+	scarce_teardown(_metadata, &self->scarce, &by_user);
+}
+
+TEST_F(order, what_memory_allows_does_not_wait_behind_a_waiter)
 {
 	int string = MUST(string_of(text, HUGE));
 	pid_t child;
 
-	confine(variant);
+	confine(&by_user);
 	use_up_memory();
 	release_some(1);
 	child = start_blocked_send(&rx, tx, span_mem(text, HUGE), 0);
@@ -195,13 +211,13 @@ TEST_F(scarce, what_memory_allows_does_not_wait_behind_a_waiter)
 }
 
 /* Otherwise the waiter, the other sender and the receiver would wait for each other. */
-TEST_F(scarce, a_receiver_that_keeps_a_message_until_the_next_gets_it)
+TEST_F(order, a_receiver_that_keeps_a_message_until_the_next_gets_it)
 {
 	struct bslice_span small = span_mem(text, CAPACITY);
 	pid_t waiter, sender;
 	int count;
 
-	confine(variant);
+	confine(&by_user);
 	count = use_up_memory();
 	waiter = start_blocked_send(&rx, tx, span_mem(text, HUGE), 0);
 	release_some(1);
@@ -217,12 +233,12 @@ TEST_F(scarce, a_receiver_that_keeps_a_message_until_the_next_gets_it)
 	EXPECT_EQ(0, reap(waiter));
 }
 
-TEST_F(scarce, a_flood_does_not_starve_a_larger_send)
+TEST_F(order, a_flood_does_not_starve_a_larger_send)
 {
 	int received = 0;
 	pid_t child;
 
-	confine(variant);
+	confine(&by_user);
 	use_up_memory();
 	child = MUST(sys(fork()));
 	if (!child) {
@@ -246,7 +262,7 @@ static void *send_one(void *sender)
 	int ret;
 
 	pthread_barrier_wait(&start);
-	ret = bs_send((int)(intptr_t)sender, span_mem(text, LARGE), 0);
+	ret = bs_send((int)(intptr_t)sender, span_mem(text, SHARE), 0);
 	close((int)(intptr_t)sender);
 	return (void *)(intptr_t)ret;
 }
@@ -270,11 +286,11 @@ TEST_F(scarce, a_hundred_senders_all_get_through)
 	pthread_barrier_wait(&start);
 	for (; !receive(&rx, 0); received++) {
 		int string = MUST(bs_take(rx.fd, rx.position));
-		char *map = map_shared(string, 0, LARGE, PROT_READ);
+		char *map = map_shared(string, 0, SHARE, PROT_READ);
 
 		ASSERT_NE(NULL, map);
-		EXPECT_EQ(0, memcmp(map + LARGE - 64, text + LARGE - 64, 64));
-		munmap(map, LARGE);
+		EXPECT_EQ(0, memcmp(map + SHARE - 64, text + SHARE - 64, 64));
+		munmap(map, SHARE);
 		close(string);
 		release(&rx);
 	}

@@ -16,8 +16,8 @@ static int send_attached(struct channel *channel, uint64_t tag)
 {
 	static char bytes[CAPACITY];
 
-	return bslice_sender_send(channel->tx,
-				  bslice_span_mem(bytes, sizeof(bytes)), tag, 0);
+	return bslice_sender_send(
+		channel->tx, bslice_span_mem(bytes, sizeof(bytes)), tag, 0);
 }
 
 /* The steps of a receiver that gets a copy, an attachment and a copy: a, b and c. */
@@ -129,9 +129,9 @@ static void try_each_step(struct __test_metadata *_metadata, enum way way,
 			EXPECT_EQ(0,
 				  in_child(_metadata, expect_sequel, &sequel));
 		} else {
-			replace_receiver(&channel, way == AGAIN ?
-							   BSLICE_RECEIVE_AGAIN :
-							   0);
+			replace_receiver(&channel,
+					 way == AGAIN ? BSLICE_RECEIVE_AGAIN :
+							0);
 			expect_sequel(_metadata, &sequel);
 		}
 		ASSERT_TRUE(__test_passed(_metadata))
