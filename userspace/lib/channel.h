@@ -5,6 +5,8 @@
 
 #include <bslice.h>
 
+#include "error.h"
+
 /* The flags of a call that may wait. To the module, 0 ns means no limit. */
 static inline uint32_t wait_flags(int timeout_ms)
 {
@@ -14,6 +16,12 @@ static inline uint32_t wait_flags(int timeout_ms)
 static inline uint64_t wait_ns(int timeout_ms)
 {
 	return timeout_ms > 0 ? timeout_ms * 1000000ULL : 0;
+}
+
+static inline int receiver_is_gone(void)
+{
+	return error_because(
+		EPIPE, "the receiver is closed, or has cut this sender off");
 }
 
 /* Checks that @fd is the @type of end, and describes it. */

@@ -125,9 +125,15 @@ static int open_device(void)
 /* Keeping a copy of @fd itself would keep its memory alive. */
 static int make_nil(int fd)
 {
+	struct bslice_version_args version = { .size = sizeof(version) };
 	struct bslice_make_args args = { .size = sizeof(args) };
 	int ret = bslice_fd_ioctl(fd, BSLICE_IOC_MAKE, &args);
 
+	if (ret == -EACCES &&
+	    !bslice_fd_ioctl(fd, BSLICE_IOC_VERSION, &version))
+		return error_because(
+			EACCES,
+			"a send-only end can make nothing but messages");
 	return ret == -ENOTTY ? -EBADFD : ret;
 }
 

@@ -19,6 +19,8 @@ enum {
 	BUF_FD_BORROWED = 1 << 1,
 	/* Past len it may hold bytes from before it was last put in a pool. */
 	BUF_OLD_CONTENTS = 1 << 2,
+	/* Its mapping goes on past the window, to hold the padding of a string. */
+	BUF_PADDED = 1 << 3,
 };
 
 static inline bool buf_is_writable(const struct bslice_buf *buf)

@@ -81,11 +81,15 @@ int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity)
 	if (!ret)
 		ret = bslice__ioctl(sender_fd, BSLICE_IOC_MAKE_LANE, &args);
 	if (ret == -EFBIG)
-		return error_because(EFBIG, "a lane holds at most 4 MiB");
+		return error_because(
+			EFBIG,
+			"a lane holds at most 4 MiB, or 256 KiB on a send-only end");
 	if (ret == -ENOSPC)
 		return error_because(
 			ENOSPC,
-			"a sender and its copies may have at most 1024 lanes");
+			"a sender and its copies may have at most 1024 lanes, and a send-only end one, once");
+	if (ret == -EPIPE)
+		return receiver_is_gone();
 	if (ret < 0)
 		return ret;
 
@@ -147,6 +151,8 @@ lane_call(struct lane *lane, unsigned long request, void *args)
 		return error_because(
 			-err,
 			"the lane is full: the receiver has not taken enough messages");
+	if (err == -EPIPE)
+		return receiver_is_gone();
 	if (err == -EPROTO)
 		return error_because(
 			EPROTO,

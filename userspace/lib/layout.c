@@ -56,6 +56,8 @@ FIELD(bslice_message, tag, 16, 8);
 FIELD(bslice_message, badge, 24, 16);
 FIELD(bslice_message, facts, 32, 24);
 FIELD(bslice_message, attached, 56, 48);
+FIELD(bslice_message, flags, 60, 52);
+FIELD(bslice_message, reserved, 60, 52);
 
 SIZE(bslice_scanner, 64, 64);
 FIELD(bslice_scanner, len, 0, 0);

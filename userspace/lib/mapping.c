@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * A buffer's mapping. It covers the pages of the window: priv.page_offset bytes
- * before ptr, to the end of the page that holds the last byte of cap.
+ * before ptr, to the end of the page that holds the last byte of cap, or of
+ * the padding that follows it.
  */
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -14,7 +15,7 @@
 #define RESERVE_FLAGS (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 /* A mapped buffer with cap 0 points here: memcpy() must not be given NULL. */
-static const uint8_t no_bytes[1];
+const uint8_t bslice__no_bytes[PADDING];
 
 size_t bslice_page_round(size_t size)
 {
@@ -23,11 +24,18 @@ size_t bslice_page_round(size_t size)
 	return size > SIZE_MAX - mask ? SIZE_MAX : (size + mask) & ~mask;
 }
 
-static size_t map_size(const struct bslice_buf *buf)
+static size_t window_size(const struct bslice_buf *buf)
 {
 	if (!buf->cap)
 		return 0;
 	return bslice_page_round(buf->priv.page_offset + buf->cap);
+}
+
+static size_t map_size(const struct bslice_buf *buf)
+{
+	if (!(buf->priv.state & BUF_PADDED))
+		return window_size(buf);
+	return bslice_page_round(buf->priv.page_offset + buf->cap + PADDING);
 }
 
 static uint8_t *map_base(const struct bslice_buf *buf)
@@ -38,7 +46,7 @@ static uint8_t *map_base(const struct bslice_buf *buf)
 /* Whether the handle may map every page of its window. */
 bool bslice__can_map(const struct bslice_buf *buf)
 {
-	return buf->priv.map_end - buf->priv.map_start >= map_size(buf);
+	return buf->priv.map_end - buf->priv.map_start >= window_size(buf);
 }
 
 /*
@@ -52,7 +60,7 @@ static uint8_t *reserve_addresses(const struct bslice_buf *buf)
 	size_t slack = size >= huge ? huge : 0;
 	uint8_t *area;
 
-	area = mmap(NULL, size + slack, PROT_NONE, RESERVE_FLAGS, -1, 0);
+	area = mmap(NULL, size + slack, PROT_READ, RESERVE_FLAGS, -1, 0);
 	if (area == MAP_FAILED || !slack)
 		return area;
 	skip = buf->priv.array_offset - buf->priv.page_offset - (uintptr_t)area;
@@ -93,15 +101,16 @@ static bool regain_hole(uint8_t *start, size_t size)
 	       errno != EEXIST;
 }
 
-static int map_without_edges(struct bslice_buf *buf)
+/* Maps a string's pages up to @end, where it may. The others are private. */
+static int map_without_edges(struct bslice_buf *buf, size_t end)
 {
-	size_t start = buf->priv.map_start, end = buf->priv.map_end;
+	size_t start = buf->priv.map_start;
 	uint8_t *base = reserve_addresses(buf);
 	int err = 0;
 
 	if (base == MAP_FAILED)
 		return bslice__handle_error();
-	if (start == end) {
+	if (start >= end) {
 		start = end = 0;
 	} else if (mmap(base + start, end - start, PROT_READ,
 			MAP_SHARED | MAP_FIXED, buf->priv.fd,
@@ -116,7 +125,7 @@ static int map_without_edges(struct bslice_buf *buf)
 	if (!err)
 		err = read_edge(buf, base, 0, start);
 	if (!err)
-		err = read_edge(buf, base, end, map_size(buf));
+		err = read_edge(buf, base, end, window_size(buf));
 	if (err)
 		munmap(base, map_size(buf));
 	else
@@ -166,20 +175,55 @@ int bslice__map(struct bslice_buf *buf)
 	int prot = PROT_READ | (buf_is_writable(buf) ? PROT_WRITE : 0);
 
 	if (!buf->cap) {
-		buf->ptr = (uint8_t *)no_bytes;
+		buf->ptr = (uint8_t *)bslice__no_bytes;
 		return 0;
 	}
 	if (bslice__can_map(buf))
 		return map_at(buf, NULL, prot);
 	if (buf->type == BSLICE_TYPE_STRING)
-		return map_without_edges(buf);
+		return map_without_edges(buf, buf->priv.map_end);
 	return own_error(ENXIO);
+}
+
+static bool has_room_for_padding(const struct bslice_buf *buf)
+{
+	return map_size(buf) - buf->priv.page_offset - buf->len >= PADDING;
+}
+
+int bslice_buf_map_padded(struct bslice_buf *buf)
+{
+	struct bslice_buf padded = *buf;
+	size_t end = buf->priv.page_offset + buf->len;
+	int err;
+
+	if (buf->type != BSLICE_TYPE_STRING)
+		return error_because(
+			EBADFD,
+			"only a string can be padded: a slice may grow into the bytes after it");
+	if (!buf->len || buf->priv.state & BUF_PADDED)
+		return buf->ptr ? 0 : bslice__map(buf);
+	/* Most strings end their array. Zeros last, since none of a string's page can change. */
+	if (has_room_for_padding(buf)) {
+		err = buf->ptr ? 0 : bslice__map(buf);
+		if (err ||
+		    !memcmp(buf->ptr + buf->len, bslice__no_bytes, PADDING))
+			return err;
+	}
+	padded.priv.state |= BUF_PADDED;
+	err = map_without_edges(&padded, MIN(buf->priv.map_end,
+					     end - end % getpagesize()));
+	if (err)
+		return err;
+	bslice_buf_unmap(buf);
+	*buf = padded;
+	return 0;
 }
 
 void bslice_buf_unmap(struct bslice_buf *buf)
 {
 	if (buf->ptr && buf->cap)
 		munmap(map_base(buf), map_size(buf));
+	buf->priv.state &= ~BUF_PADDED;
 	buf->ptr = NULL;
 	buf->priv.limit = 0;
 }
@@ -189,7 +233,7 @@ size_t bslice_buf_take_mapping(struct bslice_buf *buf, void **start)
 	size_t size = buf->ptr ? map_size(buf) : 0;
 
 	*start = size ? map_base(buf) : NULL;
-	buf->priv.state &= ~BUF_REUSABLE;
+	buf->priv.state &= ~(BUF_REUSABLE | BUF_PADDED);
 	buf->ptr = NULL;
 	buf->priv.limit = 0;
 	return size;

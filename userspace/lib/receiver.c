@@ -6,35 +6,24 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/queue.h>
 #include <unistd.h>
 
+#include "attachment.h"
 #include "buf.h"
 #include "channel.h"
 #include "device.h"
+#include "early.h"
 #include "error.h"
 #include "fork.h"
+#include "mapping.h"
 
 #define CHANNEL_OPTIONS (BSLICE_CHANNEL_VALID_ONLY | BSLICE_CHANNEL_BYTES)
 
 /* What receiving gives for a message that is lost. The caller goes on to the next. */
 #define SKIPPED 1
 
-/* The buffer behind a message that is not in the ring, until its release. */
-struct attachment {
-	uint64_t end; /* the position where the message ends */
-	int fd; /* from the module, until @buf has taken it over; then -1 */
-	struct bslice_buf buf;
-
-	TAILQ_ENTRY(attachment) link;
-};
-
-TAILQ_HEAD(attachment_list, attachment);
-
 struct bslice_receiver {
-	struct bslice_cursor *cursor;
-	const uint8_t *ring;
-	size_t mask; /* the capacity less 1 */
+	struct ring ring;
 	/* The last value read, which saves reading the senders' cache line. */
 	uint64_t sent;
 	/* Where it left the cursor's received, and in which process of a family. */
@@ -42,12 +31,12 @@ struct bslice_receiver {
 	uint32_t birth;
 	/* Where it last found another process holding messages, or 0. */
 	uint64_t contested;
-	/* The last run of lost messages, which go with the message before them. */
-	uint64_t lost_start, lost_end;
-	struct attachment_list attachments; /* oldest first */
 	int fd;
 	unsigned int flags;
 	unsigned int options;
+	/* Other threads reach only these two, and what is constant. */
+	struct attachments attachments;
+	struct early early;
 };
 
 static int map_ring(struct bslice_receiver *rx, uint64_t capacity)
@@ -56,18 +45,18 @@ static int map_ring(struct bslice_receiver *rx, uint64_t capacity)
 
 	if (capacity > SIZE_MAX / 2)
 		return -EOVERFLOW;
-	map = mmap(NULL, sizeof(*rx->cursor), PROT_READ | PROT_WRITE,
+	map = mmap(NULL, sizeof(*rx->ring.cursor), PROT_READ | PROT_WRITE,
 		   MAP_SHARED, rx->fd, BSLICE_CURSOR_OFFSET);
 	if (map == MAP_FAILED)
 		return bslice__handle_error();
-	rx->cursor = map;
+	rx->ring.cursor = map;
 	map = mmap(NULL, 2 * capacity, PROT_READ, MAP_SHARED, rx->fd,
 		   BSLICE_RING_OFFSET);
 	if (map == MAP_FAILED)
 		return bslice__handle_error();
-	rx->ring = map;
-	rx->mask = capacity - 1;
-	return 0;
+	rx->ring.bytes = map;
+	rx->ring.mask = capacity - 1;
+	return bslice__early_init(&rx->early, capacity);
 }
 
 /* Uses up @fd, which may be the -errno of the call that should have made it. */
@@ -86,7 +75,7 @@ static int wrap_receiver(struct bslice_receiver **receiver, int fd,
 		return -ENOMEM;
 	}
 	*rx = (struct bslice_receiver){ .fd = fd, .flags = flags };
-	TAILQ_INIT(&rx->attachments);
+	bslice__attachments_init(&rx->attachments);
 	err = query_end(fd, BSLICE_TYPE_RECEIVER, &info);
 	if (!err)
 		err = map_ring(rx, info.capacity);
@@ -95,6 +84,8 @@ static int wrap_receiver(struct bslice_receiver **receiver, int fd,
 		return err;
 	}
 	rx->options = info.options;
+	/* An older module refuses this. Then more messages need a private copy. */
+	bslice_receiver_set(rx, BSLICE_OPTION_NUL, 1);
 	bslice__fork_count();
 	rx->birth = bslice__birth_count();
 	/* As in bslice_buf_from_fd(): a sandbox cannot open the device. */
@@ -135,8 +126,10 @@ static void notify(struct bslice_receiver *rx)
 /* The last receiver may have died at any step, even between a release and its notice. */
 static void take_over(struct bslice_receiver *rx, bool again)
 {
-	__u64 *from = again ? &rx->cursor->released : &rx->cursor->received;
-	__u64 *to = again ? &rx->cursor->received : &rx->cursor->released;
+	__u64 *from = again ? &rx->ring.cursor->released :
+			      &rx->ring.cursor->received;
+	__u64 *to = again ? &rx->ring.cursor->received :
+			    &rx->ring.cursor->released;
 
 	rx->expected = __atomic_load_n(from, __ATOMIC_RELAXED);
 	__atomic_store_n(to, rx->expected, __ATOMIC_SEQ_CST);
@@ -167,30 +160,28 @@ int bslice_receiver_set(struct bslice_receiver *receiver,
 	return bslice__ioctl(receiver->fd, BSLICE_IOC_SET_OPTION, &args);
 }
 
-static __attribute__((noinline)) void
-close_attachments(struct bslice_receiver *rx, uint64_t end)
+int bslice_receiver_cut_off(struct bslice_receiver *receiver, uint64_t badge)
 {
-	struct attachment *old = TAILQ_FIRST(&rx->attachments), *next;
+	struct bslice_cut_off_args args = { .size = sizeof(args),
+					    .badge = badge };
+	int err = bslice__ioctl(receiver->fd, BSLICE_IOC_CUT_OFF, &args);
 
-	for (; old && old->end <= end; old = next) {
-		next = TAILQ_NEXT(old, link);
-		TAILQ_REMOVE(&rx->attachments, old, link);
-		if (old->fd >= 0)
-			close(old->fd);
-		bslice_buf_close(&old->buf);
-		free(old);
-	}
+	if (err == -ENOENT)
+		return error_because(ENOENT, "no open sender has that badge");
+	return err;
 }
 
 void bslice_receiver_free(struct bslice_receiver *receiver)
 {
 	if (!receiver)
 		return;
-	close_attachments(receiver, UINT64_MAX);
-	if (receiver->ring)
-		munmap((void *)receiver->ring, 2 * (receiver->mask + 1));
-	if (receiver->cursor)
-		munmap(receiver->cursor, sizeof(*receiver->cursor));
+	bslice__attachments_destroy(&receiver->attachments);
+	free(receiver->early.marks);
+	if (receiver->ring.bytes)
+		munmap((void *)receiver->ring.bytes,
+		       2 * (receiver->ring.mask + 1));
+	if (receiver->ring.cursor)
+		munmap(receiver->ring.cursor, sizeof(*receiver->ring.cursor));
 	close(receiver->fd);
 	free(receiver);
 }
@@ -211,8 +202,8 @@ static int two_receivers(void)
 static inline int advance(struct bslice_receiver *rx, __u64 position,
 			  uint64_t end)
 {
-	if (!__atomic_compare_exchange_n(&rx->cursor->received, &position, end,
-					 false, __ATOMIC_RELAXED,
+	if (!__atomic_compare_exchange_n(&rx->ring.cursor->received, &position,
+					 end, false, __ATOMIC_RELAXED,
 					 __ATOMIC_RELAXED))
 		return two_receivers();
 	rx->expected = end;
@@ -231,28 +222,19 @@ static __attribute__((noinline)) int follow_cursor(struct bslice_receiver *rx,
 
 	bslice__fork_count();
 	rx->birth = bslice__birth_count();
-	if (__atomic_load_n(&rx->cursor->released, __ATOMIC_RELAXED) ==
+	if (__atomic_load_n(&rx->ring.cursor->released, __ATOMIC_RELAXED) ==
 	    position) {
 		rx->expected = position;
-		return 0;
-	}
-	if (birth == rx->birth && position != rx->contested) {
+	} else if (birth == rx->birth && position != rx->contested) {
 		rx->contested = position;
 		return two_receivers();
+	} else {
+		take_over(rx, false);
 	}
-	take_over(rx, false);
+	/* Marks from before would be taken for those of the ring's next lap. */
+	if (needs_sweep(&rx->early))
+		bslice__early_sweep(&rx->early, &rx->ring);
 	return 0;
-}
-
-/* Searches from the newest, which is the one that callers mostly want. */
-static struct attachment *find_attachment(struct bslice_receiver *rx,
-					  uint64_t end)
-{
-	struct attachment *held = TAILQ_LAST(&rx->attachments, attachment_list);
-
-	while (held && held->end > end)
-		held = TAILQ_PREV(held, attachment_list, link);
-	return held && held->end == end ? held : NULL;
 }
 
 static int take_attachment(struct bslice_receiver *rx, uint64_t position,
@@ -260,18 +242,18 @@ static int take_attachment(struct bslice_receiver *rx, uint64_t position,
 {
 	struct bslice_take_args args = { .size = sizeof(args),
 					 .position = position };
-	struct attachment *new = malloc(sizeof(*new));
+	struct attachment *new = bslice__attachment_add(&rx->attachments, end,
+							0);
 	int fd;
 
 	if (!new)
 		return -ENOMEM;
 	fd = bslice__ioctl(rx->fd, BSLICE_IOC_TAKE, &args);
 	if (fd < 0) {
-		free(new);
+		bslice__attachment_close(&rx->attachments, end);
 		return fd;
 	}
-	*new = (struct attachment){ .end = end, .fd = fd };
-	TAILQ_INSERT_TAIL(&rx->attachments, new, link);
+	new->fd = fd;
 	*taken = new;
 	return 0;
 }
@@ -294,6 +276,8 @@ static int open_attachment(struct bslice_receiver *rx, struct attachment *held)
 		if (err)
 			return err;
 	}
+	if (buf->type == BSLICE_TYPE_STRING)
+		return bslice_buf_map_padded(buf);
 	err = bslice_buf_map(buf);
 	return err == -ENXIO ? 0 : err;
 }
@@ -306,12 +290,7 @@ static int skip_lost(struct bslice_receiver *rx, struct bslice_message *message,
 
 	if (err)
 		return err;
-	if (position != rx->lost_end)
-		rx->lost_start = position;
-	rx->lost_end = message->priv.end;
-	if (__atomic_load_n(&rx->cursor->released, __ATOMIC_RELAXED) ==
-	    position)
-		bslice_receiver_release(rx, message);
+	bslice_receiver_release_one(rx, message);
 	return SKIPPED;
 }
 
@@ -319,7 +298,8 @@ static __attribute__((noinline)) int
 recv_attachment(struct bslice_receiver *rx, struct bslice_message *message,
 		uint64_t position)
 {
-	struct attachment *held = find_attachment(rx, message->priv.end);
+	struct attachment *held = bslice__attachment_find(&rx->attachments,
+							  message->priv.end);
 	int err;
 
 	message->ptr = NULL;
@@ -346,9 +326,37 @@ recv_attachment(struct bslice_receiver *rx, struct bslice_message *message,
 	return advance(rx, position, message->priv.end);
 }
 
+/* For a message that the ring does not follow with a NUL of its own. */
+static __attribute__((noinline)) int recv_copy(struct bslice_receiver *rx,
+					       struct bslice_message *message,
+					       uint64_t position)
+{
+	/* The copy is aligned as it was in the ring. */
+	const size_t align = sizeof(struct bslice_record);
+	const uint8_t *from = message->ptr;
+	uint64_t end = message->priv.end;
+	struct attachment *held;
+	uint8_t *to;
+
+	message->ptr = bslice__no_bytes;
+	if (!message->len)
+		return advance(rx, position, end);
+	message->ptr = NULL;
+	held = bslice__attachment_find(&rx->attachments, end);
+	if (!held)
+		held = bslice__attachment_add(&rx->attachments, end,
+					      align + message->len + PADDING);
+	if (!held)
+		return -ENOMEM;
+	to = held->bytes + -(uintptr_t)held->bytes % align;
+	memset(mempcpy(to, from, message->len), 0, PADDING);
+	message->ptr = to;
+	return advance(rx, position, end);
+}
+
 static uint64_t next_position(const struct bslice_receiver *rx)
 {
-	return __atomic_load_n(&rx->cursor->received, __ATOMIC_RELAXED);
+	return __atomic_load_n(&rx->ring.cursor->received, __ATOMIC_RELAXED);
 }
 
 static bool has_message(struct bslice_receiver *rx, uint64_t position)
@@ -356,15 +364,14 @@ static bool has_message(struct bslice_receiver *rx, uint64_t position)
 	if (position < rx->sent)
 		return true;
 	/* Pairs with the module's release of sent, after it wrote the record. */
-	rx->sent = __atomic_load_n(&rx->cursor->sent, __ATOMIC_ACQUIRE);
+	rx->sent = __atomic_load_n(&rx->ring.cursor->sent, __ATOMIC_ACQUIRE);
 	return position < rx->sent;
 }
 
 static inline int recv_at(struct bslice_receiver *rx,
 			  struct bslice_message *message, uint64_t position)
 {
-	const struct bslice_record *record =
-		(const void *)(rx->ring + (position & rx->mask));
+	const struct bslice_record *record = record_at(&rx->ring, position);
 	uint64_t end = position + record->size;
 
 	*message = (struct bslice_message){
@@ -374,10 +381,15 @@ static inline int recv_at(struct bslice_receiver *rx,
 		.badge = record->badge,
 		.facts = record->facts,
 		.attached = record->attached,
+		.flags = (uint32_t)record->flags,
 		.priv.end = end,
 	};
 	if (message->attached)
 		return recv_attachment(rx, message, position);
+	/* A zero that is the next record's would not last. */
+	if (record->size == sizeof(*record) + message->len ||
+	    message->ptr[message->len])
+		return recv_copy(rx, message, position);
 	return advance(rx, position, end);
 }
 
@@ -447,35 +459,66 @@ ssize_t bslice_receiver_recv_batch(struct bslice_receiver *receiver,
 	return (ssize_t)done;
 }
 
+/*
+ * A sender stores notify_at and then loads released, with a full barrier between. The
+ * caller has stored @released, and we do the reverse, so one sees the other's store.
+ */
+static inline void notify_if_asked(struct bslice_receiver *rx,
+				   uint64_t released)
+{
+	if (released >=
+	    __atomic_load_n(&rx->ring.cursor->notify_at, __ATOMIC_SEQ_CST))
+		notify(rx);
+}
+
+/* This drops a message that could not be received. */
+static inline void pass_if_unreceived(struct bslice_receiver *rx, uint64_t end)
+{
+	if (end > next_position(rx))
+		advance(rx, next_position(rx), end);
+}
+
 void bslice_receiver_release(struct bslice_receiver *receiver,
 			     const struct bslice_message *message)
 {
-	struct bslice_cursor *cursor = receiver->cursor;
+	__u64 *released = &receiver->ring.cursor->released;
+	__u64 old = __atomic_load_n(released, __ATOMIC_RELAXED);
 	uint64_t end = message->priv.end;
 
-	if (end <= __atomic_load_n(&cursor->released, __ATOMIC_RELAXED))
+	if (end <= old)
 		return;
-	if (end == receiver->lost_start)
-		end = receiver->lost_end;
-	/* This drops a message whose attachment could not be received. */
-	if (end > next_position(receiver))
-		advance(receiver, next_position(receiver), end);
+	pass_if_unreceived(receiver, end);
 	/* First, so that a sender that sees the release finds the memory free. */
-	if (!TAILQ_EMPTY(&receiver->attachments))
-		close_attachments(receiver, end);
-	/*
-	 * A sender stores notify_at and then loads released, with a full barrier
-	 * between. We do the reverse, so one of us sees the other's store.
-	 */
-	__atomic_store_n(&cursor->released, end, __ATOMIC_SEQ_CST);
-	if (end >= __atomic_load_n(&cursor->notify_at, __ATOMIC_SEQ_CST))
-		notify(receiver);
+	if (has_attachments(&receiver->attachments))
+		bslice__attachments_close_to(&receiver->attachments, end);
+	/* bslice_receiver_release_one() may be moving it too, and it must only rise. */
+	while (!__atomic_compare_exchange_n(released, &old, end, false,
+					    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+		if (end <= old)
+			return;
+	if (needs_sweep(&receiver->early))
+		end = bslice__early_sweep(&receiver->early, &receiver->ring);
+	notify_if_asked(receiver, end);
+}
+
+void bslice_receiver_release_one(struct bslice_receiver *receiver,
+				 const struct bslice_message *message)
+{
+	uint64_t end = message->priv.end, released;
+
+	pass_if_unreceived(receiver, end);
+	bslice__attachment_close(&receiver->attachments, end);
+	released = bslice__early_add(&receiver->early, &receiver->ring, end);
+	/* Otherwise, whoever releases the message that holds this one up will look. */
+	if (released >= end)
+		notify_if_asked(receiver, released);
 }
 
 struct bslice_span bslice_receiver_span(struct bslice_receiver *receiver,
 					const struct bslice_message *message)
 {
-	struct attachment *held = find_attachment(receiver, message->priv.end);
+	struct attachment *held = bslice__attachment_find(
+		&receiver->attachments, message->priv.end);
 
 	if (held && held->buf.type)
 		return bslice_span_buf(&held->buf);
@@ -487,12 +530,14 @@ int bslice_receiver_keep(struct bslice_receiver *receiver,
 			 struct bslice_buf *dst)
 {
 	uint64_t end = message->priv.end;
-	struct attachment *held = find_attachment(receiver, end);
+	struct attachment *held =
+		bslice__attachment_find(&receiver->attachments, end);
 
-	if (end <= receiver->cursor->released || end > next_position(receiver))
+	if (bslice__early_has(&receiver->early, &receiver->ring, end) ||
+	    end > next_position(receiver))
 		return error_because(
 			ENOENT, "the message was released, or never received");
-	if (held)
+	if (held && held->buf.type)
 		return bslice_buf_slice(dst, &held->buf, 0, held->buf.len);
 	return bslice_string_from(dst,
 				  bslice_span_mem(message->ptr, message->len));

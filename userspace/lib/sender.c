@@ -55,15 +55,23 @@ close_fd:
 	return err;
 }
 
+int bslice_sender_new_fd(const struct bslice_receiver *receiver, uint64_t badge,
+			 unsigned int flags)
+{
+	struct bslice_make_sender_args args = { .size = sizeof(args),
+						.flags = flags,
+						.badge = badge };
+
+	if (flags & ~(BSLICE_INHERIT | BSLICE_SEND_ONLY))
+		return -EOPNOTSUPP;
+	return bslice__ioctl(bslice_receiver_fd(receiver),
+			     BSLICE_IOC_MAKE_SENDER, &args);
+}
+
 int bslice_sender_new(struct bslice_sender **sender,
 		      const struct bslice_receiver *receiver, uint64_t badge)
 {
-	struct bslice_make_sender_args args = { .size = sizeof(args),
-						.badge = badge };
-
-	return wrap_sender(sender,
-			   bslice__ioctl(bslice_receiver_fd(receiver),
-					 BSLICE_IOC_MAKE_SENDER, &args));
+	return wrap_sender(sender, bslice_sender_new_fd(receiver, badge, 0));
 }
 
 void bslice_sender_free(struct bslice_sender *sender)
@@ -145,6 +153,8 @@ static inline int send_items(const struct bslice_sender *tx,
 		return error_because(
 			-ret,
 			"the channel is full: the receiver has not released enough messages");
+	if (ret == -EPIPE)
+		return receiver_is_gone();
 	if (ret != -EILSEQ)
 		return ret;
 	if (first_invalid)
@@ -331,6 +341,10 @@ int bslice_sender_attach(struct bslice_sender *sender, struct bslice_buf *buf,
 					 .rights = rights };
 	int ret = bslice__synced_fd(buf);
 
+	/* A process that can only send cannot give a nil buffer a handle. */
+	if ((ret == -ENODEV || ret == -EACCES) && !buf->type)
+		return bslice_sender_send(sender, bslice_span_mem(NULL, 0), tag,
+					  timeout_ms);
 	if (ret < 0)
 		return ret;
 	if (rights & BSLICE_RIGHT_EDGES) {

@@ -65,7 +65,7 @@ void bslice_buf_close(struct bslice_buf *buf);
  * The mapping is shared, covers cap, and is writable if the buffer has
  * BSLICE_RIGHT_WRITE. A string without BSLICE_RIGHT_EDGES still gets one
  * contiguous pointer: its first and last bytes are read into private pages
- * beside the mapped ones. Text is not terminated by a NUL.
+ * beside the mapped ones. For a NUL after the text, use bslice_buf_map_padded().
  *
  * Return: 0.
  *
@@ -76,6 +76,18 @@ void bslice_buf_close(struct bslice_buf *buf);
  *   it, grant the right, or cut the window with bslice_buf_cut().
  */
 int bslice_buf_map(struct bslice_buf *buf);
+
+/**
+ * bslice_buf_map_padded() - map a string so that it can be parsed in place
+ * @buf: A string. If it is mapped already and lacks the padding, it is mapped anew,
+ *	and its views become invalid.
+ *
+ * Its bytes are followed by a NUL and 64 more zeros, until it is unmapped. At most
+ * its first and last pages are copied.
+ *
+ * Return: 0, or -EBADFD if @buf is no string.
+ */
+int bslice_buf_map_padded(struct bslice_buf *buf);
 
 /**
  * bslice_buf_unmap() - drop a buffer's mapping, and keep its handle

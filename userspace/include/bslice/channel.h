@@ -19,9 +19,12 @@ extern "C" {
  * change, their facts, the sender's tag, and the badge of the sending end.
  *
  * Any number of threads may use one sender at once. A receiver is for one thread
- * at a time. After fork(2) both processes may use a sender, but only one the
- * receiver. Each should free the ends that it does not use: end of file comes
- * when every sender is closed, and EPIPE when the receiver is.
+ * at a time, but meanwhile any thread may call bslice_receiver_release_one(),
+ * bslice_receiver_keep() or bslice_receiver_span() on a message that it holds, or make
+ * senders, set options and cut badges off. After fork(2) both processes may use a
+ * sender, but only one the receiver, and the child only if no other thread was using it.
+ * Each should free the ends that it does not use: end of file comes when every sender
+ * is closed, and EPIPE when the receiver is.
  *
  * A @timeout_ms is the longest that a call may wait, in milliseconds. With
  * BSLICE_FOREVER, or any negative value, there is no limit.
@@ -35,8 +38,8 @@ extern "C" {
  *   message goes to both, but each can release what the other is reading. If the
  *   other has received no more by the next call, as when it has died, that call takes
  *   over as bslice_receiver_from_fd() does. So does a forked child's first.
- * * EPIPE - For a sender, the receiver is closed. For the receiver, end of file:
- *   it has had senders, all are closed, and no message is left.
+ * * EPIPE - For a sender, the receiver is closed or has cut it off. For the receiver,
+ *   end of file: it has had senders, all are closed, and no message is left.
  */
 struct bslice_receiver;
 struct bslice_sender;
@@ -82,13 +85,28 @@ int bslice_receiver_from_fd(struct bslice_receiver **receiver, int fd,
  * bslice_receiver_set() - change a setting of a channel
  * @receiver: The receiver.
  * @option: Which, as bslice(4) describes them. With senders that are not trusted, set
- *	BSLICE_OPTION_MAX_HELD to bound the memory of large messages.
+ *	BSLICE_OPTION_MAX_HELD to bound the memory of large messages. Set
+ *	BSLICE_OPTION_NOTICES to 1 to learn when a badge's last sender has gone. The
+ *	library has set BSLICE_OPTION_NUL.
  * @value: Its new value.
  *
  * Return: 0.
  */
 int bslice_receiver_set(struct bslice_receiver *receiver,
 			enum bslice_option option, uint64_t value);
+
+/**
+ * bslice_receiver_cut_off() - take no more messages from a badge
+ * @receiver: The receiver.
+ * @badge: The badge.
+ *
+ * The sends of those that have it now fail with EPIPE, even if they are waiting. What
+ * they have put in the ring is still delivered, and what is in their lanes is dropped.
+ * They count as senders until they close, and their notice comes only then.
+ *
+ * Return: 0, or -ENOENT if no open sender has that badge.
+ */
+int bslice_receiver_cut_off(struct bslice_receiver *receiver, uint64_t badge);
 
 /**
  * bslice_receiver_free() - close a receiving end
@@ -109,16 +127,21 @@ int bslice_receiver_fd(const struct bslice_receiver *receiver);
 
 /**
  * struct bslice_message - a message that was received and is not yet released
- * @ptr: Its bytes, with no NUL after them. Only with BSLICE_RECEIVE_SLICES can it
- *	be NULL, for a slice that bslice_buf_map() refuses.
+ * @ptr: Its bytes. A NUL follows them, and then 64 bytes that can be read, so they can
+ *	be parsed in place. Those bytes may change, and show only zeros or what else was
+ *	sent to this channel. A slice under BSLICE_RECEIVE_SLICES has neither, and its
+ *	pointer is NULL if bslice_buf_map() refuses it.
  * @len: Their number.
  * @tag: Whatever the sender chose.
  * @badge: The badge of the sending end, which a sender cannot forge.
  * @facts: The facts of the bytes. They are all zero for a slice, and in a channel
  *	with BSLICE_CHANNEL_BYTES.
- * @attached: 0 if the bytes are in the ring, else BSLICE_TYPE_STRING or
+ * @attached: 0 if the bytes were copied, else BSLICE_TYPE_STRING or
  *	BSLICE_TYPE_SLICE. Most receivers need not look.
- * @reserved: Set to zero.
+ * @flags: BSLICE_RECORD_GONE if this is the notice that the last sender with @badge has
+ *	closed, which only BSLICE_OPTION_NOTICES brings. It is empty, comes after that
+ *	badge's messages, and is released like one.
+ * @reserved: Another name for @flags.
  * @priv: Private to the library.
  */
 struct bslice_message {
@@ -128,7 +151,10 @@ struct bslice_message {
 	__aligned_u64 badge;
 	struct bslice_facts facts;
 	uint32_t attached;
-	uint32_t reserved;
+	union {
+		uint32_t reserved;
+		uint32_t flags;
+	};
 	struct {
 		__aligned_u64 end; /* its end, as a position in the ring */
 	} priv;
@@ -143,7 +169,8 @@ struct bslice_message {
  *
  * If a copied message is waiting, this makes no system call.
  *
- * An attachment needs a descriptor and a mapping. If it cannot have them, the call
+ * An attachment needs a descriptor and a mapping, and the rare message that has no
+ * NUL in the ring needs memory for a private copy. If that is lacking, the call
  * fails and the message stays first in the channel. @message then has all but its
  * pointer: call again to retry, or release @message to drop it.
  *
@@ -182,6 +209,21 @@ void bslice_receiver_release(struct bslice_receiver *receiver,
 			     const struct bslice_message *message);
 
 /**
+ * bslice_receiver_release_one() - finish with one message, in any order
+ * @receiver: The receiver.
+ * @message: The message, or a copy of the struct. If it is released already, nothing
+ *	happens.
+ *
+ * Only its pointer becomes invalid. Its room in the ring, and an attachment's memory,
+ * go back to the senders once all before it are released too, by either call.
+ *
+ * Any thread may call this, while another receives or calls bslice_receiver_release().
+ * Only the receiving thread may drop a message that could not be received.
+ */
+void bslice_receiver_release_one(struct bslice_receiver *receiver,
+				 const struct bslice_message *message);
+
+/**
  * bslice_receiver_keep() - get a buffer that outlasts a message
  * @receiver: The receiver.
  * @message: A message that it holds, and that must still be released.
@@ -218,6 +260,20 @@ int bslice_sender_new(struct bslice_sender **sender,
 		      const struct bslice_receiver *receiver, uint64_t badge);
 
 /**
+ * bslice_sender_new_fd() - make a sending end, as a descriptor to give away
+ * @receiver: The channel's receiver.
+ * @badge: As for bslice_sender_new().
+ * @flags: BSLICE_INHERIT leaves the descriptor open across exec. With BSLICE_SEND_ONLY,
+ *	it and its copies can make nothing but messages and, once, a lane of at most
+ *	256 KiB. bslice_sender_from_fd() and the sending calls need no device. Give the
+ *	channel a max_len and BSLICE_OPTION_MAX_HELD, to bound what they can hold.
+ *
+ * Return: The descriptor, which the caller must close.
+ */
+int bslice_sender_new_fd(const struct bslice_receiver *receiver, uint64_t badge,
+			 unsigned int flags);
+
+/**
  * bslice_sender_open_lane() - send short messages with no system call
  * @sender: The sender. Other threads may be sending, but not opening a lane.
  * @capacity: The size of the lane, or 0 for 256 KiB. It is rounded up to a power of
@@ -247,7 +303,7 @@ void bslice_sender_free(struct bslice_sender *sender);
  * @sender: The sender.
  *
  * It polls POLLOUT when there is room for the last message that was refused, and
- * POLLERR once the receiver is closed. A write(2) to it sends one message.
+ * POLLERR once the receiver is closed or cuts it off. A write(2) to it sends one message.
  *
  * Return: The descriptor, which lasts until @sender is freed.
  */

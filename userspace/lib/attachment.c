@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+/* The attachments that a receiver holds. Any thread may find or close one. */
+#include <search.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "attachment.h"
+
+static int compare_ends(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+void bslice__attachments_init(struct attachments *all)
+{
+	*all = (struct attachments){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	TAILQ_INIT(&all->list);
+}
+
+void bslice__attachments_destroy(struct attachments *all)
+{
+	/* If another thread held the lock across a fork, the child's list may be torn. */
+	if (pthread_mutex_trylock(&all->lock))
+		return;
+	pthread_mutex_unlock(&all->lock);
+	bslice__attachments_close_to(all, UINT64_MAX);
+}
+
+/* Adds the newest, with room for @bytes. Returns NULL if there is no memory. */
+struct attachment *bslice__attachment_add(struct attachments *all, uint64_t end,
+					  size_t bytes)
+{
+	struct attachment *new = malloc(sizeof(*new) + bytes);
+	bool added;
+
+	if (!new)
+		return NULL;
+	*new = (struct attachment){ .end = end, .fd = -1 };
+	pthread_mutex_lock(&all->lock);
+	added = tsearch(new, &all->tree, compare_ends);
+	if (added) {
+		TAILQ_INSERT_TAIL(&all->list, new, link);
+		__atomic_store_n(&all->count, all->count + 1, __ATOMIC_RELAXED);
+	}
+	pthread_mutex_unlock(&all->lock);
+	if (added)
+		return new;
+	free(new);
+	return NULL;
+}
+
+static struct attachment *find_locked(struct attachments *all, uint64_t end)
+{
+	struct attachment **node = tfind(&end, &all->tree, compare_ends);
+
+	return node ? *node : NULL;
+}
+
+struct attachment *bslice__attachment_find(struct attachments *all,
+					   uint64_t end)
+{
+	struct attachment *held;
+
+	if (!has_attachments(all))
+		return NULL;
+	pthread_mutex_lock(&all->lock);
+	held = find_locked(all, end);
+	pthread_mutex_unlock(&all->lock);
+	return held;
+}
+
+/* Unmapping is slow, so it is done with the lock dropped. Returns whether @old is one. */
+static bool unlock_and_close(struct attachments *all, struct attachment *old)
+{
+	if (!old) {
+		pthread_mutex_unlock(&all->lock);
+		return false;
+	}
+	tdelete(old, &all->tree, compare_ends);
+	TAILQ_REMOVE(&all->list, old, link);
+	__atomic_store_n(&all->count, all->count - 1, __ATOMIC_RELAXED);
+	pthread_mutex_unlock(&all->lock);
+	if (old->fd >= 0)
+		close(old->fd);
+	bslice_buf_close(&old->buf);
+	free(old);
+	return true;
+}
+
+/* Closes that of the message which ends at @end, if it has one. */
+void bslice__attachment_close(struct attachments *all, uint64_t end)
+{
+	if (!has_attachments(all))
+		return;
+	pthread_mutex_lock(&all->lock);
+	unlock_and_close(all, find_locked(all, end));
+}
+
+/* The same for all messages up to that one. */
+void bslice__attachments_close_to(struct attachments *all, uint64_t end)
+{
+	struct attachment *oldest;
+
+	do {
+		pthread_mutex_lock(&all->lock);
+		oldest = TAILQ_FIRST(&all->list);
+	} while (unlock_and_close(all, oldest && oldest->end <= end ? oldest :
+								      NULL));
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef BSLICE_LIB_ATTACHMENT_H
+#define BSLICE_LIB_ATTACHMENT_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include <bslice.h>
+
+/* What is behind a message that is not read from the ring, until its release. */
+struct attachment {
+	uint64_t end; /* the position where the message ends; the tree's key */
+	int fd; /* from the module, until @buf has taken it over; then -1 */
+	struct bslice_buf buf;
+
+	TAILQ_ENTRY(attachment) link;
+	/* If @buf is nil, a private copy of the message may be here. */
+	uint8_t bytes[];
+};
+
+struct attachments {
+	/* Guards the list and the tree. An entry's contents belong to its holder. */
+	pthread_mutex_t lock;
+
+	TAILQ_HEAD(, attachment) list; /* oldest first */
+	void *tree;
+	/* Written under the lock, and read without it. */
+	size_t count;
+};
+
+void bslice__attachments_init(struct attachments *all);
+void bslice__attachments_destroy(struct attachments *all);
+struct attachment *bslice__attachment_add(struct attachments *all, uint64_t end,
+					  size_t bytes);
+struct attachment *bslice__attachment_find(struct attachments *all,
+					   uint64_t end);
+void bslice__attachment_close(struct attachments *all, uint64_t end);
+void bslice__attachments_close_to(struct attachments *all, uint64_t end);
+
+static inline bool has_attachments(const struct attachments *all)
+{
+	return __atomic_load_n(&all->count, __ATOMIC_RELAXED);
+}
+
+#endif
