@@ -15,6 +15,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"bslice"
@@ -112,8 +113,25 @@ func TestChannelOptions(t *testing.T) {
 
 	is(t, errorOf(bslice.NewReceiver(bslice.ChannelOptions{Capacity: -1})), bslice.ErrRange)
 	is(t, errorOf(bslice.NewReceiver(bslice.ChannelOptions{MaxLen: -1})), bslice.ErrRange)
+	is(t, errorOf(bslice.NewReceiver(bslice.ChannelOptions{MaxHeld: -1})), bslice.ErrRange)
+	is(t, errorOf(bslice.NewReceiver(bslice.ChannelOptions{Spin: time.Millisecond + 1})), bslice.ErrRange)
+	openChannel(t, bslice.ChannelOptions{Spin: time.Millisecond})
+	openChannel(t, bslice.ChannelOptions{Spin: -1})
 	is(t, errorOf(bslice.NewReceiver(bslice.ChannelOptions{Capacity: 1<<30 + 1})), syscall.EFBIG)
 	is(t, errorOf(bslice.NewReceiver(bslice.ChannelOptions{ValidOnly: true, Binary: true})), syscall.EINVAL)
+}
+
+func TestByteStream(t *testing.T) {
+	tx, rx := openChannel(t, bslice.ChannelOptions{ByteStream: true})
+	file := must(bslice.Share(rx, bslice.ReadOnly))
+	defer file.Close()
+
+	check(tx.OpenLane(0))
+	for _, text := range []string{"one ", "", "two"} {
+		check(tx.SendString(background, text, 0))
+	}
+	tx.Close()
+	equal(t, string(must(io.ReadAll(iotest.OneByteReader(file)))), "one two")
 }
 
 func TestAttachments(t *testing.T) {
@@ -275,10 +293,14 @@ func TestDamagedCursorIsAnError(t *testing.T) {
 	binary.LittleEndian.PutUint64(forged[64+8:], 1)
 	binary.LittleEndian.PutUint64(forged[128:], 2<<32|64)
 	check(tx.Send(background, forged, 0))
-	for _, position := range []uint64{1, 1 << 40, 64, 128, 192} {
+	for _, position := range []uint64{1, 1 << 40, 64, 128} {
 		binary.LittleEndian.PutUint64(cursor[received:], position)
 		is(t, errorOf(rx.Recv(background)), syscall.EPROTO)
 	}
+	// The last is just what a receiver leaves that dies with an attachment.
+	binary.LittleEndian.PutUint64(cursor[received:], 192)
+	is(t, errorOf(rx.Recv(background)), bslice.ErrBusy)
+	is(t, errorOf(rx.TryRecv()), bslice.ErrWouldBlock)
 }
 
 const perSender = 300

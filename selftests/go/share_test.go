@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -139,6 +140,39 @@ func TestReceiveLeavesTheRestOfAStream(t *testing.T) {
 	a.Close()
 	must(bslice.FromSocket[*bslice.Slice](b, 1)).Close()
 	equal(t, string(must(io.ReadAll(b))), "rest")
+}
+
+func init() {
+	children["giver"] = func() {
+		conn := must(net.FileConn(os.NewFile(3, "socket"))).(*net.UnixConn)
+		check(bslice.ToSocket(conn, must(bslice.NewString("gone")), bslice.ReadOnly))
+	}
+}
+
+// SO_PASSPIDFD adds a descriptor, or an error number if the sender has gone.
+func TestReceiveWithPidfds(t *testing.T) {
+	const soPassPidfd = 76
+	leaksNothing(t)
+	a, b := socketPair(syscall.SOCK_STREAM)
+	defer a.Close()
+	defer b.Close()
+	file, s := must(a.File()), must(bslice.NewString("alive"))
+	defer file.Close()
+	defer s.Close()
+
+	check(must(b.SyscallConn()).Control(func(fd uintptr) {
+		// It is new in Linux 6.5.
+		if err := syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, soPassPidfd, 1); err != syscall.ENOPROTOOPT {
+			check(err)
+		}
+	}))
+	check(child("giver", file).Run())
+	check(bslice.ToSocket(a, s, bslice.ReadOnly))
+	for _, want := range []string{"gone", "alive"} {
+		got := must(bslice.FromSocket[*bslice.String](b, 5))
+		holds(t, got, want)
+		got.Close()
+	}
 }
 
 func TestReceiveWithoutDescriptorsOrTime(t *testing.T) {

@@ -5,7 +5,7 @@
 //
 // "peer give TEXT..." sends each text as a string, the last again as a window without
 // its first and last byte, and the first as a writable slice. It then receives a
-// sender, and sends through it:
+// sender, opens a lane of 4 KiB if PEER_LANE is set, and sends:
 //
 //   - each text, tagged with its index;
 //   - the last string, by reference if the language has a call for that, with tag 100;
@@ -78,6 +78,12 @@ func start(t *testing.T, peer []string, socket int, args ...string) (*exec.Cmd, 
 }
 
 func exchange(t *testing.T, giving, taking []string) {
+	exchangeOnce(t, giving, taking)
+	t.Setenv("PEER_LANE", "1")
+	exchangeOnce(t, giving, taking)
+}
+
+func exchangeOnce(t *testing.T, giving, taking []string) {
 	sockets, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		t.Fatal(err)
@@ -92,7 +98,8 @@ func exchange(t *testing.T, giving, taking []string) {
 	// Each ends with an empty line, so a difference in length is found too.
 	for i := range want {
 		if got[i] != want[i] {
-			t.Fatalf("line %d is %.100q, and should be %.100q", i+1, got[i], want[i])
+			t.Fatalf("with PEER_LANE=%s, line %d is %.100q, and should be %.100q",
+				os.Getenv("PEER_LANE"), i+1, got[i], want[i])
 		}
 	}
 }

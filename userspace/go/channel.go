@@ -4,6 +4,7 @@ package bslice
 
 import (
 	"syscall"
+	"time"
 
 	"bslice/internal/uapi"
 )
@@ -20,6 +21,17 @@ type ChannelOptions struct {
 	ValidOnly bool
 	// Binary scans nothing, and leaves each message's Facts zero.
 	Binary bool
+	// MaxHeld bounds the bytes of the messages that wait by reference, as long ones
+	// do; senders wait for their turn. One message of any size always fits. By
+	// default only memory bounds them.
+	MaxHeld int
+	// ByteStream is for a program that is given the receiver and reads it as a pipe.
+	// Its reads then ignore the bounds of messages.
+	ByteStream bool
+	// Spin is how long a C program that is given the receiver may spin before
+	// it sleeps, if a sender has a lane: by default 50 µs, at most 1 ms, and
+	// never if it is negative. Go's receiver does not spin.
+	Spin time.Duration
 }
 
 // A Message is what a channel carries.
@@ -53,7 +65,7 @@ func NewReceiver(options ChannelOptions) (*Receiver, error) {
 	args := uapi.MakeChannelArgs{Capacity: uint64(options.Capacity), MaxLen: uint64(options.MaxLen)}
 
 	switch {
-	case options.Capacity < 0 || options.MaxLen < 0:
+	case options.Capacity < 0 || options.MaxLen < 0 || options.MaxHeld < 0 || options.Spin > uapi.SPIN_MAX:
 		return nil, wrap("new channel", ErrRange)
 	case options.ValidOnly && options.Binary:
 		return nil, wrap("new channel with both ValidOnly and Binary", syscall.EINVAL)
@@ -63,5 +75,28 @@ func NewReceiver(options ChannelOptions) (*Receiver, error) {
 		args.Flags = uapi.CHANNEL_BYTES
 	}
 	rx, err := receiverFrom(deviceIoctl(uapi.IOC_MAKE_CHANNEL, &args))
-	return rx, wrap("new channel", err)
+	if err != nil {
+		return nil, wrap("new channel", err)
+	}
+	if err := rx.setOptions(options); err != nil {
+		rx.Close()
+		return nil, wrap("new channel", err)
+	}
+	// Its maker has nobody to take over from.
+	rx.ring.takeOverAt = 0
+	return rx, nil
+}
+
+// setOptions makes no call for a default, so that an older module will do.
+func (r *Receiver) setOptions(options ChannelOptions) (err error) {
+	set := func(wanted bool, option, value uint64) {
+		if wanted && err == nil {
+			_, err = call(&r.handle, uapi.IOC_SET_OPTION, &uapi.SetOptionArgs{Option: option, Value: value})
+		}
+	}
+	set(options.MaxHeld > 0, uapi.OPTION_MAX_HELD, uint64(options.MaxHeld))
+	set(options.ByteStream, uapi.OPTION_BYTE_STREAM, 1)
+	set(options.Spin > 0, uapi.OPTION_SPIN, uint64(options.Spin))
+	set(options.Spin < 0, uapi.OPTION_SPIN, 0)
+	return err
 }

@@ -15,7 +15,7 @@ var (
 	ErrNoDevice   error = syscall.ENODEV   // The module is not loaded.
 	ErrType       error = syscall.EBADFD   // The object is not of the type asked for.
 	ErrRange      error = syscall.ERANGE   // A size, bound or index is out of range.
-	ErrBusy       error = syscall.EBUSY    // Something else can still write the slice.
+	ErrBusy       error = syscall.EBUSY    // Something else can still write the slice, or is receiving.
 	ErrTooLong    error = syscall.EMSGSIZE // The receiver accepts nothing so long.
 	ErrInvalid    error = syscall.EILSEQ   // The channel takes only valid UTF-8.
 	ErrNoReceiver error = syscall.EPIPE    // The other end is closed.

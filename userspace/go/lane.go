@@ -30,6 +30,7 @@ var errUseCall = errors.New("the message has to go by a system call")
 type lane struct {
 	handle
 	sharedRing
+	fd        int // the handle's, since a call through that allocates
 	cursor    *uapi.LaneCursor
 	maxLen    int
 	validOnly bool
@@ -51,7 +52,7 @@ func openLane(sender *handle, capacity int) (*lane, error) {
 		err = explain(err, syscall.EFBIG, "a lane holds at most 4 MiB")
 		return nil, explain(err, syscall.ENOSPC, "a sender and its copies may have at most 1024 lanes")
 	}
-	l := &lane{handle: newHandle(fd), maxLen: laneLenMax, validOnly: info.Options&uapi.CHANNEL_VALID_ONLY != 0}
+	l := &lane{handle: newHandle(fd), fd: fd, maxLen: laneLenMax, validOnly: info.Options&uapi.CHANNEL_VALID_ONLY != 0}
 	if args.MaxLen < laneLenMax {
 		l.maxLen = int(args.MaxLen)
 	}
@@ -89,7 +90,7 @@ func (l *lane) send(data []byte, tag uint64) error {
 	// The module stores NeedNotify and then loads Written. We do the reverse.
 	atomic.StoreUint64(&l.cursor.Written, end)
 	if atomic.LoadUint64(&l.cursor.NeedNotify) != 0 {
-		return laneError(call(&l.handle, uapi.IOC_NOTIFY, &uapi.NotifyArgs{}))
+		return l.result(ioctl(l.fd, uapi.IOC_NOTIFY, &uapi.NotifyArgs{}))
 	}
 	return nil
 }
@@ -100,13 +101,15 @@ func (l *lane) findRoom(end uint64) error {
 		if end <= l.limit {
 			return nil
 		}
-		if err := laneError(call(&l.handle, uapi.IOC_WAIT, &uapi.WaitArgs{Flags: uapi.NOWAIT})); err != nil {
+		if err := l.result(ioctl(l.fd, uapi.IOC_WAIT, &uapi.WaitArgs{Flags: uapi.NOWAIT})); err != nil {
 			return err
 		}
 	}
 }
 
-func laneError(_ int, err error) error {
+// result ends a call on l.fd.
+func (l *lane) result(_ int, err error) error {
+	runtime.KeepAlive(l)
 	return explain(err, syscall.EPROTO, "something has overwritten the lane, and its messages are lost")
 }
 

@@ -17,6 +17,13 @@ import (
 type poller struct {
 	handle
 	turns
+
+	// The wait in progress, for whoever has the turn. step is bound once, so that a
+	// wait that need not sleep allocates nothing.
+	ctx  context.Context
+	try  func(fd uintptr) bool
+	stop func()
+	step func(fd uintptr) bool
 }
 
 // newPoller takes over fd, and closes it on failure.
@@ -26,7 +33,8 @@ func newPoller(fd int) (*poller, error) {
 	// os.NewFile registers only a descriptor with O_NONBLOCK. Other processes may
 	// share that flag, so it is put back, and each call passes NOWAIT instead.
 	syscall.SetNonblock(fd, true)
-	p := &poller{newHandle(fd), turns{handOver: make(chan struct{}, 1)}}
+	p := &poller{handle: newHandle(fd), turns: turns{handOver: make(chan struct{}, 1)}}
+	p.step = p.tryOrWatch
 	syscall.SetNonblock(fd, flags&syscall.O_NONBLOCK != 0)
 
 	if err := p.file.SetDeadline(time.Time{}); err != nil {
@@ -40,10 +48,12 @@ func newPoller(fd int) (*poller, error) {
 // or Write of p.raw. The caller has the turn, and must not wrap the error.
 func (p *poller) await(ctx context.Context, op string, loop func(func(uintptr) bool) error,
 	try func(fd uintptr) bool) error {
-	if ctx.Done() != nil {
-		defer p.interruptWhenDone(ctx)()
+	p.ctx, p.try = ctx, try
+	err := loop(p.step)
+	if p.stop != nil {
+		p.stop()
 	}
-	err := loop(try)
+	p.ctx, p.try, p.stop = nil, nil, nil
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return ctx.Err()
 	}
@@ -51,6 +61,17 @@ func (p *poller) await(ctx context.Context, op string, loop func(func(uintptr) b
 		return wrap(op, ErrClosed)
 	}
 	return nil
+}
+
+// tryOrWatch starts to watch the context before the first sleep.
+func (p *poller) tryOrWatch(fd uintptr) bool {
+	if p.try(fd) {
+		return true
+	}
+	if p.stop == nil && p.ctx.Done() != nil {
+		p.stop = p.interruptWhenDone(p.ctx)
+	}
+	return false
 }
 
 // interruptWhenDone returns a function that stops it and leaves no deadline behind.

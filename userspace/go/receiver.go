@@ -16,10 +16,21 @@ import (
 //
 // Each way to receive returns io.EOF once the channel has had senders, all are
 // closed, and no message is left.
+//
+// Processes may take turns at a Receiver. If two receive at once, no message comes
+// twice, and one of them gets ErrBusy. The first receive after FromFile or FromSocket
+// takes over from the last receiver, which may have died at any point: messages that
+// it had received and not finished with are lost, unless Rewind is called first.
 type Receiver struct {
 	*poller
 	ring   ring
 	closed atomic.Bool
+
+	// The wait in progress, for whoever has the turn. It is kept here, and attempt is
+	// bound once, so that fetching from the lanes allocates nothing.
+	block   bool
+	err     error
+	attempt func(fd uintptr) bool
 }
 
 // receiverFrom takes the result of a call that makes a receiver.
@@ -28,6 +39,7 @@ func receiverFrom(fd int, err error) (*Receiver, error) {
 		return nil, err
 	}
 	r := new(Receiver)
+	r.attempt = r.look
 	r.poller, err = newPoller(fd)
 	if err != nil {
 		return nil, err
@@ -55,6 +67,22 @@ func (r *Receiver) Close() error {
 	return r.close()
 }
 
+// Rewind makes the messages come again that a dead receiver had not finished with, such
+// as the one that it was borrowing. A message is still lost if it came by reference.
+// Call Rewind before receiving, and only when no other process is.
+func (r *Receiver) Rewind() error {
+	if !r.tryEnter() {
+		return wrap("rewind", ErrWouldBlock)
+	}
+	defer r.leave()
+	if r.closed.Load() || !r.ring.acquire() {
+		return wrap("rewind", ErrClosed)
+	}
+	defer r.ring.release()
+	r.ring.rewind()
+	return nil
+}
+
 // Recv waits for a message, and returns it with a copy of its bytes, even if they
 // came by reference.
 func (r *Receiver) Recv(ctx context.Context) (Message, error) {
@@ -62,7 +90,7 @@ func (r *Receiver) Recv(ctx context.Context) (Message, error) {
 		return Message{}, err
 	}
 	defer r.leave()
-	return withoutAttachment(r.take(ctx, true))
+	return r.recv(ctx, true)
 }
 
 // TryRecv is Recv, but fails with ErrWouldBlock if there is no message, or if another
@@ -72,7 +100,7 @@ func (r *Receiver) TryRecv() (Message, error) {
 		return Message{}, wrap("recv", ErrWouldBlock)
 	}
 	defer r.leave()
-	return withoutAttachment(r.take(context.Background(), false))
+	return r.recv(context.Background(), false)
 }
 
 // Take is Recv, but does not copy a message that came by reference: it has an
@@ -83,23 +111,32 @@ func (r *Receiver) Take(ctx context.Context) (Message, error) {
 		return Message{}, err
 	}
 	defer r.leave()
-	return r.take(ctx, true)
+	var e entry
+	if err := r.begin(ctx, true, true, &e); err != nil {
+		return Message{}, err
+	}
+	r.finish(&e)
+	return e.Message, nil
 }
 
 // Borrow waits for a message and calls f with it. Its Data is the kernel's memory,
 // which f must neither keep nor write, and which no sender can change: an attached
 // Slice is copied. The message is used up whatever f returns. Nothing else is
 // received meanwhile, so f must not receive from r.
-func (r *Receiver) Borrow(ctx context.Context, f func(Message) error) error {
+func (r *Receiver) Borrow(ctx context.Context, f func(Message) error) (err error) {
 	if err := r.enter(ctx); err != nil {
 		return err
 	}
 	defer r.leave()
 	var e entry
-	if err := r.begin(ctx, true, &e); err != nil {
+	if err := r.begin(ctx, true, false, &e); err != nil {
 		return err
 	}
-	defer r.finish(&e)
+	defer func() {
+		if lost := r.finish(&e); err == nil {
+			err = wrap("recv", lost)
+		}
+	}()
 	if e.Attachment != nil {
 		return borrowAttachment(e.Message, f)
 	}
@@ -116,14 +153,14 @@ func borrowAttachment(m Message, f func(Message) error) error {
 		}
 	}
 	// This copies a slice, and a string that there was no room to map.
-	m, err := withoutAttachment(m, nil)
+	m, err := withoutAttachment(m)
 	if err != nil {
 		return err
 	}
 	return f(m)
 }
 
-func withoutAttachment(m Message, err error) (Message, error) {
+func withoutAttachment(m Message) (_ Message, err error) {
 	if m.Attachment != nil {
 		m.Data, err = m.Attachment.(hasContents).contents().Bytes()
 		m.Attachment.Close()
@@ -132,92 +169,133 @@ func withoutAttachment(m Message, err error) (Message, error) {
 	return m, err
 }
 
-func (r *Receiver) take(ctx context.Context, block bool) (Message, error) {
+func (r *Receiver) recv(ctx context.Context, block bool) (Message, error) {
 	var e entry
 
-	if err := r.begin(ctx, block, &e); err != nil {
+	if err := r.begin(ctx, block, true, &e); err != nil {
 		return Message{}, err
 	}
-	if e.Attachment == nil {
+	// The release comes last, so that a sender that waits for it finds the memory free.
+	m, err := withoutAttachment(e.Message)
+	r.finish(&e)
+	return m, err
+}
+
+// begin receives the next message into e, with a copy of what is in the ring if keep is
+// set. The caller has the turn, and must call finish if begin succeeds.
+func (r *Receiver) begin(ctx context.Context, block, keep bool, e *entry) error {
+	for {
+		if r.closed.Load() || !r.ring.acquire() {
+			return wrap("recv", ErrClosed)
+		}
+		err := r.next(keep, e)
+		if err == nil {
+			return nil
+		}
+		if err == ErrWouldBlock {
+			// The kernel can report a message just before the cursor shows it.
+			err = r.wait(ctx, block)
+		} else {
+			err = wrap("recv", err)
+		}
+		r.ring.release()
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// next gives ErrWouldBlock if the ring is empty, or it has skipped a lost message.
+func (r *Receiver) next(keep bool, e *entry) error {
+	err := r.ring.peek(e)
+	if err != nil && err != ErrWouldBlock {
+		return err
+	}
+	// The next release or wait tells the senders of any room that this makes.
+	if err := r.ring.takeOver(e.start); err != nil {
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	if e.attached != 0 {
+		return r.takeAttachment(e)
+	}
+	// Until a message is claimed, nobody can have released it. So the copy comes first.
+	if keep {
 		// The compiler clears no memory for this pair of statements.
 		borrowed := e.Data
 		data := make([]byte, len(borrowed))
 		copy(data, borrowed)
 		e.Data = data
 	}
-	r.finish(&e)
-	return e.Message, nil
-}
-
-// begin reads the next message into e. The caller has the turn, and must call finish
-// if begin succeeds.
-func (r *Receiver) begin(ctx context.Context, block bool, e *entry) error {
-	if r.closed.Load() || !r.ring.acquire() {
-		return wrap("recv", ErrClosed)
-	}
-	// The kernel can report a message just before the cursor shows it.
-	for r.ring.empty() {
-		if err := r.wait(ctx, block); err != nil {
-			r.ring.release()
-			return err
-		}
-	}
-	err := r.ring.peek(e)
-	if err == nil && e.attached != 0 {
-		err = r.takeAttachment(e)
-	}
-	if err != nil {
-		r.ring.release()
-	}
-	return wrap("recv", err)
+	return r.ring.claim(e)
 }
 
 // takeAttachment leaves the message in the channel if there is no descriptor free.
 func (r *Receiver) takeAttachment(e *entry) error {
 	fd, err := call(&r.handle, uapi.IOC_TAKE, &uapi.TakeArgs{Position: e.start})
-	if err == syscall.ENOENT {
-		err = syscall.EPROTO
-	}
-	if err != nil {
+	if err != nil && err != syscall.ENOENT {
 		return err
 	}
-	e.Attachment, err = objectFrom(fd, e.attached)
+	if lost := r.ring.claim(e); lost != nil {
+		if err == nil {
+			syscall.Close(fd)
+		}
+		return lost
+	}
+	if err == nil {
+		e.Data = nil
+		e.Attachment, err = objectFrom(fd, e.attached)
+	} else {
+		// An earlier receiver took it.
+		err = ErrWouldBlock
+	}
 	if err != nil {
 		// It cannot be taken twice, so it must not block those behind it.
-		r.consume(e)
+		r.free(e)
 	}
 	return err
 }
 
-func (r *Receiver) finish(e *entry) {
-	r.consume(e)
+// finish fails if another process has released the message, which spoils no copy.
+func (r *Receiver) finish(e *entry) error {
+	err := r.free(e)
 	r.ring.release()
+	return err
 }
 
-func (r *Receiver) consume(e *entry) {
-	if r.ring.consume(e) {
+func (r *Receiver) free(e *entry) error {
+	notify, err := r.ring.free(e)
+	if notify {
 		// It fails only if the receiver is closed, which wakes the senders too.
-		call(&r.handle, uapi.IOC_NOTIFY, &uapi.NotifyArgs{})
+		r.raw.Control(func(fd uintptr) { ioctl(int(fd), uapi.IOC_NOTIFY, &uapi.NotifyArgs{}) })
 	}
+	return err
 }
 
 // wait returns nil once the ring has a message.
 func (r *Receiver) wait(ctx context.Context, block bool) error {
-	var err error
-
-	if err := r.await(ctx, "recv", r.raw.Read, func(fd uintptr) bool {
-		err = nil
-		if r.ring.empty() {
-			_, err = ioctl(int(fd), uapi.IOC_WAIT, &uapi.WaitArgs{Flags: uapi.NOWAIT})
-		}
-		return !block || err != ErrWouldBlock
-	}); err != nil {
+	r.block = block
+	if err := r.await(ctx, "recv", r.raw.Read, r.attempt); err != nil {
 		return err
 	}
-	if err == syscall.EPIPE {
+	if r.err == syscall.EPIPE {
 		return io.EOF
 	}
-	return wrap("recv", err)
+	return wrap("recv", r.err)
+}
+
+// look has the module fetch from the lanes, and reports whether the wait is over.
+func (r *Receiver) look(fd uintptr) bool {
+	r.err = nil
+	if r.ring.empty() {
+		_, r.err = ioctl(int(fd), uapi.IOC_WAIT, &uapi.WaitArgs{Flags: uapi.NOWAIT})
+	}
+	return !r.block || r.err != ErrWouldBlock
 }
 
 // share gives the same receiver, since a channel has only one.

@@ -55,7 +55,15 @@ func (r *sharedRing) release() {
 type ring struct {
 	sharedRing
 	cursor *uapi.Cursor
+
+	// Where we last found the cursor, or anywhere before the first look.
+	takeOverAt uint64
 }
+
+const anywhere = uapi.NONE
+
+var errTwoReceivers error = explained{syscall.EBUSY,
+	"another process is receiving from this channel, which has one receiver at a time"}
 
 func mapRing(fd int) (r ring, err error) {
 	var info uapi.ChannelInfoArgs
@@ -68,6 +76,7 @@ func mapRing(fd int) (r ring, err error) {
 		return ring{}, err
 	}
 	r.cursor = (*uapi.Cursor)(unsafe.Pointer(&r.page.data[0]))
+	r.takeOverAt = anywhere
 	return r, nil
 }
 
@@ -82,15 +91,26 @@ type entry struct {
 	attached   uint32
 }
 
-// peek reads the next message of a ring that is not empty. A process that held the
-// receiver before may have left any position in the cursor.
+// peek reads the next message, or gives ErrWouldBlock. A process that held the receiver
+// before may have left any position in the cursor.
 func (r *ring) peek(e *entry) error {
-	start := atomic.LoadUint64(&r.cursor.Received)
-	waiting := atomic.LoadUint64(&r.cursor.Sent) - start
-	if start%recordSize != 0 || waiting > r.capacity {
+	e.start = atomic.LoadUint64(&r.cursor.Received)
+	err := r.read(e)
+	if err == syscall.EPROTO && atomic.LoadUint64(&r.cursor.Received) != e.start {
+		return errTwoReceivers
+	}
+	return err
+}
+
+func (r *ring) read(e *entry) error {
+	waiting := atomic.LoadUint64(&r.cursor.Sent) - e.start
+	if waiting == 0 {
+		return ErrWouldBlock
+	}
+	if e.start%recordSize != 0 || waiting > r.capacity {
 		return syscall.EPROTO
 	}
-	room := r.records.data[start&(r.capacity-1):]
+	room := r.records.data[e.start&(r.capacity-1):]
 	record := *(*uapi.Record)(unsafe.Pointer(&room[0]))
 	size := uint64(record.Size)
 	if size < recordSize || size > waiting {
@@ -103,13 +123,45 @@ func (r *ring) peek(e *entry) error {
 		e.Data = room[recordSize:][:record.Len:record.Len]
 	}
 	e.Tag, e.Badge, e.Facts = record.Tag, record.Badge, factsOf(&record.Facts)
-	e.start, e.end, e.attached = start, start+size, record.Attached
+	e.end, e.attached = e.start+size, record.Attached
 	return nil
 }
 
-// consume receives and releases e, and reports whether the kernel must be told.
-func (r *ring) consume(e *entry) (notify bool) {
-	atomic.StoreUint64(&r.cursor.Received, e.end)
-	atomic.StoreUint64(&r.cursor.Released, e.end)
-	return e.end >= atomic.LoadUint64(&r.cursor.NotifyAt)
+// takeOver releases what another process has received before position. Nothing shows
+// whether that one is alive. So unless this is our first look, it is an error until we
+// find the cursor at the same place again.
+func (r *ring) takeOver(position uint64) error {
+	released := atomic.LoadUint64(&r.cursor.Released)
+	allowed := r.takeOverAt == position || r.takeOverAt == anywhere
+
+	r.takeOverAt = position
+	if released == position {
+		return nil
+	}
+	if !allowed || atomic.LoadUint64(&r.cursor.Received) != position ||
+		!atomic.CompareAndSwapUint64(&r.cursor.Released, released, position) {
+		return errTwoReceivers
+	}
+	return nil
+}
+
+func (r *ring) rewind() {
+	atomic.StoreUint64(&r.cursor.Received, atomic.LoadUint64(&r.cursor.Released))
+}
+
+// claim moves the cursor past e, unless another process has.
+func (r *ring) claim(e *entry) error {
+	if !atomic.CompareAndSwapUint64(&r.cursor.Received, e.start, e.end) {
+		return errTwoReceivers
+	}
+	return nil
+}
+
+// free releases e, which is claimed. It fails if another process has done so, and then
+// a sender may have written over it.
+func (r *ring) free(e *entry) (notify bool, err error) {
+	if !atomic.CompareAndSwapUint64(&r.cursor.Released, e.start, e.end) {
+		return false, errTwoReceivers
+	}
+	return e.end >= atomic.LoadUint64(&r.cursor.NotifyAt), nil
 }

@@ -5,15 +5,20 @@ package bslice
 import (
 	"context"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 
 	"bslice/internal/uapi"
 )
 
+// A batch looks at its context, and for Close, at least once in so many bytes.
+const batchBytes = 4 << 20
+
 // A Sender is a sending end of a channel. Its messages arrive whole and in order.
 type Sender struct {
 	*poller
-	lane *lane // nil unless one is open; for whoever has the turn
+	lane   *lane // nil unless one is open; for whoever has the turn
+	closed atomic.Bool
 
 	// The call in progress, for whoever has the turn. It is kept here, and attempt
 	// is bound once, so that a send allocates nothing.
@@ -59,6 +64,7 @@ func (s *Sender) OpenLane(capacity int) (err error) {
 // Close ends any send that is waiting. The receiver gets io.EOF once every sender
 // is closed, shared copies included.
 func (s *Sender) Close() error {
+	s.closed.Store(true)
 	err := s.close()
 
 	// No send can wait now, so the turn comes soon.
@@ -72,8 +78,8 @@ func (s *Sender) Close() error {
 	return err
 }
 
-// Send copies data into the channel as one message, and waits for room if need be.
-// If it fails, nothing was sent.
+// Send copies data into the channel as one message, and waits if need be: for room, or for
+// memory that the receiver has yet to give back. If it fails, nothing was sent.
 func (s *Sender) Send(ctx context.Context, data []byte, tag uint64) error {
 	if err := s.enter(ctx); err != nil {
 		return err
@@ -130,25 +136,46 @@ func (s *Sender) SendBatch(ctx context.Context, messages []Message) (sent int, e
 	}
 	defer s.leave()
 	for sent < len(messages) {
-		err := s.sendByLane(ctx, messages[sent].Data, messages[sent].Tag)
-		if err == nil {
-			sent++
-			continue
+		n, err := s.sendSome(ctx, messages[sent:])
+		sent += n
+		if err == nil && sent < len(messages) {
+			// A receiver that keeps up never makes us wait.
+			err = ctx.Err()
 		}
-		if err != errUseCall {
+		if err != nil {
 			return sent, err
 		}
-		s.items = s.items[:0]
-		for i := sent; i < len(messages) && len(s.items) < uapi.SEND_MAX; i++ {
-			s.items = append(s.items, uapi.SendItem{Src: memorySpan(messages[i].Data), Tag: messages[i].Tag})
+	}
+	return sent, nil
+}
+
+// sendSome gives the lane messages up to the first that it cannot take, and one call
+// the rest. It sends at least one, or fails.
+func (s *Sender) sendSome(ctx context.Context, messages []Message) (sent int, err error) {
+	if s.closed.Load() {
+		return 0, wrap("send", ErrClosed)
+	}
+	count := 0
+	for left := batchBytes; left > 0 && count < len(messages) && count < uapi.SEND_MAX; count++ {
+		left -= len(messages[count].Data)
+	}
+	for ; sent < count; sent++ {
+		if err = s.sendByLane(ctx, messages[sent].Data, messages[sent].Tag); err != nil {
+			break
 		}
-		if err := s.flush(ctx); err != nil {
-			return sent, err
-		}
+	}
+	if err != errUseCall {
+		return sent, err
+	}
+	s.items = s.items[:0]
+	for i := sent; i < count; i++ {
+		s.items = append(s.items, uapi.SendItem{Src: memorySpan(messages[i].Data), Tag: messages[i].Tag})
+	}
+	if err = s.flush(ctx); err == nil {
 		sent += s.sent
 	}
 	runtime.KeepAlive(messages)
-	return sent, nil
+	return sent, err
 }
 
 // Attach sends a *String or *Slice by reference, with those rights. The object

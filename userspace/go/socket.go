@@ -26,7 +26,8 @@ func send(conn *net.UnixConn, object Object, rights Rights) error {
 	}
 	defer syscall.Close(fd)
 	return onSocket(raw.Write, func(sock int) error {
-		return syscall.Sendmsg(sock, []byte{0}, syscall.UnixRights(fd), nil, syscall.MSG_NOSIGNAL)
+		return syscall.Sendmsg(sock, []byte{0}, syscall.UnixRights(fd), nil,
+			syscall.MSG_NOSIGNAL|syscall.MSG_DONTWAIT)
 	})
 }
 

@@ -24,6 +24,8 @@ static void send_messages(char **texts, struct bslice_buf *last,
 	char number[16];
 
 	CHECK(bslice_sender_from_socket(&tx, SOCKET));
+	if (getenv("PEER_LANE"))
+		CHECK(bslice_sender_open_lane(tx, 4096));
 	for (int i = 0; texts[i]; i++)
 		CHECK(bslice_sender_send(tx, bslice_span_cstr(texts[i]), i,
 					 BSLICE_FOREVER));

@@ -40,6 +40,9 @@ func give(conn *net.UnixConn, texts []string) {
 	check(bslice.ToSocket(conn, slice, bslice.Write))
 
 	tx := must(bslice.FromSocket[*bslice.Sender](conn, 0))
+	if os.Getenv("PEER_LANE") != "" {
+		check(tx.OpenLane(4096))
+	}
 	for i, text := range texts {
 		check(tx.SendString(ctx, text, uint64(i)))
 	}
