@@ -15,11 +15,16 @@ bench-guest: $(BENCH)/sharing $(BENCH)/go-stream python
 	@O=$(O) userspace/bench/guest/measure $< >$(BENCH)/guest.tsv
 	@python3 -B userspace/bench/guest/report.py $(BENCH)
 
-CLOCK ?= instructions
+CLOCK ?= instructions $(if $(ROWS),time)
+WHAT ?= $(if $(ROWS),$(shell python3 -B userspace/bench/guest/rows.py $(ROWS)))
 
-# Only the experiments WHAT, by CLOCK: instructions or time.
+by_instructions = selftests/vm/run --timeout 3600 --icount --
+by_time = selftests/vm/run --timeout 3600 --
+
+# Only the experiments WHAT, or those of ROWS, by each CLOCK: instructions, time
+# or native.
 bench-one: $(BENCH)/sharing $(if $(filter go-%,$(WHAT)),$(BENCH)/go-stream) \
 		$(if $(filter python-%,$(WHAT)),python)
-	@O=$(O) selftests/vm/run $(if $(filter instructions,$(CLOCK)),--icount) -- \
-		$< $(CLOCK) $(WHAT) </dev/null >$(BENCH)/one.tsv
-	@python3 -B userspace/bench/guest/one.py <$(BENCH)/one.tsv
+	@export O=$(O); { $(foreach clock,$(CLOCK),$(by_$(clock)) $< $(clock) $(WHAT) &&) :; } \
+		</dev/null >$(BENCH)/one.tsv
+	@python3 -B userspace/bench/guest/one.py $(ROWS) <$(BENCH)/one.tsv

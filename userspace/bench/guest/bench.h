@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <bslice.h>
@@ -16,7 +17,8 @@
 #define MIB (KIB * KIB)
 #define TEXT_SIZE (4 * MIB)
 #define MAX_RECEIVERS 8
-#define MAX_SENDERS 8
+#define FEW_SENDERS 8
+#define MAX_SENDERS 1000
 #define COUNTERS "/sys/class/misc/bslice/"
 #define CGROUP "/sys/fs/cgroup/bench"
 
@@ -44,7 +46,9 @@ enum form {
 	BATCH = 128, /* Each call sends many messages. */
 	ECHO = 256, /* Each message is answered before the next is sent. */
 	COPY = 512, /* The receiver copies what the sender could change. */
-	POLL = 1024, /* The receiver yields the CPU, and never sleeps. */
+	POLL = 1024, /* The receiver spins or yields, and never sleeps. */
+	QUIET = 2048, /* The figure is a quiet sender's delay beside a flooder. */
+	CPU_TIME = 4096, /* The figure is the CPU time of both ends. */
 };
 
 #define LIST(...) ((struct entrant[]){ __VA_ARGS__, {} })
@@ -75,17 +79,22 @@ struct entrant {
 	int socks[MAX_RECEIVERS];
 	int pipe[2];
 	pid_t pids[MAX_RECEIVERS];
+	double *figure; /* of the last run, if the receiver leaves one */
 };
 
 /* race.c */
 extern const char *clock_name;
 extern const char *experiment;
 extern size_t only_size;
-extern const char *only_name;
+extern const char *only_names;
+extern int wanted_cpus;
 void report(size_t size, const char *name, double value);
 long read_number(const char *path, const char *key);
 void write_text(const char *path, const char *value);
-void pin(int cpu);
+int find_cpus(void);
+void pin(int nth);
+double nanoseconds(clockid_t clock);
+double median(double *values, int count);
 void start(struct entrant *e);
 void ask_for_run(struct entrant *e);
 void run(struct entrant *e);
@@ -97,6 +106,16 @@ void count(const struct entrant *list, size_t size);
 static inline bool clock_is(const char *name)
 {
 	return !strcmp(clock_name, name);
+}
+
+static inline bool clock_is_emulated(void)
+{
+	return clock_is("tcg") || clock_is("instructions");
+}
+
+static inline double now(void)
+{
+	return nanoseconds(CLOCK_MONOTONIC);
 }
 
 /* ways.c */
@@ -138,10 +157,12 @@ void go_stream(void);
 /* streams.c */
 void stream(void);
 void stream_8(void);
-void stream_2_cpus(void);
-void stream_8_2_cpus(void);
+void stream_100(void);
+void stream_1000(void);
+void stream_plain(void);
+void stream_plain_100(void);
+void quiet_sender(void);
 void stream_batch(void);
 void round_trip(void);
-void round_trip_2_cpus(void);
 
 #endif

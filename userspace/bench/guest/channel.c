@@ -42,8 +42,9 @@ static int receive(struct link *link)
 {
 	struct bslice_message got[MAX_BATCH];
 	struct ends *ends = link->state;
-	int n = LIB(bslice_receiver_recv_batch(ends->receiver, got, MAX_BATCH,
-					       BSLICE_FOREVER));
+	int n = LIB(bslice_receiver_recv_batch(
+		ends->receiver, got, link->form & QUIET ? 1 : MAX_BATCH,
+		BSLICE_FOREVER));
 
 	for (int i = 0; i < n; i++)
 		check_message(link, got[i].ptr, got[i].facts);

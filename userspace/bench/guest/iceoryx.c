@@ -137,11 +137,7 @@ static int receive(struct link *link)
 		else
 			iox_ws_wait(ports->wait_set, &event, 1, &missed);
 	}
-	if (link->form & COPY)
-		check_message(link, ports->inbox,
-			      scan_text(ports->inbox, chunk, link->size));
-	else
-		read_message(link, chunk);
+	read_message(link, link->form & COPY ? ports->inbox : NULL, chunk);
 	iox_sub_release_chunk(ports->subscriber, chunk);
 	return 1;
 }

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * sharing CLOCK EXPERIMENT[:SIZE[:NAME]]...
+ * sharing CLOCK EXPERIMENT[:SIZE[:NAME[+NAME]...]]...
  *
  * Prints lines of clock, experiment, size, name and value for report.py. CLOCK
  * is native, instructions, or time, which is printed as kvm or tcg. All but the
- * first are for a guest, whose settings the experiments change. SIZE keeps only
- * the races of that many bytes, and NAME only the entrants whose names start so.
+ * first are for a guest, whose settings the experiments change. SIZE, unless it is
+ * 0, keeps only the races of that many bytes, and NAME only the entrants whose
+ * names start so. An experiment that needs a second CPU is left out without one.
  */
-#include <sched.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -47,11 +48,9 @@ static struct entrant with(struct entrant e, unsigned int form, int receivers)
 /* Emulation is too slow to try every form at every size. */
 static struct entrant best_memfd(size_t size)
 {
-	bool emulated = clock_is("tcg") || clock_is("instructions");
-
-	if (*only_name)
+	if (*only_names)
 		return memfds[0];
-	return fastest(memfds, emulated ? MIN(size, 2 * MIB) : size);
+	return fastest(memfds, clock_is_emulated() ? MIN(size, 2 * MIB) : size);
 }
 
 static void cycle_at(size_t size)
@@ -62,7 +61,9 @@ static void cycle_at(size_t size)
 		return;
 	if (clock_is("native"))
 		ours = (struct entrant){ "stand-in", cycle_private };
-	race(LIST(ours, best_memfd(size), streams[0], streams[1]), size);
+	race(LIST(ours, best_memfd(size), streams[0], streams[1],
+		  traffic("ring", &ring, COPY, 1)),
+	     size);
 }
 
 static void small(void)
@@ -88,14 +89,13 @@ static void reuse_at(size_t size)
 	LIB(bslice_recycler_new(&ours.recycler, size));
 	race(LIST(ours, best_memfd(size),
 		  traffic("plain iceoryx", &iceoryx, 0, 1),
-		  traffic("ring", &ring, 0, 1)),
+		  traffic("plain ring", &ring, 0, 1)),
 	     size);
 	bslice_recycler_free(ours.recycler);
 }
 
 static void cycle_reuse(void)
 {
-	start_iceoryx();
 	reuse_at(MIB);
 	reuse_at(16 * MIB);
 	reuse_at(64 * MIB);
@@ -241,6 +241,7 @@ static void fragmented(void)
 static const struct {
 	const char *name;
 	void (*run)(void);
+	int cpus;
 } experiments[] = {
 	{ "small", small },
 	{ "cycle", cycle },
@@ -252,7 +253,7 @@ static const struct {
 	{ "convert-1", convert_1 },
 	{ "convert-8", convert_8 },
 	{ "tenfold", tenfold },
-	{ "cpus", cpus },
+	{ "cpus", cpus, 2 },
 	{ "fragmented", fragmented },
 	{ "facts", facts },
 	{ "runes", runes },
@@ -263,11 +264,19 @@ static const struct {
 	{ "window-facts", window_facts },
 	{ "stream", stream },
 	{ "stream-8", stream_8 },
-	{ "stream-2-cpus", stream_2_cpus },
-	{ "stream-8-2-cpus", stream_8_2_cpus },
+	{ "stream-100", stream_100 },
+	{ "stream-1000", stream_1000 },
+	{ "stream-2-cpus", stream, 2 },
+	{ "stream-8-2-cpus", stream_8, 2 },
+	{ "stream-100-2-cpus", stream_100, 2 },
+	{ "stream-1000-2-cpus", stream_1000, 2 },
+	{ "stream-plain", stream_plain },
+	{ "stream-plain-100", stream_plain_100 },
 	{ "stream-batch", stream_batch },
+	{ "quiet-sender", quiet_sender },
+	{ "quiet-sender-2-cpus", quiet_sender, 2 },
 	{ "round-trip", round_trip },
-	{ "round-trip-2-cpus", round_trip_2_cpus },
+	{ "round-trip-2-cpus", round_trip, 2 },
 	{ "python-pool", python_pool },
 	{ "python-stream", python_stream },
 	{ "go-stream", go_stream },
@@ -278,12 +287,19 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+	int available = find_cpus();
+	struct rlimit files;
+
 	if (argc < 3)
 		errx(2, "usage: sharing CLOCK EXPERIMENT[:SIZE[:NAME]]...");
 	clock_name = argv[1];
 	if (clock_is("time"))
 		clock_name = getenv("BSLICE_ACCEL") ?: "native";
-	pin(sched_getcpu());
+	pin(0);
+	/* Each of many senders takes three descriptors in the receiver. */
+	SYS(getrlimit(RLIMIT_NOFILE, &files));
+	files.rlim_cur = files.rlim_max;
+	SYS(setrlimit(RLIMIT_NOFILE, &files));
 	/* As under systemd, where every page is charged to a cgroup. */
 	if (getenv("BSLICE_ACCEL")) {
 		SYS(mkdir(CGROUP, 0755));
@@ -296,13 +312,15 @@ int main(int argc, char **argv)
 
 		experiment = strsep(&rest, ":");
 		only_size = rest ? strtoul(strsep(&rest, ":"), NULL, 10) : 0;
-		only_name = rest ?: "";
+		only_names = rest ?: "";
 		while (experiments[i].name &&
 		       strcmp(experiments[i].name, experiment) != 0)
 			i++;
 		if (!experiments[i].name)
 			errx(2, "no experiment is called %s", experiment);
-		experiments[i].run();
+		wanted_cpus = experiments[i].cpus ?: 1;
+		if (wanted_cpus <= available)
+			experiments[i].run();
 	}
 	stop_iceoryx();
 	return 0;

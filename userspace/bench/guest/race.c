@@ -7,9 +7,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 
-#include "bench.h"
+#include "traffic.h"
 
 #define MAX_ENTRANTS 12
 #define MAX_ROUNDS 51
@@ -17,7 +16,10 @@
 const char *clock_name;
 const char *experiment;
 size_t only_size;
-const char *only_name = "";
+const char *only_names = "";
+int wanted_cpus;
+
+static int cpus[2];
 
 void report(size_t size, const char *name, double value)
 {
@@ -50,12 +52,25 @@ void write_text(const char *path, const char *value)
 	close(fd);
 }
 
-void pin(int cpu)
+/* Chooses this CPU and one other, if there is one, and says how many that makes. */
+int find_cpus(void)
+{
+	cpu_set_t set;
+
+	SYS(sched_getaffinity(0, sizeof(set), &set));
+	cpus[0] = sched_getcpu();
+	for (cpus[1] = 0; cpus[1] < CPU_SETSIZE; cpus[1]++)
+		if (cpus[1] != cpus[0] && CPU_ISSET(cpus[1], &set))
+			return 2;
+	return 1;
+}
+
+void pin(int nth)
 {
 	cpu_set_t set;
 
 	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
+	CPU_SET(cpus[nth], &set);
 	SYS(sched_setaffinity(0, sizeof(set), &set));
 }
 
@@ -86,6 +101,10 @@ void start(struct entrant *e)
 {
 	if (e->receive && !e->receivers)
 		e->receivers = 1;
+	if (e->transport == &iceoryx)
+		start_iceoryx();
+	e->figure = (double *)map(PAGE, PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1);
 	if (e->form & PIPE) {
 		SYS(pipe(e->pipe));
 		SYS(fcntl(e->pipe[0], F_SETPIPE_SZ, MIB));
@@ -133,13 +152,14 @@ void stop(struct entrant *e)
 		close(e->pipe[0]);
 		close(e->pipe[1]);
 	}
+	munmap(e->figure, PAGE);
 }
 
-static double now(void)
+double nanoseconds(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	SYS(clock_gettime(clock, &time));
 	return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
@@ -159,16 +179,29 @@ static int ascending(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+double median(double *values, int count)
+{
+	qsort(values, count, sizeof(*values), ascending);
+	return values[count / 2];
+}
+
+/* The medians of an entrant's runs, in nanoseconds. */
+struct result {
+	double time, figure;
+};
+
 /*
- * Gives each entrant's median nanoseconds, at @size unless it has its own. A
- * count of instructions hardly varies, so it needs few samples.
+ * Each entrant runs at @size unless it has its own. A count of instructions
+ * hardly varies, so it needs few samples.
  */
-static void measure(const struct entrant *list, size_t size, double *medians)
+static void measure(const struct entrant *list, size_t size,
+		    struct result *results)
 {
 	bool counted = clock_is("instructions");
 	int least = counted && size > 64 * MIB ? 1 : 3, n, rounds;
 	double sample_ns = counted ? 1e6 : 5e6, end;
 	double times[MAX_ENTRANTS][MAX_ROUNDS];
+	double figures[MAX_ENTRANTS][MAX_ROUNDS];
 	struct entrant field[MAX_ENTRANTS];
 	int runs[MAX_ENTRANTS];
 
@@ -188,43 +221,65 @@ static void measure(const struct entrant *list, size_t size, double *medians)
 		/* Short runs are batched, as many as the last round suggests. */
 		for (int i = 0; i < n; i++) {
 			times[i][rounds] = sample(&field[i], runs[i]);
+			figures[i][rounds] = *field[i].figure;
 			runs[i] = 1 + (int)(sample_ns / times[i][rounds]);
 		}
 	}
 	for (int i = 0; i < n; i++) {
 		stop(&field[i]);
-		qsort(times[i], rounds, sizeof(double), ascending);
-		medians[i] = times[i][rounds / 2];
+		results[i].time = median(times[i], rounds);
+		results[i].figure = median(figures[i], rounds);
 	}
 }
 
 struct entrant fastest(const struct entrant *list, size_t size)
 {
-	double medians[MAX_ENTRANTS];
+	struct result results[MAX_ENTRANTS];
 	int best = 0;
 
-	measure(list, size, medians);
+	measure(list, size, results);
 	for (int i = 0; list[i].name; i++)
-		if (medians[i] < medians[best])
+		if (results[i].time < results[best].time)
 			best = i;
 	return list[best];
+}
+
+static bool is_wanted(const char *name)
+{
+	for (const char *prefix = only_names;; prefix++) {
+		size_t len = strcspn(prefix, "+");
+
+		if (!strncmp(name, prefix, len))
+			return true;
+		prefix += len;
+		if (!*prefix)
+			return false;
+	}
 }
 
 void race(const struct entrant *list, size_t size)
 {
 	struct entrant field[MAX_ENTRANTS] = {};
-	double medians[MAX_ENTRANTS] = {};
+	struct result results[MAX_ENTRANTS] = {};
 	int n = 0;
 
 	for (; list->name; list++)
-		if (!strncmp(list->name, only_name, strlen(only_name)))
+		if (is_wanted(list->name))
 			field[n++] = *list;
 	if (!n || (only_size && size != only_size))
 		return;
-	measure(field, size, medians);
+	measure(field, size, results);
 	for (int i = 0; i < n; i++)
 		report(field[i].size ?: size, field[i].name,
-		       medians[i] / MAX(field[i].messages, 1));
+		       field->form & QUIET ?
+			       results[i].figure :
+			       results[i].time / MAX(field[i].messages, 1));
+	if (!(field->form & CPU_TIME))
+		return;
+	experiment = "cpu-time";
+	for (int i = 0; i < n; i++)
+		report(size, field[i].name,
+		       results[i].figure / field[i].messages);
 }
 
 /* The events of one run, in the sender and its receivers together. */

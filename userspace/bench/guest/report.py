@@ -5,47 +5,35 @@ Prints FOLDER/guest.tsv as tables, and leaves guest.rows (NAME RATIO) beside it.
 """
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from results import CLOCKS, KIB, MARKS, MIB, Clocks, Results
+from results import CLOCKS, MIB, Clocks, Race, Results
 from results import best, load, lower, only, ours, ratio, size_name
+from rows import ROWS, targets
 from tables import markdown
 
-
-class Row(NamedTuple):
-    """The lowest ratio to a peer over some sizes of an experiment, or over all."""
-
-    name: str
-    target: float
-    experiment: str
-    peer: str
-    sizes: tuple[int, ...] = ()
-
-    def measured(self, results: Results) -> float:
-        races = results[self.experiment]
-        if self.name == "facts":
-            return races[KIB][self.peer] / races[256 * MIB][self.peer]
-        return min(ratio(races[size], self.peer) for size in self.sizes or races)
+STREAM_PEERS = ["socket", "ring", "iceoryx", "plain iceoryx", "plain ring"]
+CYCLE_PEERS = ["memfd", "pipe", "socket", "ring"]
+MANY = {
+    "stream-100": "100 senders",
+    "stream-1000": "1,000 senders",
+    "stream-plain": "1 sender, no lane",
+    "stream-plain-100": "100 senders, no lane",
+}
 
 
-ROWS = [
-    Row("cycle", 2.5, "cycle", "memfd", (MIB, 16 * MIB, 64 * MIB)),
-    Row("cycle-huge", 1, "huge", "memfd"),
-    Row("receive", 5, "receive", "memfd"),
-    Row("facts", 0.8, "facts", "query"),
-    Row("stream-64", 2.5, "stream", "socket", (64,)),
-    Row("stream", 1.6, "stream", "socket", (KIB, 4 * KIB, 64 * KIB, MIB)),
-    Row("stream-batch", 5, "stream-batch", "sendmmsg"),
-    Row("stream-iceoryx", 1, "stream", "iceoryx"),
-    Row("round-trip", 1.1, "round-trip", "socket"),
-    Row("cycle-reuse", 3, "cycle-reuse", "memfd"),
-    Row("window-facts", 50, "window-facts", "scan"),
-    Row("python-pool", 10, "python-pool", "pickle"),
-    Row("python-stream", 2, "python-stream", "pipe"),
-    Row("go-stream", 1.5, "go-stream", "socket"),
-]
-STREAM_PEERS = ["socket", "iceoryx", "plain iceoryx", "ring"]
+def races(results: Results, jobs: dict[str, str]) -> Iterator[tuple[str, str, int]]:
+    """A label, the experiment and the size of each race, on one CPU and on two."""
+    for name, what in jobs.items():
+        for experiment, cpus in (name, "1 CPU"), (f"{name}-2-cpus", "2 CPUs"):
+            for size in results.get(experiment, ()):
+                yield f"{what}, {cpus}, {size_name(size)}", experiment, size
+
+
+def costs(race: Race, peers: list[str], unit: float) -> list[str]:
+    entered = {name.split(",")[0] for name in race}
+    return [f"{race[best(race, p)] / unit:,.1f}" if p in entered else "" for p in peers]
 
 
 def show(title: str, header: list[str], lines: list[list[str]]) -> None:
@@ -55,25 +43,12 @@ def show(title: str, header: list[str], lines: list[list[str]]) -> None:
 class Report:
     def __init__(self, clocks: Clocks) -> None:
         self.clocks = clocks
-        self.guest = {clock: results for clock, results in clocks.items() if clock in MARKS}
         self.counted = clocks.get("kvm") or clocks["instructions"]
         self.timed = clocks.get("kvm") or clocks["tcg"]
         self.unit = "µs" if "kvm" in clocks else "1,000 instructions"
 
     def ratios(self, experiment: str, size: int, peers: list[str]) -> list[str]:
         return [str(lower(self.clocks, experiment, size, lambda r: ratio(r, p))) for p in peers]
-
-    def lowest(self, row: Row) -> float:
-        return min(map(row.measured, self.guest.values()))
-
-    def targets(self) -> None:
-        lines = [
-            [row.name, f"{row.target:g}"]
-            + [f"{row.measured(results):.2f}" for results in self.guest.values()]
-            + ["met" if self.lowest(row) >= row.target else "**missed**"]
-            for row in ROWS
-        ]
-        show("Targets", ["row", "at least", *(f"by {CLOCKS[c]}" for c in self.guest), "target"], lines)
 
     def sizes(self, title: str, experiment: str, peers: list[str]) -> None:
         lines = [
@@ -82,17 +57,28 @@ class Report:
         ]
         show(title, ["size", f"bslice, {self.unit}", *peers], lines)
 
-    def senders(self) -> None:
+    def streams(self, title: str, jobs: dict[str, str], peers: list[str]) -> None:
         lines = [
-            [f"{what}, {size_name(size)}", *self.ratios(experiment, size, STREAM_PEERS)]
-            for what, experiment in (
-                ("8 senders, 1 CPU", "stream-8"),
-                ("1 sender, 2 CPUs", "stream-2-cpus"),
-                ("8 senders, 2 CPUs", "stream-8-2-cpus"),
-            )
-            for size in self.timed[experiment]
+            [label, *self.ratios(experiment, size, peers)]
+            for label, experiment, size in races(self.timed, jobs)
         ]
-        show("More senders and CPUs", ["stream", *STREAM_PEERS], lines)
+        show(title, ["stream", *peers], lines)
+
+    def delays(self) -> None:
+        jobs = {"quiet-sender": "a quiet sender's delay", "round-trip": "round trip"}
+        peers = ["bslice", "socket", "ring", "spinning socket"]
+        found = [*races(self.timed, jobs), ("its CPU time, at both ends", "cpu-time", 64)]
+        lines = [[label, *costs(self.timed[name][size], peers, 1e3)] for label, name, size in found]
+        show("Delays", ["µs, by time", *peers], lines)
+
+    def native(self) -> None:
+        results, peers = self.clocks["native"], ["socket", "ring", "spinning socket"]
+        jobs = {"stream": "1 sender", **MANY, "quiet-sender": "quiet", "round-trip": "round trip"}
+        found = list(races(results, jobs))
+        if "cpu-time" in results:
+            found.append(("its CPU time, at both ends", "cpu-time", 64))
+        lines = [[label, *costs(results[name][size], peers, 1)] for label, name, size in found]
+        show("The socket and the ring, natively", ["ns a message", *peers], lines)
 
     def counts(self) -> None:
         faults, calls = only(self.counted["faults"]), only(self.counted["calls"])
@@ -103,9 +89,7 @@ class Report:
         huge = only(self.counted["fragmented"])["huge bytes"] / (16 * MIB)
         jobs = [
             ("64 B in batches of 64", "stream-batch", "one write"),
-            ("round trip of 64 B, 1 CPU", "round-trip", "ring"),
-            ("round trip of 64 B, 2 CPUs", "round-trip-2-cpus", "socket"),
-            ("round trip of 64 B, 2 CPUs", "round-trip-2-cpus", "ring"),
+            ("64 B in batches of 64", "stream-batch", "ring"),
             ("16 MiB to a Python worker", "python-pool", "shared_memory"),
             ("1 KiB of Chinese in Go", "go-stream-chinese", "socket"),
             ("1 KiB in batches of 64 in Go", "go-batch", "socket"),
@@ -151,7 +135,7 @@ class Report:
         show("Scaling and memory", ["what", "measured", "at most"], lines)
 
     def clocks_compared(self) -> None:
-        peers, lines = ["memfd", "pipe", "socket"], []
+        peers, lines = CYCLE_PEERS, []
         for clock, results in self.clocks.items():
             race = results["cycle"][64 * MIB]
             ratios = [*(ratio(race, p) for p in peers), ratio(only(results["receive"]), "memfd")]
@@ -168,16 +152,21 @@ def main() -> None:
     print("\n## Sharing\n\nA ratio is the peer's cost over bslice's: above 1, bslice wins.")
     if "kvm" not in report.clocks:
         print("Emulated. Of two clocks the lower ratio is shown: i is instructions, t is time.")
-    report.targets()
+    print(f"\n### Targets\n\n{targets(ROWS, report.clocks)}")
     report.sizes("A stream of messages", "stream", STREAM_PEERS)
-    report.senders()
-    report.sizes("A cycle with new memory", "cycle", ["memfd", "pipe", "socket"])
+    few = {"stream": "1 sender", "stream-8": "8 senders"}
+    report.streams("More senders and CPUs", few, STREAM_PEERS)
+    report.streams("Many senders, and no lane", MANY, STREAM_PEERS[:2])
+    report.delays()
+    report.native()
+    report.sizes("A cycle with new memory", "cycle", CYCLE_PEERS)
     report.counts()
-    report.sizes("A cycle with reused memory", "cycle-reuse", ["memfd", "plain iceoryx", "ring"])
+    report.sizes("A cycle with reused memory", "cycle-reuse", ["memfd", "plain iceoryx", "plain ring"])
     report.others()
     report.scaling()
     report.clocks_compared()
-    (folder / "guest.rows").write_text("".join(f"{r.name} {report.lowest(r):.2f}\n" for r in ROWS))
+    lines = (f"{row.name} {row.lowest(report.clocks):.2f}\n" for row in ROWS)
+    (folder / "guest.rows").write_text("".join(lines))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Links that are Unix sockets: of bytes, and of packets. */
+#include <errno.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
@@ -20,9 +21,11 @@ static void connect_pair(struct link *link, struct connection *c, int type)
 
 	SYS(socketpair(AF_UNIX, type, 0, c->socks));
 	/* The kernel doubles this, to pay for its own bookkeeping. */
-	SYS(setsockopt(c->socks[1], SOL_SOCKET, SO_SNDBUFFORCE, &size,
-		       sizeof(size)));
-	c->inbox = map_huge(2 * TEXT_SIZE);
+	if (setsockopt(c->socks[1], SOL_SOCKET, SO_SNDBUFFORCE, &size,
+		       sizeof(size)))
+		/* Without privilege, net.core.wmem_max limits it. */
+		SYS(setsockopt(c->socks[1], SOL_SOCKET, SO_SNDBUF, &size,
+			       sizeof(size)));
 }
 
 /*
@@ -44,6 +47,9 @@ static void make_bytes(struct link *link)
 		struct epoll_event event = { EPOLLIN, { c } };
 
 		connect_pair(link, c, SOCK_STREAM);
+		/* A line arrives whole, so one buffer serves every connection. */
+		c->inbox = i && link->size == LINE ? bytes->from->inbox :
+						     map_huge(2 * TEXT_SIZE);
 		if (link->senders > 1)
 			SYS(epoll_ctl(bytes->epoll, EPOLL_CTL_ADD, c->socks[0],
 				      &event));
@@ -60,15 +66,20 @@ static void send_bytes(struct link *link)
 			       link->outbox + at, size - at, 0));
 }
 
-/* One call takes as many messages as have come. */
+/* One call takes as many messages as have come, unless others must not wait. */
 static int read_connection(struct link *link, struct connection *c)
 {
-	size_t room = MAX(READ_SIZE, link->size) - c->filled;
+	size_t most = MAX(link->form & QUIET ? 0 : READ_SIZE, link->size);
+	ssize_t got;
 	int n = 0;
 
-	c->filled += SYS(recv(c->socks[0], c->inbox + c->filled, room, 0));
+	do
+		got = recv(c->socks[0], c->inbox + c->filled, most - c->filled,
+			   link->form & POLL ? MSG_DONTWAIT : 0);
+	while (got < 0 && errno == EAGAIN);
+	c->filled += SYS(got);
 	for (; c->filled - c->checked >= link->size; n++) {
-		read_message(link, c->inbox + c->checked);
+		read_message(link, NULL, c->inbox + c->checked);
 		c->checked += link->size;
 	}
 	if (c->checked == c->filled) {
@@ -107,6 +118,7 @@ static void make_packets(struct link *link)
 	struct packets *packets = new_state(link, sizeof(*packets));
 
 	connect_pair(link, &packets->shared, SOCK_DGRAM);
+	packets->shared.inbox = map_huge(2 * TEXT_SIZE);
 }
 
 static void point_headers(struct link *link, uint8_t *box)
@@ -157,7 +169,7 @@ static int receive_packets(struct link *link)
 		n = SYS(recvmmsg(c->socks[0], packets->headers, MAX_BATCH,
 				 MSG_WAITFORONE, NULL));
 	for (int i = 0; i < n; i++)
-		read_message(link, c->inbox + i * link->size);
+		read_message(link, NULL, c->inbox + i * link->size);
 	return n;
 }
 

@@ -5,64 +5,97 @@
  */
 #include "traffic.h"
 
-/* A run fills the ring at least once, and is long beside its start and end. */
-static int run_length(size_t size)
+/* Real hardware needs more messages to make a run long beside its start and end. */
+static int scaled(size_t messages)
 {
-	return MAX(MIN(8192, 4 * MIB / size), MAX_SENDERS);
+	return (int)(clock_is_emulated() ? messages : 16 * messages);
 }
 
-static void race_on(struct entrant *list, size_t size, int senders, int cpus)
+static void race_on(struct entrant *list, size_t size, int senders)
 {
+	struct entrant *kept = list;
+
 	for (struct entrant *e = list; e->name; e++) {
+		/* The host has no module, and is spared iceoryx's daemon. */
+		if (clock_is("native") &&
+		    (e->transport == &channel || e->transport == &iceoryx))
+			continue;
 		e->form |= FACTS;
 		e->senders = senders;
-		e->cpus = cpus;
+		e->cpus = wanted_cpus;
+		*kept++ = *e;
 	}
+	kept->name = NULL;
 	race(list, size);
 }
 
-static void stream_at(size_t size, int senders, int cpus)
+/* A run fills the ring at least once. */
+static int run_length(size_t size)
+{
+	return scaled(MAX(MIN(16384, 4 * MIB / size), FEW_SENDERS));
+}
+
+static void stream_at(size_t size, int senders)
 {
 	int n = run_length(size);
 
-	start_iceoryx();
 	race_on(LIST(traffic("bslice", &channel, 0, n),
 		     traffic("socket, bytes", &byte_socket, 0, n),
+		     traffic("ring", &ring, COPY, n),
 		     traffic("iceoryx, wait", &iceoryx, COPY, n),
 		     traffic("iceoryx, poll", &iceoryx, COPY | POLL, n),
 		     traffic("plain iceoryx", &iceoryx, POLL, n),
-		     traffic("ring", &ring, 0, n)),
-		size, senders, cpus);
+		     traffic("plain ring", &ring, 0, n)),
+		size, senders);
 }
 
 void stream(void)
 {
-	stream_at(LINE, 1, 1);
-	stream_at(KIB, 1, 1);
-	stream_at(4 * KIB, 1, 1);
-	stream_at(64 * KIB, 1, 1);
-	stream_at(MIB, 1, 1);
-}
-
-static void stream_among(int senders, int cpus)
-{
-	stream_at(LINE, senders, cpus);
-	stream_at(64 * KIB, senders, cpus);
+	stream_at(LINE, 1);
+	stream_at(KIB, 1);
+	stream_at(4 * KIB, 1);
+	stream_at(64 * KIB, 1);
+	stream_at(MIB, 1);
 }
 
 void stream_8(void)
 {
-	stream_among(MAX_SENDERS, 1);
+	stream_at(LINE, FEW_SENDERS);
+	stream_at(64 * KIB, FEW_SENDERS);
 }
 
-void stream_2_cpus(void)
+static void lines_from(int senders, unsigned int form, int n)
 {
-	stream_among(1, 2);
+	race_on(LIST(traffic("bslice", &channel, form, n),
+		     traffic("socket, bytes", &byte_socket, form, n),
+		     traffic("ring", &ring, form | COPY, n)),
+		LINE, senders);
 }
 
-void stream_8_2_cpus(void)
+/* Each sender has enough to send that waking it for the run counts for little. */
+void stream_100(void)
 {
-	stream_among(MAX_SENDERS, 2);
+	lines_from(100, 0, 100 * 512);
+}
+
+void stream_1000(void)
+{
+	lines_from(MAX_SENDERS, 0, MAX_SENDERS * 128);
+}
+
+void stream_plain(void)
+{
+	lines_from(1, 0, run_length(LINE));
+}
+
+void stream_plain_100(void)
+{
+	lines_from(100, 0, 100 * 512);
+}
+
+void quiet_sender(void)
+{
+	lines_from(2, QUIET, QUIET_MESSAGES);
 }
 
 void stream_batch(void)
@@ -71,26 +104,22 @@ void stream_batch(void)
 
 	race_on(LIST(traffic("bslice", &channel, BATCH, n),
 		     traffic("sendmmsg", &packet_socket, BATCH, n),
-		     traffic("one write", &byte_socket, BATCH, n)),
-		LINE, 1, 1);
-}
-
-static void round_trip_on(int cpus, int n)
-{
-	race_on(LIST(traffic("bslice", &channel, ECHO, n),
-		     traffic("socket, bytes", &byte_socket, ECHO, n),
-		     traffic("socket, packets", &packet_socket, ECHO, n),
-		     traffic("ring", &ring, ECHO, n)),
-		LINE, 1, cpus);
+		     traffic("one write", &byte_socket, BATCH, n),
+		     traffic("ring", &ring, BATCH | COPY, n)),
+		LINE, 1);
 }
 
 void round_trip(void)
 {
-	round_trip_on(1, 500);
-}
+	bool apart = wanted_cpus > 1;
+	unsigned int form = ECHO | (apart ? CPU_TIME : 0);
+	int n = scaled(500);
 
-void round_trip_2_cpus(void)
-{
-	/* An idle emulated CPU wakes only when the host runs its thread. */
-	round_trip_on(2, 100);
+	race_on(LIST(traffic("bslice", &channel, form, n),
+		     traffic("socket, bytes", &byte_socket, form, n),
+		     traffic("socket, packets", &packet_socket, form, n),
+		     traffic("ring", &ring, form | COPY, n),
+		     traffic(apart ? "spinning socket" : NULL, &byte_socket,
+			     form | POLL, n)),
+		LINE, 1);
 }

@@ -6,15 +6,14 @@
  *
  * With FACTS a message is lines of a log. Without, it is the text of a cycle.
  */
-#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "traffic.h"
 
-/* A stamp replaces the first four bytes, so that a lost message shows. */
+/* A stamp replaces the first eight bytes, so that a lost message shows. */
 static const char line[] =
-	"0000 Zoë paid €4 for a café crème in 東京 at 12:07, done\n";
+	"00000000 Zoë paid €4 for a café crème in 東京 at 12:07pm\n";
 #define RUNES_PER_LINE 55
 #define ASCII_BITS 0x7f7f7f7f
 
@@ -28,45 +27,56 @@ void *new_state(struct link *link, size_t size)
 	return link->state;
 }
 
-/* A stamp is ASCII. Its low byte is the sender, and the rest counts messages. */
-static uint32_t take_stamp(struct link *link, uint32_t sender)
-{
-	uint32_t stamp = link->stamps[sender] | sender;
+/* All of it is ASCII. */
+struct stamp {
+	uint8_t sender[4]; /* in base 128 */
+	uint32_t count;
+};
 
-	link->stamps[sender] = ((stamp | ~ASCII_BITS | 0xff) + 1) & ASCII_BITS;
-	return stamp;
+static struct stamp take_stamp(struct link *link, int sender)
+{
+	uint32_t count = link->stamps[sender];
+
+	link->stamps[sender] = ((count | ~ASCII_BITS) + 1) & ASCII_BITS;
+	return (struct stamp){ { sender & 127, sender >> 7 }, count };
 }
 
 void check_message(struct link *link, const uint8_t *bytes,
 		   struct bslice_facts facts)
 {
-	uint32_t stamp;
+	int sender = bytes[0] | bytes[1] << 7;
+	uint32_t count;
 
-	memcpy(&stamp, bytes, sizeof(stamp));
-	if (stamp != take_stamp(link, stamp % MAX_SENDERS) ||
+	memcpy(&count, bytes + offsetof(struct stamp, count), sizeof(count));
+	if (sender >= link->senders ||
+	    count != take_stamp(link, sender).count ||
 	    bytes[link->size - 1] != '\n')
 		errx(1, "a message is lost or torn");
 	if (!facts.valid || facts.kind != BSLICE_KIND_UCS2 ||
 	    facts.runes != link->size / LINE * RUNES_PER_LINE)
 		errx(1, "a message has wrong facts");
+	if (link->form & QUIET)
+		work_on_message(sender);
 }
 
 /* For a sender that writes to shared memory itself. */
 void store_message(struct link *link, uint8_t *bytes)
 {
 	if (link->form & FACTS)
-		memcpy(bytes, link->outbox, link->size);
+		memcpy(bytes, link->outbox, link->batch * link->size);
 	else
 		fill(bytes, link->size, 0);
 }
 
-/* For a receiver that is given no facts. */
-void read_message(struct link *link, const uint8_t *bytes)
+/* For a receiver that is given no facts. It looks at a @copy, unless that is NULL. */
+void read_message(struct link *link, uint8_t *copy, const uint8_t *bytes)
 {
 	if (link->form & FACTS)
-		check_message(link, bytes, scan_text(NULL, bytes, link->size));
+		check_message(link, copy ?: bytes,
+			      scan_text(copy, bytes, link->size));
 	else
-		read_pages(bytes, link->size);
+		read_pages(copy ? memcpy(copy, bytes, link->size) : bytes,
+			   link->size);
 }
 
 static void make_link(struct link *link, const struct entrant *e, char *way)
@@ -77,6 +87,7 @@ static void make_link(struct link *link, const struct entrant *e, char *way)
 		.size = e->size,
 		.capacity = e->size,
 		.batch = e->form & BATCH ? MAX_BATCH : 1,
+		.cpus = e->cpus,
 		.senders = e->senders,
 	};
 	/* A channel copies messages of just under half its capacity. */
@@ -88,11 +99,15 @@ static void make_link(struct link *link, const struct entrant *e, char *way)
 
 static void open_sender(struct link *link, int sender)
 {
+	/* A huge page for each of many senders would not fit in the guest. */
+	static _Alignas(LINE) uint8_t short_outbox[LINE];
 	size_t size = link->form & FACTS ? link->batch * link->size : 0;
 
 	link->sender = sender;
 	/* The offset is for QEMU's TLB, as in make_text(). */
-	link->outbox = map_huge(2 * TEXT_SIZE) + 37 * PAGE;
+	link->outbox = link->senders > FEW_SENDERS ?
+			       short_outbox :
+			       map_huge(2 * TEXT_SIZE) + 37 * PAGE;
 	for (size_t at = 0; at < size; at += LINE)
 		memcpy(link->outbox + at, line, LINE);
 	if (link->transport->open_sender)
@@ -105,10 +120,10 @@ static void open_receiver(struct link *link)
 		link->transport->open_receiver(link);
 }
 
-static void send_batch(struct link *link)
+void send_batch(struct link *link)
 {
 	for (int i = 0; i < link->batch; i++) {
-		uint32_t stamp = take_stamp(link, link->sender);
+		struct stamp stamp = take_stamp(link, link->sender);
 
 		memcpy(link->outbox + i * link->size, &stamp, sizeof(stamp));
 	}
@@ -141,25 +156,35 @@ static bool await_byte(int fd)
 	return SYS(read(fd, &byte, 1));
 }
 
-/* Returns the pipe that starts each of the sender's runs. */
-static int fork_sender(struct entrant *e, int sender, struct link *there,
-		       struct link *back)
+struct sender {
+	pid_t pid;
+	int go; /* the pipe that starts each of its runs */
+};
+
+static struct sender fork_sender(struct entrant *e, int sender,
+				 struct link *there, struct link *back)
 {
 	int go[2];
+	pid_t pid;
 
 	SYS(pipe(go));
-	if (SYS(fork())) {
+	pid = SYS(fork());
+	if (pid) {
 		close(go[0]);
-		return go[1];
+		return (struct sender){ pid, go[1] };
 	}
 	close(go[1]);
 	if (e->cpus > 1)
-		pin(!sched_getcpu());
+		pin(1);
 	if (e->form & ECHO)
 		open_receiver(back);
 	open_sender(there, sender);
-	while (await_byte(go[0]))
-		send_share(e, there, back);
+	while (await_byte(go[0])) {
+		if (e->form & QUIET)
+			send_beside(there);
+		else
+			send_share(e, there, back);
+	}
 	exit(0);
 }
 
@@ -169,32 +194,52 @@ static void sender_failed(int signal)
 	_exit(128 + signal);
 }
 
+/* What this process and @sender have used since the last call. */
+static double cpu_time(pid_t sender)
+{
+	static double total;
+	double before = total;
+	clockid_t theirs;
+
+	if (clock_getcpuclockid(sender, &theirs))
+		errx(1, "the sender has no CPU clock");
+	total = nanoseconds(CLOCK_PROCESS_CPUTIME_ID) + nanoseconds(theirs);
+	return total - before;
+}
+
 static void lead(struct entrant *e)
 {
 	const int senders = e->senders;
 	struct link there, back = {};
-	int go[MAX_SENDERS];
+	struct sender children[MAX_SENDERS] = {};
 
 	signal(SIGCHLD, sender_failed);
 	make_link(&there, e, "there");
 	if (e->form & ECHO)
 		make_link(&back, e, "back");
+	if (e->form & QUIET)
+		make_quiet();
 	for (int i = 0; i < senders; i++)
-		go[i] = fork_sender(e, i, &there, &back);
+		children[i] = fork_sender(e, i, &there, &back);
 	open_receiver(&there);
 	if (e->form & ECHO)
 		open_sender(&back, 0);
 
 	while (await_byte(e->socks[0])) {
 		for (int i = 0; i < senders; i++)
-			SYS(write(go[i], "", 1));
-		receive_all(e, &there, &back);
+			SYS(write(children[i].go, "", 1));
+		if (e->form & QUIET)
+			*e->figure = receive_beside(&there);
+		else
+			receive_all(e, &there, &back);
+		if (e->form & CPU_TIME)
+			*e->figure = cpu_time(children[0].pid);
 		SYS(write(e->socks[0], "", 1));
 	}
 
 	signal(SIGCHLD, SIG_DFL);
 	for (int i = 0; i < senders; i++)
-		close(go[i]);
+		close(children[i].go);
 	while (wait(NULL) > 0)
 		;
 	exit(0);

@@ -7,6 +7,7 @@
 
 #define LINE 64
 #define MAX_BATCH 64
+#define QUIET_MESSAGES 9
 
 /* One direction of a connection. Each of its processes has a copy of this. */
 struct link {
@@ -15,6 +16,7 @@ struct link {
 	size_t size; /* of a message */
 	size_t capacity; /* of the ring, buffer or queue, in bytes */
 	int batch;
+	int cpus; /* with two, the receiver has one to itself */
 	int senders;
 	int sender; /* which of them this process is */
 	char name[32]; /* unique on the machine */
@@ -46,7 +48,14 @@ void *new_state(struct link *link, size_t size);
 void check_message(struct link *link, const uint8_t *bytes,
 		   struct bslice_facts facts);
 void store_message(struct link *link, uint8_t *bytes);
-void read_message(struct link *link, const uint8_t *bytes);
+void read_message(struct link *link, uint8_t *copy, const uint8_t *bytes);
+void send_batch(struct link *link);
+
+/* quiet.c */
+void make_quiet(void);
+void send_beside(struct link *link);
+void work_on_message(int sender);
+double receive_beside(struct link *link);
 
 /* iceoryx.c */
 void start_iceoryx(void);
