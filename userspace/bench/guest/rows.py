@@ -83,7 +83,7 @@ def targets(rows: list[Row], clocks: Clocks) -> str:
         verdict = "not run"
         if any(figures):
             verdict = "met" if row.lowest(clocks) >= row.target else "**missed**"
-        cells = (f"{figure:.2f}" if figure else "" for figure in figures)
+        cells = ("" if figure is None else f"{figure:.2f}" for figure in figures)
         lines.append([row.name, f"{row.target:g}", *cells, verdict])
     return markdown(lines)
 

@@ -73,14 +73,22 @@ static void lines_from(int senders, unsigned int form, int n)
 }
 
 /* Each sender has enough to send that waking it for the run counts for little. */
+static void stream_among(int senders, unsigned int form)
+{
+	int each = (clock_is_emulated() ? 64 : 256) *
+		   (senders < MAX_SENDERS ? 4 : 1);
+
+	lines_from(senders, form, senders * each);
+}
+
 void stream_100(void)
 {
-	lines_from(100, 0, 100 * 512);
+	stream_among(100, 0);
 }
 
 void stream_1000(void)
 {
-	lines_from(MAX_SENDERS, 0, MAX_SENDERS * 128);
+	stream_among(MAX_SENDERS, 0);
 }
 
 void stream_plain(void)
@@ -90,7 +98,7 @@ void stream_plain(void)
 
 void stream_plain_100(void)
 {
-	lines_from(100, 0, 100 * 512);
+	stream_among(100, 0);
 }
 
 void quiet_sender(void)
