@@ -291,7 +291,7 @@ int main(int argc, char **argv)
 	struct rlimit files;
 
 	if (argc < 3)
-		errx(2, "usage: sharing CLOCK EXPERIMENT[:SIZE[:NAME]]...");
+		errx(2, "usage: sharing CLOCK EXPERIMENT[:SIZE[:NAMES]]...");
 	clock_name = argv[1];
 	if (clock_is("time"))
 		clock_name = getenv("BSLICE_ACCEL") ?: "native";

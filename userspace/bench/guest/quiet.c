@@ -4,8 +4,6 @@
  * then. Its figure is the median delay from the quiet sender's call until the
  * receiver starts on that message.
  */
-#include <stdatomic.h>
-
 #include "traffic.h"
 
 #define WORK_NS 10000
@@ -13,11 +11,10 @@
 
 /* The three processes agree through this, and not through the link. */
 struct quiet {
-	atomic_long flooded; /* messages so far in this run */
-	atomic_long
-		last; /* their number in the end, once the flood has to stop */
-	atomic_bool receiving;
-	atomic_int arrived; /* of the quiet sender's messages */
+	_Atomic long flooded; /* messages so far in this run */
+	_Atomic long last; /* their number in the end, once that is known */
+	_Atomic bool receiving;
+	_Atomic int arrived; /* of the quiet sender's messages */
 	_Atomic double sent_at;
 	double delays[QUIET_MESSAGES];
 };

@@ -97,7 +97,7 @@ def experiments(rows: list[Row]) -> list[str]:
         for size in row.sizes or [0]
     }
     peers = "+".join(sorted({"bslice", "socket", "ring", *(row.peer for row in rows)}))
-    return [f"{name}:{size}:{peers}" if name.startswith("stream") else name for name, size in wanted]
+    return [f"{name}:{n}:{peers}" if name.startswith("stream") else name for name, n in wanted]
 
 
 if __name__ == "__main__":

@@ -72,13 +72,13 @@ static void lines_from(int senders, unsigned int form, int n)
 		LINE, senders);
 }
 
-/* Each sender has enough to send that waking it for the run counts for little. */
+/*
+ * The senders fill a channel's ring many times. A shorter run would flatter it,
+ * since nobody waits for room until the ring is first full.
+ */
 static void stream_among(int senders, unsigned int form)
 {
-	int each = (clock_is_emulated() ? 64 : 256) *
-		   (senders < MAX_SENDERS ? 4 : 1);
-
-	lines_from(senders, form, senders * each);
+	lines_from(senders, form, clock_is_emulated() ? 64000 : 256000);
 }
 
 void stream_100(void)

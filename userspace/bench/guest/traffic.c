@@ -7,6 +7,7 @@
  * With FACTS a message is lines of a log. Without, it is the text of a cycle.
  */
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "traffic.h"
@@ -174,6 +175,8 @@ static struct sender fork_sender(struct entrant *e, int sender,
 		return (struct sender){ pid, go[1] };
 	}
 	close(go[1]);
+	/* Or a failure in the receiver would leave this waiting for room. */
+	SYS(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	if (e->cpus > 1)
 		pin(1);
 	if (e->form & ECHO)
