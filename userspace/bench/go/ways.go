@@ -60,6 +60,7 @@ func channelReceiver(copied bool) func() (*os.File, func()) {
 
 func channelSender(end *os.File, text []byte, batched bool) func() {
 	tx := must(bslice.FromFile[*bslice.Sender](end, 0))
+	check(tx.OpenLane(0))
 	batch := make([]bslice.Message, perBatch)
 	for i := range batch {
 		batch[i].Data = text

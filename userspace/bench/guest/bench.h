@@ -49,6 +49,7 @@ enum form {
 	POLL = 1024, /* The receiver spins or yields, and never sleeps. */
 	QUIET = 2048, /* The figure is a quiet sender's delay beside a flooder. */
 	CPU_TIME = 4096, /* The figure is the CPU time of both ends. */
+	NO_LANE = 8192, /* Each send to a channel is a system call. */
 };
 
 #define LIST(...) ((struct entrant[]){ __VA_ARGS__, {} })

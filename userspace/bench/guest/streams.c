@@ -93,12 +93,12 @@ void stream_1000(void)
 
 void stream_plain(void)
 {
-	lines_from(1, 0, run_length(LINE));
+	lines_from(1, NO_LANE, run_length(LINE));
 }
 
 void stream_plain_100(void)
 {
-	stream_among(100, 0);
+	stream_among(100, NO_LANE);
 }
 
 void quiet_sender(void)

@@ -66,6 +66,8 @@ def stream(name: str, data: bytes, messages: int) -> None:
     asked, requests = FORK.Pipe(duplex=False)
 
     def send_on_request() -> None:
+        if name == "bslice":
+            tx.open_lane()
         while True:
             for _ in range(asked.recv()):
                 send(data)
