@@ -22,6 +22,7 @@
 /* A yes or no for each 16-bit lane. C's bitwise operators work on it. */
 #define mask16_t __m256i
 
+#include "rest.h"
 #include "x86.h"
 
 #define vec_add _mm256_add_epi8
@@ -54,6 +55,32 @@ static __always_inline void vec_store(uint8_t *dst, vec_t v)
 {
 	_mm256_storeu_si256((void *)dst, v);
 }
+
+/* The last @len % VEC_BYTES bytes of a text, which are not none, and then zeros. */
+static __always_inline vec_t vec_load_rest(const uint8_t *src, size_t len)
+{
+	uint64_t low, high;
+	__m128i last;
+
+	if (len < 16) {
+		load_words(src, len, &low, &high);
+		return _mm256_zextsi128_si256(
+			_mm_set_epi64x((long long)high, (long long)low));
+	}
+	last = _mm_shuffle_epi8(
+		_mm_loadu_si128((const void *)(src + len - 16)),
+		_mm_loadu_si128((const void *)(keep_last + 16 - len % 16)));
+	if (len % VEC_BYTES < 16)
+		return _mm256_zextsi128_si256(last);
+	return _mm256_set_m128i(
+		last,
+		_mm_loadu_si128((const void *)(src + len - len % VEC_BYTES)));
+}
+
+/* In each lane of @v, the byte @count lanes earlier in @previous and then @v. */
+#define vec_before(previous, v, count)                                      \
+	_mm256_alignr_epi8(v, _mm256_permute2x128_si256(previous, v, 0x21), \
+			   16 - (count))
 
 /*
  * Takes @yes where the top bit of @mask is set. With the kernel's unsigned char,

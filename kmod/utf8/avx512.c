@@ -27,6 +27,7 @@
 #define vec_store _mm512_storeu_si512
 #define vec_add _mm512_add_epi8
 #define vec_sub _mm512_sub_epi8
+#define vec_sub_sat _mm512_subs_epu8
 #define vec_average_up _mm512_avg_epu8
 #define vec_min _mm512_min_epu8
 #define vec_max _mm512_max_epu8
@@ -37,6 +38,16 @@
 #define vec_equal(a, b) _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b))
 #define vec_select(mask, yes, no) \
 	_mm512_mask_blend_epi8(vec_top_bits(mask), no, yes)
+
+#define vec_before(previous, v, count) \
+	_mm512_alignr_epi8(v, _mm512_alignr_epi64(v, previous, 6), 16 - (count))
+
+static __always_inline vec_t vec_load_rest(const uint8_t *src, size_t len)
+{
+	size_t rest = len % VEC_BYTES;
+
+	return _mm512_maskz_loadu_epi8((1ULL << rest) - 1, src + len - rest);
+}
 
 static __always_inline vec_t vec_lookup(const uint8_t table[16], vec_t index)
 {

@@ -55,6 +55,12 @@ static __always_inline bool ascii_word(const uint8_t *src, size_t len)
 	return len >= WORD_BYTES && !(load_word(src) & WORD_HIGH);
 }
 
+static __always_inline struct bs_utf8_facts valid_facts(uint64_t runes,
+							enum bs_utf8_kind kind)
+{
+	return (struct bs_utf8_facts){ runes, BS_UTF8_VALID, kind };
+}
+
 static __always_inline bool scan_is_valid(const struct bs_utf8_scan *scan)
 {
 	return scan->first_invalid == BS_UTF8_VALID;

@@ -17,6 +17,8 @@
 #error "the NEON routines need a little-endian kernel"
 #endif
 
+#include "rest.h"
+
 #define vec_t uint8x16_t
 #define VEC_BYTES 16
 
@@ -43,6 +45,7 @@
 #define vec_shl vshlq_n_u8
 #define vec_shr vshrq_n_u8
 #define vec_shuffle vqtbl1q_u8
+#define vec_before(previous, v, count) vextq_u8(previous, v, 16 - (count))
 #define vec_swap_16 vrev16q_u8
 #define vec16_equal vceqq_u16
 #define vec16_select vbslq_u16
@@ -51,6 +54,18 @@
 static __always_inline vec_t vec_splat_32(uint32_t value)
 {
 	return (vec_t)vdupq_n_u32(value);
+}
+
+static __always_inline vec_t vec_load_rest(const uint8_t *src, size_t len)
+{
+	uint64_t low, high;
+
+	if (len >= VEC_BYTES)
+		return vec_shuffle(
+			vec_load(src + len - VEC_BYTES),
+			vec_load(keep_last + VEC_BYTES - len % VEC_BYTES));
+	load_words(src, len, &low, &high);
+	return vcombine_u8(vcreate_u8(low), vcreate_u8(high));
 }
 
 static __always_inline vec_t vec_min_signed(vec_t a, vec_t b)

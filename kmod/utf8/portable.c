@@ -91,6 +91,26 @@ static void portable_scan(struct bs_utf8_scan *scan, const uint8_t *src,
 	scan->bytes += len;
 }
 
+static void portable_facts_of(const uint8_t *src, size_t len,
+			      struct bs_utf8_facts *facts)
+{
+	struct bs_utf8_scan scan;
+	size_t pos = 0;
+
+	while (ascii_word(src + pos, len - pos))
+		pos += WORD_BYTES;
+	while (pos < len && src[pos] < 0x80)
+		pos++;
+	if (pos == len) {
+		*facts = valid_facts(len, BS_UTF8_ASCII);
+		return;
+	}
+	bs_utf8_scan_init(&scan, len);
+	scan.bytes = pos;
+	portable_scan(&scan, src + pos, len - pos);
+	bs_utf8_scan_finish(&scan, facts);
+}
+
 static void portable_copy(struct bs_utf8_scan *scan, uint8_t *dst,
 			  const uint8_t *src, size_t len)
 {
@@ -102,6 +122,7 @@ static void portable_copy(struct bs_utf8_scan *scan, uint8_t *dst,
 const struct bs_utf8_ops bs_utf8_portable = {
 	.name = "portable",
 	.scan = portable_scan,
+	.facts_of = portable_facts_of,
 	.copy = portable_copy,
 	.skip = bs_utf8_skip,
 	.count_pairs = bs_utf8_count_pairs,

@@ -93,6 +93,14 @@ struct bs_utf8_ops {
 	void (*scan)(struct bs_utf8_scan *scan, const uint8_t *src, size_t len);
 
 	/*
+	 * The facts of one text of 0 to BS_UTF8_CHUNK bytes, with no scan to set
+	 * up or finish. It uses vectors at every length, so it is for a caller
+	 * that holds their registers already. A racing writer is as for scan().
+	 */
+	void (*facts_of)(const uint8_t *src, size_t len,
+			 struct bs_utf8_facts *facts);
+
+	/*
 	 * Copies a chunk to private memory and scans the bytes that were
 	 * stored, so the facts are true of @dst however @src changes.
 	 */

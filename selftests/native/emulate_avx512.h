@@ -43,6 +43,34 @@ static __attribute__((__noinline__)) void stream(void *dst, __m512i v)
 	_mm512_storeu_si512(dst, v);
 }
 
+static __attribute__((__noinline__)) __m512i load_masked(__mmask64 keep,
+							 const uint8_t *src)
+{
+	__v64qu v = { 0 };
+
+	for (; keep; keep &= keep - 1)
+		v[__builtin_ctzll(keep)] = src[__builtin_ctzll(keep)];
+	return (__m512i)v;
+}
+
+/* Shifts @high and @low, joined, down by @bytes within each @lane bytes. */
+static __attribute__((__noinline__)) __m512i
+align_right(__m512i high, __m512i low, int bytes, int lane)
+{
+	uint8_t joined[128];
+	__m512i v;
+
+	for (int at = 0; at < 64; at += lane) {
+		__builtin_memcpy(joined, (uint8_t *)&low + at, lane);
+		__builtin_memcpy(joined + lane, (uint8_t *)&high + at, lane);
+		__builtin_memcpy((uint8_t *)&v + at, joined + bytes, lane);
+	}
+	return v;
+}
+
+#undef _mm512_maskz_loadu_epi8
+#undef _mm512_alignr_epi8
+#undef _mm512_alignr_epi64
 #undef _mm512_cmpeq_epi16_mask
 #undef _mm512_testn_epi16_mask
 #undef _mm512_mask_compress_epi8
@@ -55,6 +83,9 @@ static __attribute__((__noinline__)) void stream(void *dst, __m512i v)
 
 #define EXTEND(v, from, to) ((__m512i) __builtin_convertvector((from)(v), to))
 
+#define _mm512_maskz_loadu_epi8 load_masked
+#define _mm512_alignr_epi8(high, low, n) align_right(high, low, n, 16)
+#define _mm512_alignr_epi64(high, low, n) align_right(high, low, 8 * (n), 64)
 #define _mm512_cmpeq_epi16_mask equal_16
 #define _mm512_testn_epi16_mask(a, b) \
 	equal_16((a) & (b), _mm512_setzero_si512())

@@ -8,6 +8,7 @@
 /* A chunk's first vector, a block, and a last vector and a half, for AVX-512. */
 #define LONG_TEXT (64 + 512 + 96)
 #define SHORT_TEXT 72
+#define EVERY_LENGTH 3200
 
 static _Alignas(64) uint8_t text[LONG_TEXT], copy[LONG_TEXT];
 
@@ -92,6 +93,90 @@ static void boundary_inputs(void)
 {
 	for (size_t i = nr_impls > 1; i < nr_impls; i++)
 		scan_boundary_inputs(impls[i]);
+}
+
+/* Puts @input among NULs in a text that ends, or else starts, at a page that faults. */
+static void expect_whole(const struct bs_utf8_ops *ops, struct input input,
+			 size_t offset, size_t len, bool at_end)
+{
+	static uint8_t *area;
+	struct bs_utf8_facts want =
+		embed(&input, plain_facts(input.bytes, input.len), offset, len);
+	uint8_t *fenced;
+
+	if (!area)
+		area = fenced_area();
+	fenced = at_end ? area + FENCED_BYTES - len : area;
+	expect_facts_of(ops, want, memcpy(fenced, text, len), len);
+}
+
+/* The length and the offset move on with each input. */
+static void short_inputs_whole(void)
+{
+	for (size_t impl = 0; impl < nr_impls; impl++) {
+		size_t stride = sweep_stride(impls[impl]);
+
+		for (size_t i = 0; i < NR_SHORT_INPUTS; i += stride) {
+			struct input input = short_input(i);
+			size_t room = i % 67;
+
+			expect_whole(impls[impl], input, i / 67 % (room + 1),
+				     room + input.len, i % 2);
+		}
+	}
+}
+
+/* At both ends of a text of each length, which puts them in every lane too. */
+static void boundary_inputs_whole(void)
+{
+	for (size_t impl = 0; impl < nr_impls; impl++) {
+		size_t stride = sweep_stride(impls[impl]);
+
+		for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++) {
+			for (size_t room = i % stride; room < 131;
+			     room += stride) {
+				struct input input = boundary_input(i);
+
+				expect_whole(impls[impl], input, 0,
+					     room + input.len, false);
+				expect_whole(impls[impl], input, room,
+					     room + input.len, true);
+			}
+		}
+	}
+}
+
+/* The tests for ASCII must miss no byte. */
+static void lone_bytes_whole(void)
+{
+	struct input bad = { { 0x80 }, 1 };
+
+	for (size_t impl = 0; impl < nr_impls; impl++)
+		for (size_t len = 1; len < 200; len++)
+			for (size_t offset = 0; offset < len; offset++)
+				expect_whole(impls[impl], bad, offset, len,
+					     offset % 2);
+}
+
+/* Runes of each width, cut at every length, to past where the scan takes over. */
+static void every_length_whole(void)
+{
+	static const uint32_t runes[] = { 'a', 0xFF, 0x100, 0xFFFF, 0x10000 };
+	uint8_t *end = fenced_area() + FENCED_BYTES;
+	static uint8_t run[EVERY_LENGTH + BSLICE_UTF_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(runes); i++) {
+		for (size_t len = 0; len < EVERY_LENGTH;)
+			len += bslice_rune_encode(run + len, runes[i]);
+		for (size_t len = 0; len <= EVERY_LENGTH; len++) {
+			struct bs_utf8_facts want = plain_facts(run, len);
+
+			memcpy(end - len, run, len);
+			for (size_t impl = 0; impl < nr_impls; impl++)
+				expect_facts_of(impls[impl], want, end - len,
+						len);
+		}
+	}
 }
 
 /* Scans up to @cut and copies the rest, with every pair of implementations. */
@@ -220,6 +305,11 @@ int main(void)
 		  short_inputs_bytewise },
 		{ "boundary inputs at every offset", boundary_inputs },
 		{ "boundary inputs across two chunks", boundary_inputs_cut },
+		{ "every short input, in one call", short_inputs_whole },
+		{ "boundary inputs at each end, in one call",
+		  boundary_inputs_whole },
+		{ "a bad byte anywhere, in one call", lone_bytes_whole },
+		{ "every length, in one call", every_length_whole },
 		{ "where whole text ends", whole_text },
 		{ "every rune converts both ways in every lane", every_rune },
 	};

@@ -296,6 +296,8 @@ static void fuzz_case(void)
 
 	fuzz_scan();
 	fuzz_scan();
+	for (size_t i = 0; i < nr_impls && len <= BS_UTF8_CHUNK; i++)
+		expect_facts_of(impls[i], now.facts, text, len);
 	fuzz_decode();
 	fuzz_skip_and_count();
 	fuzz_repair(BS_UTF8_EACH_BYTE);

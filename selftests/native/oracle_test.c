@@ -102,6 +102,7 @@ static void check_text(const uint8_t *text, size_t len)
 		bs_utf8_scan_init(&scan, len);
 		impls[i]->scan(&scan, text, len);
 		expect_facts(&scan, facts, text, len, impls[i]->name);
+		expect_facts_of(impls[i], facts, text, len);
 	}
 }
 

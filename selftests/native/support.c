@@ -131,17 +131,33 @@ size_t plain_encode(uint8_t *text, const uint32_t *runes, size_t count)
 
 #define FACTS "%" PRIu64 " runes, first bad byte %" PRId64 ", kind %d"
 
+static void compare_facts(struct bs_utf8_facts got, struct bs_utf8_facts want,
+			  const uint8_t *text, size_t len, const char *what)
+{
+	if (got.runes != want.runes || got.kind != want.kind ||
+	    got.first_invalid != want.first_invalid)
+		fail(text, len, "%s: " FACTS "; wanted " FACTS, what, got.runes,
+		     got.first_invalid, got.kind, want.runes,
+		     want.first_invalid, want.kind);
+}
+
 void expect_facts(struct bs_utf8_scan *scan, struct bs_utf8_facts want,
 		  const uint8_t *text, size_t len, const char *what)
 {
 	struct bs_utf8_facts got;
 
 	bs_utf8_scan_finish(scan, &got);
-	if (got.runes != want.runes || got.kind != want.kind ||
-	    got.first_invalid != want.first_invalid)
-		fail(text, len, "%s: " FACTS "; wanted " FACTS, what, got.runes,
-		     got.first_invalid, got.kind, want.runes,
-		     want.first_invalid, want.kind);
+	compare_facts(got, want, text, len, what);
+}
+
+void expect_facts_of(const struct bs_utf8_ops *ops, struct bs_utf8_facts want,
+		     const uint8_t *text, size_t len)
+{
+	struct bs_utf8_facts got;
+
+	memset(&got, 0x55, sizeof(got));
+	ops->facts_of(text, len, &got);
+	compare_facts(got, want, text, len, ops->name);
 }
 
 static uint8_t *put_unit(uint8_t *out, uint32_t unit, enum bs_utf8_form form)

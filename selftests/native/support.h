@@ -44,6 +44,10 @@ size_t plain_encode(uint8_t *text, const uint32_t *runes, size_t count);
 void expect_facts(struct bs_utf8_scan *scan, struct bs_utf8_facts want,
 		  const uint8_t *text, size_t len, const char *what);
 
+/* The same for the facts that @ops finds in one call. */
+void expect_facts_of(const struct bs_utf8_ops *ops, struct bs_utf8_facts want,
+		     const uint8_t *text, size_t len);
+
 /* Writes runes in a form that they fit, and returns the number of units. */
 size_t pack_runes(void *dst, const uint32_t *runes, size_t count,
 		  enum bs_utf8_form form);

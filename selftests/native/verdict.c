@@ -26,6 +26,15 @@ static __always_inline void expect_verdict(const uint8_t *at, size_t len,
 		     longest, lane);
 }
 
+/* A false alarm would only cost time, since facts_of() then asks the scan. */
+static void expect_no_alarm(const uint8_t *text, size_t len)
+{
+	struct bs_utf8_facts facts;
+
+	if (!short_facts(text, len, &facts))
+		fail(text, len, SOURCE ": the check of short text is wrong");
+}
+
 void VERDICT(struct input input, size_t first_lane, size_t stride)
 {
 	struct bs_utf8_facts want = plain_facts(input.bytes, input.len);
@@ -42,5 +51,7 @@ void VERDICT(struct input input, size_t first_lane, size_t stride)
 			expect_verdict(at, input.len, want, 3, lane);
 		if (largest < 0xF5)
 			expect_verdict(at, input.len, want, 4, lane);
+		if (largest >= 0x80 && want.first_invalid == BS_UTF8_VALID)
+			expect_no_alarm(at - lane, lane + input.len);
 	}
 }
