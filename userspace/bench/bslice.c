@@ -68,6 +68,16 @@ static size_t scan_portable(uint8_t *dst, const uint8_t *src, size_t len)
 	return facts_by(SCAN_PORTABLE, dst, src, len).runes;
 }
 
+/* As for a message among many: the vector registers are saved already. */
+static size_t scan_short(uint8_t *dst, const uint8_t *src, size_t len)
+{
+	struct bs_utf8_facts facts;
+
+	(void)dst;
+	fastest->facts_of(src, len, &facts);
+	return facts.runes;
+}
+
 static size_t convert(uint8_t *dst, const uint8_t *src, size_t len)
 {
 	return facts_by(COPY_FUSED, dst, src, len).runes;
@@ -192,6 +202,7 @@ int main(int argc, char **argv)
 	static const struct operation operations[] = {
 		{ "scan", scan },
 		{ "scan-portable", scan_portable },
+		{ "scan-short", scan_short },
 		{ "convert", convert },
 		{ "convert-user", convert_user },
 		{ "decode", decode },

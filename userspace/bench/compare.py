@@ -9,7 +9,8 @@ import argparse
 import json
 import os
 import re
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -19,6 +20,7 @@ from texts import Text
 from timing import Entrant, Worker, race
 
 SIZES = {"64 B": 64, "4 KiB": 4096, "64 MiB": 64 << 20}
+SHORT_SIZES = [16, 64, 256]
 # The others reuse their output buffer, so spare CPython its page faults too.
 WARM_HEAP = "GLIBC_TUNABLES=glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4294967296"
 SIMDUTF_AVX2 = "simdutf, AVX2"
@@ -39,6 +41,13 @@ class Field:
         self.simdutf: dict[str, Worker] = {}
         if (folder / "simdutf").exists():
             self.simdutf["simdutf"] = Worker(str(folder / "simdutf"))
+        # On short text, any of its implementations can be the fastest.
+        self.simdutf_forms: list[Entrant] = []
+        if self.simdutf:
+            for name in subprocess.check_output([folder / "simdutf", "list"], text=True).split():
+                worker = Worker(str(folder / "simdutf"), name)
+                self.simdutf_forms += [Entrant(worker, "scan-short"),
+                                       Entrant(worker, "scan-short-ascii")]
         # Both use the best instructions that the CPU has. If that is AVX-512,
         # they also meet with AVX2, which can be simdutf's faster form.
         self.held: dict[str, Worker] = {}
@@ -119,8 +128,12 @@ def ratio_without_avx512(speeds: Speeds) -> str:
     return ratio(speeds, f"simdutf{held}", f"bslice{held}")
 
 
+def lowest_of(rows: Iterable[Speeds], peer: str) -> Speeds:
+    return min(rows, key=lambda speeds: speeds["bslice"] / speeds.get(peer, 1))
+
+
 def worst(table: Table, inputs: list[Text], peer: str) -> Speeds:
-    return min((table[t.name] for t in inputs), key=lambda s: s["bslice"] / s.get(peer, 1))
+    return lowest_of((table[t.name] for t in inputs), peer)
 
 
 def show(title: str, table: Table, peer: str) -> None:
@@ -154,6 +167,26 @@ def compare(
     return table | means
 
 
+def compare_short(field: Field, inputs: list[Text]) -> Table:
+    """Credits simdutf with its fastest form for each text and size. Returns the means."""
+    ours = {"bslice": field.bslice} | field.held
+    entrants = {name: Entrant(worker, "scan-short") for name, worker in ours.items()}
+    forms = {f"form {n}": form for n, form in enumerate(field.simdutf_forms)}
+    means: Table = {}
+    lowest: Table = {}
+    for size in SHORT_SIZES:
+        table: Table = {}
+        for text in inputs:
+            speeds = race(entrants | forms, text.strings(size, "utf-8"), size)
+            table[text.name] = {name: speeds[name] for name in ours}
+            if forms:
+                table[text.name]["simdutf"] = max(speeds[name] for name in forms)
+        means[f"mean at {size} B"] = mean(table)
+        lowest[f"worst file at {size} B"] = worst(table, inputs, "simdutf")
+    show("Scan short text", means | lowest, "simdutf")
+    return means
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the workers were built")
@@ -170,6 +203,7 @@ def main() -> None:
     field = Field(args.folder)
     print(f"## Text\n\n{field.describe()}")
     scan = compare("Scan", field.scan, valid)
+    short = compare_short(field, valid)
     convert = compare("Copy and scan", field.convert, valid)
     invalid = compare("Count invalid text", field.invalid, bad, "Go")
     decode = compare("Scan and decode", field.decode, wide)
@@ -187,6 +221,7 @@ def main() -> None:
         "decode": ratio(decode["mean"], "CPython"),
         "append": ratio(append, "by hand"),
         "scan-best": ratio(scan["mean"], "simdutf"),
+        "scan-short": ratio(lowest_of(short.values(), "simdutf"), "simdutf"),
         "decode-best": ratio(decode["mean"], "simdutf"),
         "to-utf16": ratio(to_utf16["mean"], "simdutf"),
         "from-utf16": ratio(from_utf16["mean"], "simdutf"),

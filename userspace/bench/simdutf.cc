@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The worker for simdutf. An argument names the implementation to hold it to.
+// The worker for simdutf. An argument names the implementation to hold it to,
+// or is "list", to print those that this CPU runs.
 #include <cstdio>
 #include <cstring>
 #include <err.h>
@@ -38,6 +39,21 @@ static size_t scan(uint8_t *, const uint8_t *src, size_t len)
 	return convert(nullptr, src, len);
 }
 
+static size_t scan_short(uint8_t *, const uint8_t *src, size_t len)
+{
+	auto text = reinterpret_cast<const char *>(src);
+
+	return simd->validate_utf8(text, len) ? simd->count_utf8(text, len) : 0;
+}
+
+// ASCII needs no count.
+static size_t scan_short_ascii(uint8_t *dst, const uint8_t *src, size_t len)
+{
+	if (simd->validate_ascii(reinterpret_cast<const char *>(src), len))
+		return len;
+	return scan_short(dst, src, len);
+}
+
 // One validating pass. simdutf is told the width, and given room enough.
 template <typename From, typename To,
 	  size_t (simdutf::implementation::*by)(const From *, size_t, To *)
@@ -53,6 +69,8 @@ int main(int argc, char **argv)
 	using any = simdutf::implementation;
 	static const operation operations[] = {
 		{ "scan", scan },
+		{ "scan-short", scan_short },
+		{ "scan-short-ascii", scan_short_ascii },
 		{ "convert", convert },
 		{ "decode-1",
 		  recode<char, char, &any::convert_utf8_to_latin1> },
@@ -68,6 +86,12 @@ int main(int argc, char **argv)
 	};
 	const auto &all = simdutf::get_available_implementations();
 
+	if (argc > 1 && !strcmp(argv[1], "list")) {
+		for (const auto *one : all)
+			if (one->supported_by_runtime_system())
+				puts(std::string(one->name()).c_str());
+		return 0;
+	}
 	simd = argc > 1 ? all[argv[1]] : all.detect_best_supported();
 	if (!simd)
 		errx(1, "simdutf has no implementation named %s", argv[1]);
