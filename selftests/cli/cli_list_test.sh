@@ -31,10 +31,10 @@ has_end() {
 }
 
 has_end 'a channel shows the traffic of all' \
-	receiver - 5 $((6 * mib + 60010)) '6[0-9]{4}' $((6 * mib)) 1 '[-a-z]+'
+	receiver - 5 $((6 * mib + 50010)) '5[0-9]{4}' $((6 * mib)) 1 '[-a-z]+'
 has_end 'a sender shows its attachments' sender 1 2 $((6 * mib)) - $((6 * mib)) 0 -
 has_end '... that it is cut off' sender 2 1 10 - 0 0 cut-off
-has_end '... or that it waits' sender 3 2 60000 - 0 1 waiting
+has_end '... or that it waits' sender 3 2 50000 - 0 1 waiting
 has_end 'a lane shows what is in it' lane 4 0 0 96 0 0 -
 
 declare -A bytes

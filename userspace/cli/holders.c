@@ -128,7 +128,8 @@ static void read_mapping(const struct process *process, const char *line)
 	int words;
 
 	if (sscanf(line,
-		   "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %63s",
+		   "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64
+		   " %63s",
 		   &start, &end, holder.word[KEY_RIGHTS],
 		   &holder.number[KEY_OFFSET], &holder.number[KEY_ARRAY],
 		   name) != 6)

@@ -82,7 +82,8 @@ static void start_worker(struct service *service, uint64_t badge)
 	replies = (int)must(bslice_sender_new_fd(service->replies, badge,
 						 BSLICE_SEND_ONLY),
 			    "make a sender");
-	worker->pid = spawn(service->program, bslice_receiver_fd(requests), replies);
+	worker->pid = spawn(service->program, bslice_receiver_fd(requests),
+			    replies);
 	bslice_receiver_free(requests);
 	close(replies);
 	/* An event comes when a request that was refused would now fit. */
@@ -158,7 +159,8 @@ static void read_input(struct service *service)
 }
 
 /* Cutting it off stops the flood at once, whoever holds a copy of its end. */
-static void cut_off(struct service *service, unsigned long long badge, const char *why)
+static void cut_off(struct service *service, unsigned long long badge,
+		    const char *why)
 {
 	struct worker *worker = &service->workers[badge];
 
@@ -209,7 +211,8 @@ static void take_reply(struct service *service,
 		worker->owed--;
 		worker->starts = 0;
 		if (bad >= 0)
-			warnx("line %llu: byte %ld is not UTF-8", reply->tag, bad);
+			warnx("line %llu: byte %ld is not UTF-8", reply->tag,
+			      bad);
 		printf("%llu\t%llu\t", reply->tag, reply->badge);
 		fwrite(line + 1, 1, len - 1, stdout);
 		putchar('\n');
@@ -291,7 +294,8 @@ int main(int argc, char **argv)
 	must(bslice_receiver_new(&service.replies, 0, 3 * MAX_LINE + 16,
 				 BSLICE_CHANNEL_VALID_ONLY),
 	     "make a channel");
-	must(bslice_receiver_set(service.replies, BSLICE_OPTION_MAX_HELD, 16 << 20),
+	must(bslice_receiver_set(service.replies, BSLICE_OPTION_MAX_HELD,
+				 16 << 20),
 	     "bound the large replies");
 	must(bslice_receiver_set(service.replies, BSLICE_OPTION_NOTICES, 1),
 	     "ask who leaves");

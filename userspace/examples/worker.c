@@ -21,19 +21,24 @@ static struct bslice_span reverse(const struct bslice_message *request)
 		size_t width = bad ? 3 : rune.width;
 
 		start -= width;
-		memcpy(start, bad ? (const uint8_t *)"\xef\xbf\xbd" : text.ptr + rune.offset, width);
+		memcpy(start,
+		       bad ? (const uint8_t *)"\xef\xbf\xbd" :
+			     text.ptr + rune.offset,
+		       width);
 	}
 	return bslice_span_mem(start, end - start);
 }
 
-static void answer(struct bslice_sender *replies, const struct bslice_message *request)
+static void answer(struct bslice_sender *replies,
+		   const struct bslice_message *request)
 {
 	struct bslice_span parts[2];
 	char bad[24] = "-1 ";
 	int err;
 
 	if (!request->facts.valid)
-		snprintf(bad, sizeof(bad), "%llu ", request->facts.first_invalid);
+		snprintf(bad, sizeof(bad), "%llu ",
+			 request->facts.first_invalid);
 	parts[0] = bslice_span_cstr(bad);
 	parts[1] = reverse(request);
 	do {
