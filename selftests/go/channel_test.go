@@ -291,7 +291,7 @@ func TestDamagedCursorIsAnError(t *testing.T) {
 	binary.LittleEndian.PutUint32(forged, 1<<31)
 	binary.LittleEndian.PutUint32(forged[64:], 64)
 	binary.LittleEndian.PutUint64(forged[64+8:], 1)
-	binary.LittleEndian.PutUint64(forged[128:], 2<<32|64)
+	binary.LittleEndian.PutUint64(forged[128:], 2<<32|128) // It takes in the room for the NUL.
 	check(tx.Send(background, forged, 0))
 	for _, position := range []uint64{1, 1 << 40, 64, 128} {
 		binary.LittleEndian.PutUint64(cursor[received:], position)

@@ -32,6 +32,8 @@ type ChannelOptions struct {
 	// it sleeps, if a sender has a lane: by default 50 µs, at most 1 ms, and
 	// never if it is negative. Go's receiver does not spin.
 	Spin time.Duration
+	// Notices has a Message with Gone come when the last sender with a badge closes.
+	Notices bool
 }
 
 // A Message is what a channel carries.
@@ -44,6 +46,10 @@ type Message struct {
 	// Attachment is set only by Receiver.Take, in place of Data. It is a *String
 	// or a *Slice, which the caller must close.
 	Attachment Object
+
+	// Gone marks the notice that every sender with Badge has closed. It has no Data,
+	// and follows their messages. See ChannelOptions.Notices.
+	Gone bool
 }
 
 // NewChannel makes a channel, and a first sender whose badge is 0.
@@ -96,6 +102,7 @@ func (r *Receiver) setOptions(options ChannelOptions) (err error) {
 	}
 	set(options.MaxHeld > 0, uapi.OPTION_MAX_HELD, uint64(options.MaxHeld))
 	set(options.ByteStream, uapi.OPTION_BYTE_STREAM, 1)
+	set(options.Notices, uapi.OPTION_NOTICES, 1)
 	set(options.Spin > 0, uapi.OPTION_SPIN, uint64(options.Spin))
 	set(options.Spin < 0, uapi.OPTION_SPIN, 0)
 	return err

@@ -18,7 +18,7 @@ var (
 	ErrBusy       error = syscall.EBUSY    // Something else can still write the slice, or is receiving.
 	ErrTooLong    error = syscall.EMSGSIZE // The receiver accepts nothing so long.
 	ErrInvalid    error = syscall.EILSEQ   // The channel takes only valid UTF-8.
-	ErrNoReceiver error = syscall.EPIPE    // The other end is closed.
+	ErrNoReceiver error = syscall.EPIPE    // The other end is closed, or has cut this one off.
 	ErrWouldBlock error = syscall.EAGAIN   // TrySend or TryRecv would have to wait.
 )
 

@@ -49,8 +49,8 @@ func openLane(sender *handle, capacity int) (*lane, error) {
 	}
 	fd, err := call(sender, uapi.IOC_MAKE_LANE, &args)
 	if err != nil {
-		err = explain(err, syscall.EFBIG, "a lane holds at most 4 MiB")
-		return nil, explain(err, syscall.ENOSPC, "a sender and its copies may have at most 1024 lanes")
+		err = explain(err, syscall.EFBIG, "a lane holds at most 4 MiB, or 256 KiB on a send-only end")
+		return nil, explain(err, syscall.ENOSPC, "a sender and its copies may have at most 1024 lanes, and a send-only end one, once")
 	}
 	l := &lane{handle: newHandle(fd), fd: fd, maxLen: laneLenMax, validOnly: info.Options&uapi.CHANNEL_VALID_ONLY != 0}
 	if args.MaxLen < laneLenMax {

@@ -79,14 +79,18 @@ func mapWindow(h *handle, info *uapi.QueryArgs) (m *mapping, err error) {
 	_, err = control(h.raw, func(fd int) (_ int, err error) {
 		switch {
 		case info.Cap == 0:
-			m = newMapping(nil, []byte{})
+			m = newMapping(nil, padding[:0:0])
 		case info.MapStart == 0 && info.MapEnd >= end:
 			m, err = mapShared(fd, 0, end, prot)
 			if err == nil {
 				m.data = m.area[first:end:end]
 			}
+			if err == nil && info.Type == uapi.TYPE_STRING && !endsInPadding(m.area) {
+				m.release()
+				m, err = mapWithoutEdges(h, fd, *info)
+			}
 		case info.Type == uapi.TYPE_STRING:
-			m, err = mapWithoutEdges(h, fd, info)
+			m, err = mapWithoutEdges(h, fd, *info)
 		default:
 			err = syscall.ENXIO
 		}
@@ -96,8 +100,8 @@ func mapWindow(h *handle, info *uapi.QueryArgs) (m *mapping, err error) {
 }
 
 // mapWithoutEdges maps the pages that hold only the string's bytes, between private
-// copies of the others.
-func mapWithoutEdges(h *handle, fd int, info *uapi.QueryArgs) (*mapping, error) {
+// copies of the others, which padding follows.
+func mapWithoutEdges(h *handle, fd int, info uapi.QueryArgs) (*mapping, error) {
 	page := uint64(syscall.Getpagesize())
 	first := uint64(info.PageOffset)
 	end := first + info.Len
@@ -106,10 +110,10 @@ func mapWithoutEdges(h *handle, fd int, info *uapi.QueryArgs) (*mapping, error) 
 	if end < align {
 		align = page
 	}
-	if end+align > math.MaxInt {
+	if end+paddingLen+align > math.MaxInt {
 		return nil, syscall.EOVERFLOW
 	}
-	area, err := syscall.Mmap(-1, 0, int(end+align-page), syscall.PROT_NONE,
+	area, err := syscall.Mmap(-1, 0, int(end+paddingLen+align-page), syscall.PROT_READ,
 		syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
 	if err != nil {
 		return nil, err
@@ -117,10 +121,13 @@ func mapWithoutEdges(h *handle, fd int, info *uapi.QueryArgs) (*mapping, error) 
 	pages := area[(info.ArrayOffset-first-addressOf(area))%align:][:end:end]
 	m := newMapping(area, pages[first:])
 
-	if info.MapStart == info.MapEnd {
+	if whole := end - end%page; info.MapEnd > whole {
+		info.MapEnd = whole
+	}
+	if info.MapStart >= info.MapEnd {
 		err = copyEdge(h, pages, first, 0, end)
 	} else {
-		err = m.mapMiddle(h, fd, pages, info)
+		err = m.mapMiddle(h, fd, pages, &info)
 	}
 	if err != nil {
 		m.release()

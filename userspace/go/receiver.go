@@ -25,6 +25,7 @@ type Receiver struct {
 	*poller
 	ring   ring
 	closed atomic.Bool
+	holds  holds
 
 	// The wait in progress, for whoever has the turn. It is kept here, and attempt is
 	// bound once, so that fetching from the lanes allocates nothing.
@@ -49,6 +50,8 @@ func receiverFrom(fd int, err error) (*Receiver, error) {
 		r.close()
 		return nil, err
 	}
+	// An older module refuses this. Then more messages are copied to be lent.
+	ioctl(fd, uapi.IOC_SET_OPTION, &uapi.SetOptionArgs{Option: uapi.OPTION_NUL, Value: 1})
 	return r, nil
 }
 
@@ -79,6 +82,9 @@ func (r *Receiver) Rewind() error {
 		return wrap("rewind", ErrClosed)
 	}
 	defer r.ring.release()
+	if r.holds.any.Load() {
+		return wrap("rewind", explained{syscall.EBUSY, "a message is still held"})
+	}
 	r.ring.rewind()
 	return nil
 }
@@ -123,6 +129,8 @@ func (r *Receiver) Take(ctx context.Context) (Message, error) {
 // which f must neither keep nor write, and which no sender can change: an attached
 // Slice is copied. The message is used up whatever f returns. Nothing else is
 // received meanwhile, so f must not receive from r.
+//
+// For parsers in C, a NUL and 64 readable bytes follow Data, past its capacity.
 func (r *Receiver) Borrow(ctx context.Context, f func(Message) error) (err error) {
 	if err := r.enter(ctx); err != nil {
 		return err
@@ -137,27 +145,14 @@ func (r *Receiver) Borrow(ctx context.Context, f func(Message) error) (err error
 			err = wrap("recv", lost)
 		}
 	}()
-	if e.Attachment != nil {
-		return borrowAttachment(e.Message, f)
-	}
-	return f(e.Message)
-}
-
-func borrowAttachment(m Message, f func(Message) error) error {
-	if text, ok := m.Attachment.(*String); ok {
-		data, mapped, err := text.lend(ReadOnly)
-		if err == nil {
-			defer mapped.release()
-			text.Close()
-			m.Data, m.Attachment = data, nil
-		}
-	}
-	// This copies a slice, and a string that there was no room to map.
-	m, err := withoutAttachment(m)
+	mapped, err := e.lend()
 	if err != nil {
 		return err
 	}
-	return f(m)
+	if mapped != nil {
+		defer mapped.release()
+	}
+	return f(e.Message)
 }
 
 func withoutAttachment(m Message) (_ Message, err error) {
@@ -215,8 +210,10 @@ func (r *Receiver) next(keep bool, e *entry) error {
 		return err
 	}
 	// The next release or wait tells the senders of any room that this makes.
-	if err := r.ring.takeOver(e.start); err != nil {
-		return err
+	if !r.holds.any.Load() {
+		if err := r.ring.takeOver(e.start); err != nil {
+			return err
+		}
 	}
 	if err != nil {
 		return err
@@ -269,6 +266,14 @@ func (r *Receiver) finish(e *entry) error {
 }
 
 func (r *Receiver) free(e *entry) error {
+	if r.holds.any.Load() {
+		return r.letGo(r.holds.add(e))
+	}
+	return r.freeFirst(e)
+}
+
+// freeFirst releases the oldest message that is not released.
+func (r *Receiver) freeFirst(e *entry) error {
 	notify, err := r.ring.free(e)
 	if notify {
 		// It fails only if the receiver is closed, which wakes the senders too.

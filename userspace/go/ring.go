@@ -89,6 +89,7 @@ type entry struct {
 	Message
 	start, end uint64
 	attached   uint32
+	hasNUL     bool // after Data
 }
 
 // peek reads the next message, or gives ErrWouldBlock. A process that held the receiver
@@ -121,8 +122,10 @@ func (r *ring) read(e *entry) error {
 			return syscall.EPROTO
 		}
 		e.Data = room[recordSize:][:record.Len:record.Len]
+		e.hasNUL = record.Len < size-recordSize
 	}
 	e.Tag, e.Badge, e.Facts = record.Tag, record.Badge, factsOf(&record.Facts)
+	e.Gone = record.Flags&uapi.RECORD_GONE != 0
 	e.end, e.attached = e.start+size, record.Attached
 	return nil
 }

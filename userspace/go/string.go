@@ -62,7 +62,8 @@ func (s *String) Text() (string, error) {
 	return asString(data), err
 }
 
-// Borrow calls f with the string's own memory, which f must not keep.
+// Borrow calls f with the string's own memory, which f must not keep. For parsers in
+// C, a NUL and 64 more zeros follow it.
 func (s *String) Borrow(f func(text string) error) error {
 	return s.borrow(ReadOnly, func(data []byte) error { return f(asString(data)) })
 }

@@ -46,10 +46,14 @@ const (
 	CHANNEL_VALID_ONLY  = 1 << 0
 	CHANNEL_BYTES       = 1 << 1
 	ITEM_ATTACH         = 1 << 1
+	RECORD_GONE         = 1 << 0
+	SEND_ONLY           = 1 << 0
 
 	OPTION_MAX_HELD    = 1
 	OPTION_BYTE_STREAM = 2
 	OPTION_SPIN        = 3
+	OPTION_NOTICES     = 4
+	OPTION_NUL         = 5
 
 	IOC_QUERY        = 0xbe01
 	IOC_MAKE         = 0xbe02
@@ -77,6 +81,7 @@ const (
 	IOC_TAKE         = 0xbe21
 	IOC_SET_OPTION   = 0xbe22
 	IOC_MAKE_LANE    = 0xbe23
+	IOC_CUT_OFF      = 0xbe24
 )
 
 type Facts struct {
@@ -195,7 +200,7 @@ type Record struct {
 	Size, Attached  uint32
 	Len, Tag, Badge uint64
 	Facts           Facts
-	Reserved        uint64
+	Flags           uint64
 }
 
 type MakeChannelArgs struct {
@@ -259,4 +264,9 @@ type LaneRecord struct {
 type MakeLaneArgs struct {
 	Size, Flags      uint32
 	Capacity, MaxLen uint64
+}
+
+type CutOffArgs struct {
+	Size, Flags uint32
+	Badge       uint64
 }
