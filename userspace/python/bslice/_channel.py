@@ -40,9 +40,13 @@ class Receiver(ReceiverBase):
     __slots__ = ()
     __module__ = "bslice"
 
-    def sender(self, badge: int = 0) -> Sender:
-        """Return another Sender, whose messages carry that badge."""
-        return Sender._make(self, badge)
+    def sender(self, badge: int = 0, *, send_only: bool = False) -> Sender:
+        """Return another Sender, whose messages carry that badge.
+
+        With send_only, a process that holds nothing else and cannot open the device
+        can make only messages, and one lane.
+        """
+        return Sender._make(self, badge, send_only)
 
     async def recv_async(self) -> Message:
         """As recv(), but wait in the event loop. If it is cancelled, nothing is lost."""
@@ -74,15 +78,19 @@ def channel(
     max_len: int | None = None,
     valid_only: bool = False,
     binary: bool = False,
+    notices: bool = False,
 ) -> tuple[Sender, Receiver]:
     """Make a channel with a ring of that many bytes, and return its ends.
 
     A send is refused if it is longer than max_len, or with valid_only if it is not
     UTF-8. With binary, a message is scanned only if its facts are asked for.
+    With notices, a Message that is gone comes when a badge's last Sender closes.
     """
     if valid_only and binary:
         raise ValueError("a channel cannot be both valid_only and binary")
     if max_len == 0:
         raise ValueError("max_len must be None or at least 1")
     receiver = Receiver._make(capacity, max_len, valid_only, binary)
+    if notices:
+        receiver._want_notices()
     return receiver.sender(), receiver

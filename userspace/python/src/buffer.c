@@ -22,7 +22,9 @@ static int export_addresses(struct buffer *self)
 
 	if (self->exported && self->exported->ptr)
 		return 0;
-	err = bslice_buf_map(&self->buf);
+	err = self->buf.type == BSLICE_TYPE_STRING ?
+		      bslice_buf_map_padded(&self->buf) :
+		      bslice_buf_map(&self->buf);
 	if (err)
 		return err;
 	new = PyMem_Malloc(sizeof(*new));

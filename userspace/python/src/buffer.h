@@ -23,6 +23,9 @@ struct buffer {
 	struct exported *exported;
 };
 
+/* The zeros after a String or Message, as bslice_buf_map_padded() gives them. */
+#define PADDING (1 + 64)
+
 extern PyTypeObject *buffer_type;
 extern PyType_Spec buffer_spec;
 

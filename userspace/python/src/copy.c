@@ -26,13 +26,14 @@ int copy_init(void)
 static struct string *new_copy(size_t len, uint64_t id)
 {
 	struct string *self = (void *)string_type->tp_alloc(string_type, 0);
-	void *bytes = self ? PyMem_Malloc(len) : NULL;
+	void *bytes = self ? PyMem_Malloc(len + PADDING) : NULL;
 
 	if (!bytes) {
 		Py_XDECREF((PyObject *)self);
 		PyErr_NoMemory();
 		return NULL;
 	}
+	memset((char *)bytes + len, 0, PADDING);
 	self->buffer.copy = bslice_view_wrap(bytes, len, len);
 	self->buffer.has_copy = true;
 	self->id = id;

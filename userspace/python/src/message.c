@@ -34,7 +34,7 @@ static int message_export(struct message *self, Py_buffer *view, int flags)
 	if (export_begin(view))
 		return -1;
 	if (self->attached) {
-		err = bslice_buf_map(&self->attached->buffer.buf);
+		err = bslice_buf_map_padded(&self->attached->buffer.buf);
 		if (err) {
 			raise_error(err);
 			return -1;
@@ -54,6 +54,10 @@ static PyObject *message_fact(struct message *self, void *which)
 
 static PyObject *message_repr(struct message *self)
 {
+	if (self->gone)
+		return PyUnicode_FromFormat(
+			"<bslice.Message: badge %llu has gone>",
+			(unsigned long long)self->badge);
 	return PyUnicode_FromFormat(
 		"<bslice.Message of %zd bytes, tag %llu, badge %llu>",
 		message_length(self), (unsigned long long)self->tag,
@@ -73,6 +77,8 @@ static PyMemberDef members[] = {
 	  "Whatever the sender chose." },
 	{ "badge", T_ULONGLONG, offsetof(struct message, badge), READONLY,
 	  "The badge of the Sender, which its holder cannot forge." },
+	{ "gone", T_BOOL, offsetof(struct message, gone), READONLY,
+	  "Whether this is the notice that every Sender with the badge has closed." },
 	{}
 };
 
@@ -93,7 +99,7 @@ static PyType_Slot slots[] = {
 PyTypeObject *message_type;
 PyType_Spec message_spec = {
 	.name = "bslice.Message",
-	.basicsize = sizeof(struct message),
+	.basicsize = sizeof(struct message) + PADDING,
 	.itemsize = 1,
 	.flags = TYPE_FLAGS | Py_TPFLAGS_DISALLOW_INSTANTIATION,
 	.slots = slots,

@@ -92,8 +92,10 @@ static int fill(struct message *message, struct bslice_receiver *rx,
 	message->tag = next->tag;
 	message->badge = next->badge;
 	message->facts = next->facts;
+	message->gone = !!(next->flags & BSLICE_RECORD_GONE);
 	if (!message->attached) {
 		memcpy(message->bytes, next->ptr, next->len);
+		memset(message->bytes + next->len, 0, PADDING);
 		return 0;
 	}
 	buf = &message->attached->buffer.buf;
@@ -240,6 +242,35 @@ static PyObject *receiver_discard(struct receiver *self, PyObject *unused)
 	return Py_NewRef(Py_None);
 }
 
+static PyObject *receiver_cut_off(struct receiver *self, PyObject *arg)
+{
+	struct bslice_receiver *rx;
+	PyThreadState *state;
+	uint64_t badge;
+	int err;
+
+	if (!to_u64(arg, &badge))
+		return NULL;
+	rx = waitable_get(&self->waitable);
+	if (!rx)
+		return NULL;
+	/* It waits for any sender that is copying. */
+	state = PyEval_SaveThread();
+	err = bslice_receiver_cut_off(rx, badge);
+	PyEval_RestoreThread(state);
+	waitable_put(&self->waitable);
+	return err && err != -ENOENT ? raise_error(err) : PyBool_FromLong(!err);
+}
+
+static PyObject *receiver_want_notices(PyObject *self, PyObject *unused)
+{
+	struct bslice_receiver *rx = receiver_borrow(self);
+
+	return rx ? none_or_error(
+			    bslice_receiver_set(rx, BSLICE_OPTION_NOTICES, 1)) :
+		    NULL;
+}
+
 static PyMethodDef methods[] = {
 	{ "from_fd", METHOD(receiver_from_fd), METH_O | METH_CLASS,
 	  "from_fd($type, fd, /)\n--\n\nTake over a receiving end. The descriptor stays the caller's." },
@@ -247,9 +278,12 @@ static PyMethodDef methods[] = {
 	  "recv($self, /, timeout=None)\n--\n\nReturn the next Message. Raises EOFError once every sender is closed,\nand TimeoutError after that many seconds." },
 	{ "discard", METHOD(receiver_discard), METH_NOARGS,
 	  "discard($self, /)\n--\n\nDrop the message for which recv() had no memory or descriptor, if any." },
+	{ "cut_off", METHOD(receiver_cut_off), METH_O,
+	  "cut_off($self, badge, /)\n--\n\nMake the senders that have this badge raise BrokenPipeError, even if they\nare waiting. Return whether any was open." },
 	{ "fileno", METHOD(waitable_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which is readable when recv() would not wait." },
 	{ "set_name", METHOD(waitable_set_name), METH_VARARGS, SET_NAME_DOC },
+	{ "_want_notices", METHOD(receiver_want_notices), METH_NOARGS },
 	{ "_make", METHOD(receiver_make), METH_VARARGS | METH_CLASS },
 	{}
 };

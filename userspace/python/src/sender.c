@@ -13,21 +13,34 @@ static PyObject *wrap(PyTypeObject *type, struct bslice_sender *tx)
 	return waitable_wrap(type, tx, bslice_sender_fd(tx), free_sender);
 }
 
+static int new_send_only(struct bslice_sender **tx,
+			 const struct bslice_receiver *rx, uint64_t badge)
+{
+	int fd = bslice_sender_new_fd(rx, badge, BSLICE_SEND_ONLY), err;
+
+	if (fd < 0)
+		return fd;
+	err = bslice_sender_from_fd(tx, fd);
+	close(fd);
+	return err;
+}
+
 static PyObject *sender_make(PyTypeObject *type, PyObject *args)
 {
 	struct bslice_receiver *rx;
 	struct bslice_sender *tx;
 	PyObject *receiver;
 	uint64_t badge;
-	int err;
+	int send_only, err;
 
-	if (!PyArg_ParseTuple(args, "O!O&", receiver_type, &receiver, to_u64,
-			      &badge))
+	if (!PyArg_ParseTuple(args, "O!O&p", receiver_type, &receiver, to_u64,
+			      &badge, &send_only))
 		return NULL;
 	rx = receiver_borrow(receiver);
 	if (!rx)
 		return NULL;
-	err = bslice_sender_new(&tx, rx, badge);
+	err = send_only ? new_send_only(&tx, rx, badge) :
+			  bslice_sender_new(&tx, rx, badge);
 	return err ? raise_error(err) : wrap(type, tx);
 }
 

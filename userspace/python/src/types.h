@@ -22,7 +22,8 @@ struct message {
 	struct bslice_facts facts; /* all zeroes if the channel gave none */
 	struct string
 		*attached; /* private to the message; NULL if @bytes has it */
-	_Alignas(16) char bytes[];
+	char gone;
+	_Alignas(16) char bytes[]; /* and then PADDING */
 };
 
 extern PyTypeObject *string_type, *slice_type, *message_type, *receiver_type;
