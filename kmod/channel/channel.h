@@ -88,6 +88,8 @@ struct bslice_sender {
 	struct bslice_channel *channel;
 	kuid_t user;
 	u64 badge;
+	/* As its handles. Constant once the first is installed. */
+	bool send_only;
 	/* It holds @owner, and is on its list by @badge_node, under the send lock. */
 	struct bslice_badge *owner;
 	struct list_head badge_node;
@@ -102,7 +104,7 @@ struct bslice_sender {
 	bool lane_full;
 	/* The receiver has cut it off. Those who wait peek at this. */
 	bool cut_off;
-	/* It has had a lane. */
+	/* A lane has reached userspace. This is set with no lock, while @lanes counts it. */
 	bool had_lane;
 };
 

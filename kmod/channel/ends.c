@@ -197,7 +197,7 @@ struct bslice_handle *bslice_lane_make(struct bslice_handle *from, u64 capacity)
 
 	if (IS_ERR(handle))
 		return handle;
-	lane = bslice_lane_alloc(from->sender, capacity, from->send_only);
+	lane = bslice_lane_alloc(from->sender, capacity);
 	if (IS_ERR(lane)) {
 		bslice_handle_put(handle);
 		return ERR_CAST(lane);

@@ -16,7 +16,16 @@ static void lane_free(struct bslice_lane *lane)
 	bslice_free(lane->user, lane, sizeof(*lane));
 }
 
-static int count_lane(struct bslice_sender *sender, bool only_one)
+/* A send-only sender has one lane for life, since mappings outlive it. */
+static bool may_have_lane(struct bslice_sender *sender)
+{
+	if (sender->send_only)
+		return !READ_ONCE(sender->lanes) &&
+		       !READ_ONCE(sender->had_lane);
+	return READ_ONCE(sender->lanes) < BSLICE_LANES_MAX;
+}
+
+static int count_lane(struct bslice_sender *sender)
 {
 	struct bslice_channel *channel = sender->channel;
 	int err = 0;
@@ -25,27 +34,25 @@ static int count_lane(struct bslice_sender *sender, bool only_one)
 		return -EINTR;
 	if (channel->lanes.closed || sender->cut_off) {
 		err = -EPIPE;
-	} else if (sender->lanes == BSLICE_LANES_MAX ||
-		   (only_one && sender->had_lane)) {
+	} else if (!may_have_lane(sender)) {
 		err = -ENOSPC;
 	} else {
-		sender->lanes++;
-		sender->had_lane = true;
+		WRITE_ONCE(sender->lanes, sender->lanes + 1);
 		WRITE_ONCE(channel->lanes.open, channel->lanes.open + 1);
 	}
 	mutex_unlock(&channel->send_lock);
 	return err;
 }
 
-/* The new lane is parked. With @send_only there is one for life, since mappings outlive it. */
+/* The new lane is parked. */
 struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
-				      u64 capacity, bool send_only)
+				      u64 capacity)
 {
 	struct bslice_lane *lane;
 	int err;
 
-	if (capacity > (send_only ? BSLICE_LANE_CAPACITY_DEFAULT :
-				    BSLICE_LANE_CAPACITY_MAX))
+	if (capacity > (sender->send_only ? BSLICE_LANE_CAPACITY_DEFAULT :
+					    BSLICE_LANE_CAPACITY_MAX))
 		return ERR_PTR(-EFBIG);
 	capacity = roundup_pow_of_two(
 		PAGE_ALIGN(capacity ? capacity : BSLICE_LANE_CAPACITY_DEFAULT));
@@ -64,8 +71,7 @@ struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
 	INIT_LIST_HEAD(&lane->node);
 	lane->cursor = bslice_ring_alloc_arrays(capacity, &lane->array,
 						&lane->cursor_page);
-	err = IS_ERR(lane->cursor) ? PTR_ERR(lane->cursor) :
-				     count_lane(sender, send_only);
+	err = IS_ERR(lane->cursor) ? PTR_ERR(lane->cursor) : count_lane(sender);
 	if (err) {
 		lane_free(lane);
 		return ERR_PTR(err);
@@ -105,7 +111,7 @@ static void bury(struct bslice_lane *lane, struct list_head *dead)
 {
 	struct bslice_lanes *lanes = &lane->sender->channel->lanes;
 
-	lane->sender->lanes--;
+	WRITE_ONCE(lane->sender->lanes, lane->sender->lanes - 1);
 	WRITE_ONCE(lanes->open, lanes->open - 1);
 	list_add(&lane->node, dead);
 }

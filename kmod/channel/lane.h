@@ -31,7 +31,7 @@
 #include "channel/deadline.h"
 
 struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
-				      u64 capacity, bool send_only);
+				      u64 capacity);
 void bslice_lane_close(struct bslice_lane *lane);
 int bslice_lane_notify(struct bslice_lane *lane);
 int bslice_lane_wait(struct bslice_lane *lane,

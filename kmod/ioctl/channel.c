@@ -32,6 +32,7 @@ int bslice_ioctl_make_sender(struct bslice_call *call)
 	if (err)
 		return err;
 	sender->send_only = args->flags & BSLICE_SEND_ONLY;
+	sender->sender->send_only = sender->send_only;
 	WRITE_ONCE(sender->sender->owner->given_out, true);
 	/* Only now, or a failed call would cause end of file. Pairs with bslice_channel_at_eof(). */
 	smp_store_release(&channel->had_senders, true);
@@ -51,7 +52,10 @@ int bslice_ioctl_make_lane(struct bslice_call *call)
 		return err;
 	args->capacity = handle->lane->capacity;
 	args->max_len = handle->lane->max_len;
-	return bslice_call_reply(call);
+	err = bslice_call_reply(call);
+	if (!err)
+		WRITE_ONCE(handle->sender->had_lane, true);
+	return err;
 }
 
 int bslice_ioctl_channel_info(struct bslice_call *call)
