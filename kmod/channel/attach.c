@@ -249,7 +249,11 @@ int bslice_send_converted(struct bslice_send *send,
 	/* The source will not stay in memory all at once. */
 	if (err == -EFAULT) {
 		bslice_ring_leave(&sender->channel->ring, &sender->ticket);
+		err = bslice_copy_begin(sender);
+		if (err)
+			return err;
 		err = convert_and_attach(send, &src);
+		bslice_copy_end(sender);
 	}
 	/* After any other failure, nobody will come back for the room. */
 	if (err && err != -EAGAIN && !bslice_is_expected_back(err))

@@ -96,6 +96,8 @@ struct bslice_sender {
 	struct bslice_traffic traffic;
 	struct bslice_ticket ticket;
 	struct bslice_request request;
+	/* 1 while a send-only send holds a copy of its source that no bound counts. */
+	atomic_t copying;
 	/* The rest is written under the send lock. @node is in the channel's lanes. */
 	struct list_head node;
 	struct list_head busy_lanes;

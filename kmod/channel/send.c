@@ -362,10 +362,15 @@ int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
 	while ((err = send_when_room(send, &msg, msg.size)) == -EFAULT) {
 		/* The sender holds no lock and no ticket while it waits for its own memory. */
 		bslice_send_announce(send);
-		err = bslice_operands_fetch(parts, count, &tries);
+		/* The second fetch makes a copy. */
+		err = tries == 1 ? bslice_copy_begin(send->sender) : 0;
+		if (!err)
+			err = bslice_operands_fetch(parts, count, &tries);
 		if (err)
 			break;
 	}
+	if (tries > 1)
+		bslice_copy_end(send->sender);
 	return err;
 }
 

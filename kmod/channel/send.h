@@ -36,6 +36,21 @@ static inline int bslice_send_check_valid(struct bslice_send *send,
 	return -EILSEQ;
 }
 
+/*
+ * A source that will not stay in memory is copied before the send waits. Threads could
+ * pile such copies up, so a send-only sender has one at a time.
+ */
+static inline int bslice_copy_begin(struct bslice_sender *sender)
+{
+	return sender->send_only && atomic_xchg(&sender->copying, 1) ? -ENOMEM :
+								       0;
+}
+
+static inline void bslice_copy_end(struct bslice_sender *sender)
+{
+	atomic_set(&sender->copying, 0);
+}
+
 /* Whether the caller will try again at once. One that is being stopped will not. */
 static inline bool bslice_is_expected_back(int err)
 {

@@ -1186,7 +1186,8 @@ struct bslice_make_channel_args {
  *	be described, named, copied and sent through, and can have one lane, once, of
  *	at most BSLICE_LANE_CAPACITY_DEFAULT. Any other call on it is EACCES. With
  *	the channel's max_len and BSLICE_OPTION_MAX_HELD, that bounds the memory of a
- *	process that has no other handle and no device.
+ *	process that has no other handle and no device. A source that will not stay in
+ *	memory is copied first; while one such send waits, another is ENOMEM.
  * @badge: What each message from the new handle, or from a copy of it, carries.
  *
  * Return: A sender. It can neither read nor map the ring, nor change its badge.
