@@ -116,6 +116,9 @@ int bslice_ioctl_set_option(struct bslice_call *call)
 		return 0;
 	case BSLICE_OPTION_NOTICES:
 		WRITE_ONCE(channel->notices, args->value);
+		/* End of file may have waited for a notice that will not come now. */
+		if (!args->value)
+			bslice_ring_wake_all(&channel->ring);
 		return 0;
 	case BSLICE_OPTION_NUL:
 		/* No message may take over half of the ring. */
