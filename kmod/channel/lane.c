@@ -234,11 +234,13 @@ static int notify(struct bslice_lane *lane,
 
 int bslice_lane_notify(struct bslice_lane *lane)
 {
-	return notify(lane, NULL);
+	int err = notify(lane, NULL);
+
+	return err ? bslice_report_refusal(lane->sender, err) : 0;
 }
 
-/* Waits until half of the lane is free, or something else is worth a look. */
-int bslice_lane_wait(struct bslice_lane *lane, struct bslice_deadline *deadline)
+static int await_room(struct bslice_lane *lane,
+		      struct bslice_deadline *deadline)
 {
 	int err = notify(lane, deadline);
 	DEFINE_WAIT(wait);
@@ -257,4 +259,12 @@ int bslice_lane_wait(struct bslice_lane *lane, struct bslice_deadline *deadline)
 	finish_wait(&lane->wait, &wait);
 	bslice_wait_end(lane->sender);
 	return err;
+}
+
+/* Waits until half of the lane is free, or something else is worth a look. */
+int bslice_lane_wait(struct bslice_lane *lane, struct bslice_deadline *deadline)
+{
+	int err = await_room(lane, deadline);
+
+	return err ? bslice_report_refusal(lane->sender, err) : 0;
 }

@@ -28,7 +28,10 @@ void bslice_wait_end(struct bslice_sender *sender)
 
 int bslice_report_refusal(struct bslice_sender *sender, int err)
 {
-	trace_bslice_refuse(sender->channel->id, sender->badge, err);
+	bool signalled = err == -ERESTARTSYS || err == -ERESTARTNOHAND;
+
+	trace_bslice_refuse(sender->channel->id, sender->badge,
+			    signalled ? -EINTR : err);
 	return err;
 }
 
@@ -45,12 +48,13 @@ static void show(struct seq_file *seq, const char *key, u64 value)
 }
 
 static void show_traffic(struct seq_file *seq, struct bslice_traffic *traffic,
-			 unsigned int refused)
+			 bool refused)
 {
 	show(seq, "messages", READ_ONCE(traffic->messages));
 	show(seq, "bytes", READ_ONCE(traffic->bytes));
 	show(seq, "waits", atomic_long_read(&traffic->waits));
-	show(seq, "waiting", atomic_read(&traffic->waiting) + refused);
+	show(seq, "waiting",
+	     max_t(int, atomic_read(&traffic->waiting), refused));
 }
 
 void bslice_show_channel(struct bslice_channel *channel, struct seq_file *seq)
@@ -60,7 +64,7 @@ void bslice_show_channel(struct bslice_channel *channel, struct seq_file *seq)
 	show(seq, "queued", bslice_ring_queued(&channel->ring));
 	show(seq, "held", bslice_channel_held(channel));
 	show(seq, "lanes", READ_ONCE(channel->lanes.open));
-	show_traffic(seq, &channel->traffic, 0);
+	show_traffic(seq, &channel->traffic, false);
 }
 
 static u64 held_by(struct bslice_attachments *all, u64 badge)
