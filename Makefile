@@ -48,7 +48,7 @@ module: $(MODULE_DIR)/bslice.ko
 -include selftests/native/Makefile
 include selftests/vm/Makefile
 -include selftests/Makefile
--include $(patsubst %,selftests/%/Makefile,python go interop model scaling)
+-include $(patsubst %,selftests/%/Makefile,python go interop parsers model scaling)
 -include docs/Makefile
 include packaging/Makefile
 

@@ -136,6 +136,16 @@ TEST_F(older, reads_what_has_arrived)
 	bslice_line_reader_free(reader);
 }
 
+TEST_F(older, maps_a_string_padded)
+{
+	char *text = memset(alloca(PAGE), 'x', PAGE);
+
+	ASSERT_EQ(0, bslice_string_from(&self->result,
+					bslice_span_mem(text, PAGE)));
+	ASSERT_EQ(0, bslice_buf_map_padded(&self->result));
+	EXPECT_EQ(PAGE, strlen((char *)self->result.ptr));
+}
+
 TEST_F(older, scans_in_parts)
 {
 	struct bslice_scanner scanner = {};
@@ -188,6 +198,36 @@ TEST_F(with_channels, has_no_options)
 TEST_F(with_channels, has_no_lanes)
 {
 	EXPECT_TOO_OLD(-ENOTTY, bslice_sender_open_lane(self->tx, 0));
+}
+
+TEST_F(with_channels, cannot_cut_off_or_limit_a_sender)
+{
+	EXPECT_TOO_OLD(-ENOTTY, bslice_receiver_cut_off(self->rx, 0));
+	EXPECT_TOO_OLD(-EOPNOTSUPP,
+		       bslice_sender_new_fd(self->rx, 0, BSLICE_SEND_ONLY));
+	EXPECT_EQ(0, close(bslice_sender_new_fd(self->rx, 0, 0)));
+}
+
+/* That module stores no NUL, so from the second lap on old text follows a message. */
+TEST_F(with_channels, pads_messages_and_releases_in_any_order)
+{
+	static char text[300 * KIB];
+	struct bslice_message msgs[2];
+
+	memset(text, 'x', sizeof(text));
+	for (size_t len = sizeof(text); len > sizeof(text) - 5; len--) {
+		for (int i = 0; i < 2; i++) {
+			ASSERT_EQ(0, bslice_sender_send(
+					     self->tx,
+					     bslice_span_mem(text, len), 0, 0));
+			ASSERT_EQ(0,
+				  bslice_receiver_recv(self->rx, &msgs[i], 0));
+		}
+		for (int i = 1; i >= 0; i--) {
+			EXPECT_EQ(len, strlen((const char *)msgs[i].ptr));
+			bslice_receiver_release_one(self->rx, &msgs[i]);
+		}
+	}
 }
 
 TEST_F(with_channels, receives_again_after_a_takeover)

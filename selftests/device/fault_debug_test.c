@@ -187,6 +187,50 @@ static int act_copy_sender(struct call *call)
 	return bs_narrow(SENDER_FD, 0);
 }
 
+static void ask_for_notices(struct call *call)
+{
+	MUST(bs_set_option(RECEIVER_FD, BSLICE_OPTION_NOTICES, 1));
+	MUST(bs_set_option(RECEIVER_FD, BSLICE_OPTION_NUL, 1));
+}
+
+static int act_make_send_only(struct call *call)
+{
+	struct bslice_make_sender_args args = { .flags = BSLICE_SEND_ONLY,
+						.badge = 2 };
+
+	return bs_call(RECEIVER_FD, MAKE_SENDER, &args);
+}
+
+static int act_join_badge(struct call *call)
+{
+	return bs_make_sender(RECEIVER_FD, 1);
+}
+
+/* The send goes behind any notice that is due, so one for a failed call would be queued. */
+static int act_make_and_send(struct call *call)
+{
+	int fd = act_make_send_only(call), ret;
+
+	if (fd < 0)
+		return fd;
+	do {
+		ret = bs_try_send(SENDER_FD, span_str("x"));
+	} while (ret == -EFAULT);
+	return fd;
+}
+
+static void become_send_only(struct call *call)
+{
+	move_fd(act_make_send_only(call), SENDER_FD);
+}
+
+static int act_make_lane(struct call *call)
+{
+	struct bslice_make_lane_args args = { .capacity = PAGE };
+
+	return bs_call(SENDER_FD, MAKE_LANE, &args);
+}
+
 static int act_freeze_and_claim(struct call *call)
 {
 	return bs_freeze_and_claim(SLICE_FD);
@@ -226,6 +270,10 @@ TEST_F(sweep, other_paths_of_ioctls)
 		{ "resume a wait", NULL, act_resume_wait },
 		{ "gather", empty_channel, act_gather },
 		{ "copy a sender", NULL, act_copy_sender },
+		{ "join a badge", ask_for_notices, act_join_badge },
+		{ "no notice of a failure", ask_for_notices,
+		  act_make_and_send },
+		{ "the one lane", become_send_only, act_make_lane },
 		{ "freeze and claim", NULL, act_freeze_and_claim },
 		{ "facts of a window", scan_source, act_window_facts },
 	};

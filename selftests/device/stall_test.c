@@ -46,7 +46,7 @@ struct caller {
 
 static struct caller start_caller(int (*run)(void *), void *arg)
 {
-	static char stack[STACK_SIZE] __attribute__((aligned(16)));
+	char *stack = scratch(STACK_SIZE);
 	struct caller caller;
 
 	caller.pid = clone(run, stack + STACK_SIZE,
@@ -321,6 +321,63 @@ TEST_F(stall, append_grows_only_once_its_source_is_there)
 	serve_all(_metadata, &caller, next_fault(&caller), false);
 	EXPECT_EQ(0, reap(caller.pid));
 	EXPECT_EQ(before + 1, bs_info(SLICE_FD).array_id);
+}
+
+struct stalled_send {
+	int sender;
+	char *source;
+};
+
+static int run_send(void *arg)
+{
+	struct stalled_send *send = arg;
+	struct bslice_send_item items[] = {
+		{ span_mem(send->source, 1), 0, BSLICE_ITEM_MORE },
+		{ span_mem(send->source + PAGE, PAGE) },
+	};
+	int ret = bs_send_items(send->sender, items, 2, 0);
+
+	return ret < 0 ? -ret : 0;
+}
+
+/* Takes the first page away while the second is fetched, so that the send must copy. */
+static int64_t force_copy(const struct caller *caller, size_t offset)
+{
+	for (size_t page = 0; page < 2; page++) {
+		MUST(next_fault(caller));
+		madvise(stalling + offset, PAGE, MADV_DONTNEED);
+		MUST(serve(offset + page * PAGE, sample_text));
+	}
+	return next_fault(caller);
+}
+
+/* The small ring makes the message an attachment. */
+TEST_F(stall, send_only_sender_holds_one_copy_at_a_time)
+{
+	ASSERT_LE(4 * PAGE, sample_cap());
+	for (size_t pages = 1; pages <= 8; pages *= 8) {
+		struct bslice_make_sender_args args = {
+			.flags = BSLICE_SEND_ONLY
+		};
+		int sender = bs_call(bs_make_channel(dev, 0, pages * PAGE, 0),
+				     MAKE_SENDER, &args);
+		struct stalled_send sends[] = {
+			{ sender, stalling }, { sender, stalling + 2 * PAGE }
+		};
+
+		/* The second round shows that a killed send gave its turn back. */
+		for (int round = 0; round < 2; round++) {
+			struct caller first, second;
+
+			drop_pages();
+			first = start_caller(run_send, &sends[0]);
+			ASSERT_EQ(0, force_copy(&first, 0));
+			second = start_caller(run_send, &sends[1]);
+			ASSERT_EQ(-1, force_copy(&second, 2 * PAGE));
+			EXPECT_EQ(ENOMEM, reap(second.pid));
+			EXPECT_EQ(-SIGKILL, kill_and_reap(first.pid));
+		}
+	}
 }
 
 TEST_HARNESS_MAIN

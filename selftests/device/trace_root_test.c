@@ -111,4 +111,44 @@ TEST_F(trace, life_of_a_channel_and_a_claim)
 	fclose(trace);
 }
 
+TEST_F(trace, waits_and_refusals)
+{
+	FILE *trace = fdopen(open(INSTANCE "trace_pipe", O_RDONLY | O_NONBLOCK),
+			     "r");
+	struct receiver rx = receiver_make(0, PAGE);
+	struct bslice_make_lane_args args = { .capacity = PAGE };
+	struct bslice_cut_off_args cut = { .badge = 7 };
+	int sender = bs_make_sender(rx.fd, 7),
+	    lane = bs_call(sender, MAKE_LANE, &args);
+	struct bslice_lane_cursor *cursor =
+		(void *)map_shared(lane, BSLICE_CURSOR_OFFSET, PAGE, PROT_RW);
+	__u64 id = bs_info(rx.fd).id;
+
+	ASSERT_NE(NULL, trace);
+	ASSERT_EQ(0,
+		  write_text(INSTANCE "events/bslice/bslice_wait/enable", "1"));
+	ASSERT_EQ(0, write_text(INSTANCE "events/bslice/bslice_refuse/enable",
+				"1"));
+	ASSERT_EQ(0, bs_set_option(rx.fd, BSLICE_OPTION_MAX_HELD, 1));
+	fill_channel(sender, PAGE);
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=memory nowait=1", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EAGAIN);
+	fill_channel(sender, 1);
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=ring nowait=1", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EAGAIN);
+	EXPECT_EQ(-SIGKILL, kill_and_reap(start_blocked_send(
+				    &rx, sender, span_str("x"), 0)));
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=ring nowait=0", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EINTR);
+	cursor->written = PAGE;
+	EXPECT_EQ(-ETIMEDOUT, bs_wait(lane, 0, 1));
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=lane nowait=0", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, ETIMEDOUT);
+	ASSERT_EQ(0, bs_call(rx.fd, CUT_OFF, &cut));
+	EXPECT_EQ(-EPIPE, bs_notify(lane));
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EPIPE);
+	EXPECT_STREQ("", next_event(trace));
+	fclose(trace);
+}
+
 TEST_HARNESS_MAIN

@@ -156,6 +156,25 @@ TEST_F(lib, channels_survive_each_lack_of_memory)
 	sweep(_metadata, pass_an_attachment);
 }
 
+/* A message of half of the ring has no room for its NUL. */
+static bool pass_a_private_copy(void)
+{
+	size_t len = PAGE / 2 - sizeof(struct bslice_record);
+	struct channel ch __attribute__((cleanup(close_channel))) = {};
+	struct bslice_message msg;
+
+	AT_MOST_TWICE(bslice_receiver_new(&ch.rx, PAGE, 0, 0));
+	AT_MOST_TWICE(bslice_sender_new(&ch.tx, ch.rx, 0));
+	MUST(bslice_sender_send(ch.tx, bslice_span_mem(text, len), 0, 0));
+	AT_MOST_TWICE(bslice_receiver_recv(ch.rx, &msg, 0));
+	return msg.len == len && !memcmp(msg.ptr, text, len) && !msg.ptr[len];
+}
+
+TEST_F(lib, private_copies_survive_each_lack_of_memory)
+{
+	sweep(_metadata, pass_a_private_copy);
+}
+
 static bool read_lines_into_a_recycler(void)
 {
 	const size_t size = LINES_LEN / 3, len = LINES_LEN;
