@@ -14,12 +14,6 @@
 
 #define HEADER sizeof(struct bslice_lane_record)
 
-/* Where the next message is in both rings, and how much of each folio is left. */
-struct places {
-	u8 *from, *to;
-	size_t from_left, to_left;
-};
-
 /* Half of the ring stays for those who send by system call. */
 void bslice_drain_init(struct bslice_drain *drain,
 		       struct bslice_channel *channel, u64 room)
@@ -39,43 +33,98 @@ void bslice_drain_init(struct bslice_drain *drain,
 	INIT_LIST_HEAD(&drain->dead);
 }
 
-/* Both sides are aligned and padded. Returns whether what it stored is ASCII. */
-static __always_inline bool copy_words(__le64 *to, const __le64 *from,
-				       size_t len)
+/* The kernel's memcpy() is slow to start. Both sides are aligned, and padded to a word. */
+static __always_inline void copy_bytes(void *to, const void *from, size_t len)
 {
-	const __le64 *end = from + len / 8;
-	__le64 word, all = 0;
+	size_t i;
 
-	while (from < end) {
-		*to++ = word = READ_ONCE(*from++);
-		all |= word;
+	if (len >= BS_UTF8_VECTOR_MIN) {
+		memcpy(to, from, len);
+		return;
 	}
-	if (len % 8) {
-		*to = word = READ_ONCE(*from) &
-			     cpu_to_le64(BIT_ULL(len % 8 * 8) - 1);
-		all |= word;
-	}
-	return !(all & cpu_to_le64(REPEAT_BYTE(0x80)));
+	for (i = 0; i < len; i += sizeof(u64))
+		*(u64 *)(to + i) = READ_ONCE(*(u64 *)(from + i));
 }
 
-static __always_inline void copy_short(struct bslice_drain *drain, u8 *to,
-				       const u8 *from, size_t len,
-				       struct bs_utf8_facts *facts)
+static u64 lane_size(u64 len)
 {
-	bool ascii = copy_words((__le64 *)to, (const __le64 *)from, len);
-
-	if (facts && ascii)
-		*facts = (struct bs_utf8_facts){ len, BS_UTF8_VALID,
-						 BS_UTF8_ASCII };
-	else if (facts)
-		bslice_simd_hold(&drain->simd)->facts_of(to, len, facts);
+	return ALIGN(HEADER + len, HEADER);
 }
 
-/* For a long message, or one that leaves a folio on either side. */
-static noinline void copy_pieces(struct bslice_drain *drain,
-				 struct bslice_lane *lane, u64 from, u64 to,
-				 size_t len, struct bs_utf8_facts *facts)
+/* Fills in the record of a message that has been copied, unless the channel refuses it. */
+static __always_inline bool accept(struct bslice_channel *channel, u32 options,
+				   u64 badge, struct bslice_record *record,
+				   u64 size, u64 len, u64 tag,
+				   const struct bs_utf8_facts *facts)
 {
+	if (options & BSLICE_CHANNEL_VALID_ONLY &&
+	    facts->first_invalid != BS_UTF8_VALID)
+		return false;
+	if (options & BSLICE_CHANNEL_BYTES)
+		record->facts = (struct bslice_facts){};
+	else
+		record->facts = bslice_facts_to_user(facts);
+	bslice_record_fill(record, size, 0, len, tag, badge);
+	trace_bslice_send(channel->id, badge, tag, len, 0);
+	return true;
+}
+
+/*
+ * The common case: moves messages for as long as they are good, fit, and lie within one
+ * folio on each side. Returns the new head. It is inlined again for a channel with no @options.
+ */
+static __always_inline u64 move_run(struct bslice_drain *drain,
+				    struct bslice_lane *lane, u64 end, u64 head,
+				    u32 options)
+{
+	struct bslice_channel *channel = drain->channel;
+	u64 stop = max(min(drain->enough, drain->limit), head), bytes = 0;
+	u8 *from, *to, *from_start, *to_start, *from_end, *to_end;
+	const struct bs_utf8_ops *ops = NULL;
+	u64 badge = lane->sender->badge;
+	unsigned int left = drain->left;
+
+	end = min_t(u64, end - lane->tail,
+		    bslice_array_bytes(lane->array, lane->tail, &from_start));
+	stop = min_t(u64, stop - head,
+		     bslice_array_bytes(channel->ring.array, head, &to_start));
+	from_end = from_start + end;
+	to_end = to_start + stop;
+	if (!(options & BSLICE_CHANNEL_BYTES))
+		ops = bslice_simd_hold(&drain->simd);
+	for (from = from_start, to = to_start; left && from < from_end;
+	     left--) {
+		const struct bslice_lane_record *header = (void *)from;
+		u64 len = READ_ONCE(header->len),
+		    size = bslice_record_size(len);
+		struct bs_utf8_facts facts;
+
+		if (len > lane->max_len || lane_size(len) > from_end - from ||
+		    size > to_end - to)
+			break;
+		if (!(options & BSLICE_CHANNEL_BYTES))
+			ops->copy_whole(to + BSLICE_RECORD_SIZE, from + HEADER,
+					len, &facts);
+		else
+			copy_bytes(to + BSLICE_RECORD_SIZE, from + HEADER, len);
+		if (!accept(channel, options, badge, (void *)to, size, len,
+			    READ_ONCE(header->tag), &facts))
+			break;
+		bytes += len;
+		from += lane_size(len);
+		to += size;
+	}
+	drain->moved += drain->left - left;
+	drain->left = left;
+	drain->bytes += bytes;
+	lane->tail += from - from_start;
+	return head + (to - to_start);
+}
+
+static void copy_pieces(struct bslice_drain *drain, struct bslice_lane *lane,
+			u64 to, size_t len, struct bs_utf8_facts *facts)
+{
+	struct bslice_channel *channel = drain->channel;
 	struct bs_utf8_scan scan;
 	size_t done, n;
 	u8 *src, *dst;
@@ -83,73 +132,54 @@ static noinline void copy_pieces(struct bslice_drain *drain,
 	bs_utf8_scan_init(&scan, len);
 	for (done = 0; done < len; done += n) {
 		n = min3(len - done,
-			 bslice_array_bytes(lane->array, from + done, &src),
-			 bslice_array_bytes(drain->channel->ring.array,
-					    to + done, &dst));
-		if (facts)
-			bslice_simd_hold(&drain->simd)->copy(&scan, dst, src, n);
-		else
+			 bslice_array_bytes(lane->array,
+					    lane->tail + HEADER + done, &src),
+			 bslice_array_bytes(channel->ring.array, to + done,
+					    &dst));
+		if (channel->options & BSLICE_CHANNEL_BYTES)
 			memcpy(dst, src, n);
+		else
+			bslice_simd_hold(&drain->simd)->copy(&scan, dst, src, n);
 	}
-	if (facts)
-		bs_utf8_scan_finish(&scan, facts);
+	bs_utf8_scan_finish(&scan, facts);
 }
 
-/*
- * Moves the message at the lane's tail to *@head, given that the lane ends at @end.
- * Returns false if it has to stay, or the lane is broken.
- */
-static __always_inline bool move_message(struct bslice_drain *drain,
-					 struct bslice_lane *lane, u64 end,
-					 u64 *head, struct places *at)
+/* Deals with the message that a run stopped at. Returns the room that it took, or 0. */
+static noinline u64 move_one(struct bslice_drain *drain,
+			     struct bslice_lane *lane, u64 end, u64 head)
 {
-	const struct bslice_lane_record *header = (void *)at->from;
-	struct bslice_record *record = (void *)at->to;
 	struct bslice_channel *channel = drain->channel;
-	u64 len = READ_ONCE(header->len), tag = READ_ONCE(header->tag);
-	u64 taken = ALIGN(HEADER + len, HEADER), size = bslice_record_size(len);
-	struct bs_utf8_facts found,
-		*facts = channel->options & BSLICE_CHANNEL_BYTES ? NULL :
-								   &found;
-	bool contiguous = taken <= at->from_left && size <= at->to_left;
+	const struct bslice_lane_record *header;
+	struct bs_utf8_facts facts;
+	u64 len, size;
+	u8 *from;
 
-	if (unlikely(len > lane->max_len || taken > end - lane->tail)) {
-		lane->broken = true;
-		return false;
-	}
-	if (unlikely(*head + size > drain->enough && *head != drain->start)) {
+	bslice_array_bytes(lane->array, lane->tail, &from);
+	header = (void *)from;
+	len = READ_ONCE(header->len);
+	size = bslice_record_size(len);
+	lane->broken = len > lane->max_len || lane_size(len) > end - lane->tail;
+	if (lane->broken)
+		return 0;
+	if (head + size > drain->enough && head != drain->start) {
 		drain->left = 0;
-		return false;
+		return 0;
 	}
-	if (unlikely(*head + size > drain->limit)) {
+	if (head + size > drain->limit) {
 		drain->lacked = min_not_zero(drain->lacked, size);
-		return false;
+		return 0;
 	}
-	if (likely(contiguous && len < BS_UTF8_VECTOR_MIN))
-		copy_short(drain, at->to + BSLICE_RECORD_SIZE,
-			   at->from + HEADER, len, facts);
-	else
-		copy_pieces(drain, lane, lane->tail + HEADER,
-			    *head + BSLICE_RECORD_SIZE, len, facts);
-	if (unlikely(channel->options & BSLICE_CHANNEL_VALID_ONLY &&
-		     found.first_invalid != BS_UTF8_VALID)) {
-		lane->broken = true;
-		return false;
-	}
-	record->facts = facts ? bslice_facts_to_user(facts) :
-				(struct bslice_facts){};
-	bslice_record_fill(record, size, 0, len, tag, lane->sender->badge);
-	if (facts)
-		bslice_count_scanned(len);
-	trace_bslice_send(channel->id, lane->sender->badge, tag, len, 0);
-
-	lane->tail += taken;
-	*head += size;
-	at->from += taken;
-	at->to += size;
-	at->from_left = contiguous ? at->from_left - taken : 0;
-	at->to_left = contiguous ? at->to_left - size : 0;
-	return true;
+	copy_pieces(drain, lane, head + BSLICE_RECORD_SIZE, len, &facts);
+	lane->broken = !accept(channel, channel->options, lane->sender->badge,
+			       bslice_ring_record(&channel->ring, head), size,
+			       len, READ_ONCE(header->tag), &facts);
+	if (lane->broken)
+		return 0;
+	lane->tail += lane_size(len);
+	drain->bytes += len;
+	drain->moved++;
+	drain->left--;
+	return size;
 }
 
 /* Moves what the drain allows of the messages before @end. This may park the lane. */
@@ -157,24 +187,25 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 			  u64 end)
 {
 	struct bslice_ring *ring = &drain->channel->ring;
-	struct places at = {};
-	u64 head = ring->head;
+	u32 options = drain->channel->options;
+	u64 head = ring->head, size = 1;
 
 	lane->broken = end - lane->tail > lane->capacity ||
 		       !IS_ALIGNED(end, HEADER);
 	lane->active_at = drain->channel->lanes.drains;
-	while (lane->tail != end && drain->left && !lane->broken) {
-		if (!at.from_left)
-			at.from_left = bslice_array_bytes(lane->array,
-							  lane->tail, &at.from);
-		if (!at.to_left)
-			at.to_left = bslice_array_bytes(ring->array, head,
-							&at.to);
-		if (!move_message(drain, lane, end, &head, &at))
-			break;
-		drain->left--;
-		drain->moved++;
+	drain->bytes = 0;
+	while (size && lane->tail != end && drain->left && !lane->broken) {
+		if (options)
+			head = move_run(drain, lane, end, head, options);
+		else
+			head = move_run(drain, lane, end, head, 0);
+		size = lane->tail != end && drain->left ?
+			       move_one(drain, lane, end, head) :
+			       0;
+		head += size;
 	}
+	if (!(options & BSLICE_CHANNEL_BYTES))
+		bslice_count_scanned(drain->bytes);
 	if (head != ring->head) {
 		bslice_ring_publish(ring, head - ring->head);
 		/* Barrier F. */

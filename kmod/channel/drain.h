@@ -12,6 +12,8 @@ struct bslice_drain {
 	u64 start, enough, limit;
 	/* The messages that may yet be moved, and those that were. */
 	unsigned int left, moved;
+	/* The length of those from the lane that it is at. */
+	u64 bytes;
 	/* The least room that a message found lacking, or 0. */
 	u64 lacked;
 	struct bslice_simd simd;

@@ -119,10 +119,19 @@ static void portable_copy(struct bs_utf8_scan *scan, uint8_t *dst,
 	portable_scan(scan, dst, len);
 }
 
+static void portable_copy_whole(uint8_t *dst, const uint8_t *src, size_t len,
+				struct bs_utf8_facts *facts)
+{
+	__builtin_memcpy(dst, src, len);
+	forget_stores();
+	portable_facts_of(dst, len, facts);
+}
+
 const struct bs_utf8_ops bs_utf8_portable = {
 	.name = "portable",
 	.scan = portable_scan,
 	.facts_of = portable_facts_of,
+	.copy_whole = portable_copy_whole,
 	.copy = portable_copy,
 	.skip = bs_utf8_skip,
 	.count_pairs = bs_utf8_count_pairs,

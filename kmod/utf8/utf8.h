@@ -100,6 +100,10 @@ struct bs_utf8_ops {
 	void (*facts_of)(const uint8_t *src, size_t len,
 			 struct bs_utf8_facts *facts);
 
+	/* The same for the copy that it stores at @dst, however @src changes. */
+	void (*copy_whole)(uint8_t *dst, const uint8_t *src, size_t len,
+			   struct bs_utf8_facts *facts);
+
 	/*
 	 * Copies a chunk to private memory and scans the bytes that were
 	 * stored, so the facts are true of @dst however @src changes.

@@ -103,4 +103,47 @@ static void vector_facts_of(const uint8_t *src, size_t len,
 		facts_by_scan(src, len, facts);
 }
 
+static __never_inline void facts_by_copy(uint8_t *dst, const uint8_t *src,
+					 size_t len,
+					 struct bs_utf8_facts *facts)
+{
+	struct bs_utf8_scan scan;
+
+	bs_utf8_scan_init(&scan, len);
+	vector_copy(&scan, dst, src, len);
+	bs_utf8_scan_finish(&scan, facts);
+}
+
+/* A call of memcpy() would cost more than all else, so this is for under a vector. */
+static __always_inline void copy_few(uint8_t *dst, const uint8_t *src,
+				     size_t len)
+{
+	size_t pos;
+
+	if (len < WORD_BYTES) {
+		for (pos = 0; pos < len; pos++)
+			dst[pos] = src[pos];
+		return;
+	}
+	for (pos = 0; pos < len - WORD_BYTES; pos += WORD_BYTES)
+		__builtin_memcpy(dst + pos, src + pos, WORD_BYTES);
+	pos = len - WORD_BYTES;
+	__builtin_memcpy(dst + pos, src + pos, WORD_BYTES);
+}
+
+static void vector_copy_whole(uint8_t *dst, const uint8_t *src, size_t len,
+			      struct bs_utf8_facts *facts)
+{
+	if (len > SHORT_TEXT_MAX) {
+		facts_by_copy(dst, src, len, facts);
+		return;
+	}
+	if (len < VEC_BYTES)
+		copy_few(dst, src, len);
+	else
+		fill(&(struct chunk){ dst, len, dst, src }, len);
+	forget_stores();
+	vector_facts_of(dst, len, facts);
+}
+
 #endif

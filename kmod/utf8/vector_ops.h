@@ -14,14 +14,14 @@
 #include "vector_scan.h"
 #include "vector_walk.h"
 
-#define VECTOR_OPS(ops_name)                                            \
-	{                                                               \
-		.name = (ops_name), .scan = vector_scan,                \
-		.facts_of = vector_facts_of, .copy = vector_copy,       \
-		.skip = vector_skip, .count_pairs = vector_count_pairs, \
-		.repair = vector_repair, .decode = vector_decode,       \
-		.measure = vector_measure, .encode = vector_encode,     \
-		.transcode = vector_transcode,                          \
+#define VECTOR_OPS(ops_name)                                                \
+	{                                                                   \
+		.name = (ops_name), .scan = vector_scan,                    \
+		.facts_of = vector_facts_of, .copy = vector_copy,           \
+		.copy_whole = vector_copy_whole, .skip = vector_skip,       \
+		.count_pairs = vector_count_pairs, .repair = vector_repair, \
+		.decode = vector_decode, .measure = vector_measure,         \
+		.encode = vector_encode, .transcode = vector_transcode,     \
 	}
 
 #endif

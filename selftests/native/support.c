@@ -118,11 +118,21 @@ void expect_facts(struct bs_utf8_scan *scan, struct bs_utf8_facts want,
 void expect_facts_of(const struct bs_utf8_ops *ops, struct bs_utf8_facts want,
 		     const uint8_t *text, size_t len)
 {
+	static uint8_t room[BS_UTF8_CHUNK];
+	uint8_t *copy = room + sizeof(room) - len;
 	struct bs_utf8_facts got;
 
 	memset(&got, 0x55, sizeof(got));
 	ops->facts_of(text, len, &got);
 	compare_facts(got, want, text, len, ops->name);
+
+	/* The copy ends where its memory does, so the sanitizer sees an overrun. */
+	memset(&got, 0x55, sizeof(got));
+	memset(copy, 0x55, len);
+	ops->copy_whole(copy, text, len, &got);
+	compare_facts(got, want, text, len, ops->name);
+	if (memcmp(copy, text, len))
+		abort();
 }
 
 static uint8_t *put_unit(uint8_t *out, uint32_t unit, enum bs_utf8_form form)

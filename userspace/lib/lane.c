@@ -20,8 +20,6 @@
 /* A thread that finds the lock held this often makes a system call instead. */
 #define LOCK_TRIES 1000
 
-#define HEADER sizeof(struct bslice_lane_record)
-
 static void unmap(struct lane *lane)
 {
 	if (lane->ring)
@@ -111,8 +109,7 @@ int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity)
 }
 
 /* False means that the module has to judge. It would break the lane at bad text. */
-static __attribute__((noinline)) bool is_surely_valid(const uint8_t *text,
-						      size_t len)
+bool bslice__is_surely_valid(const uint8_t *text, size_t len)
 {
 	uint64_t word;
 	uint32_t rune;
@@ -138,8 +135,7 @@ static __attribute__((noinline)) bool is_surely_valid(const uint8_t *text,
 	return true;
 }
 
-static __attribute__((noinline)) int
-lane_call(struct lane *lane, unsigned long request, void *args)
+static int lane_call(struct lane *lane, unsigned long request, void *args)
 {
 	int err = bslice__ioctl(lane->fd, request, args);
 
@@ -154,69 +150,27 @@ lane_call(struct lane *lane, unsigned long request, void *args)
 	return err;
 }
 
-static inline bool lock(struct lane_writer *writer)
+int bslice__lane_notify(struct lane *lane)
 {
-	for (int tries = 0;
-	     __atomic_exchange_n(&writer->locked, true, __ATOMIC_ACQUIRE);)
-		while (__atomic_load_n(&writer->locked, __ATOMIC_RELAXED))
-			if (++tries == LOCK_TRIES)
-				return false;
-	return true;
+	struct bslice_notify_args args = { .size = sizeof(args) };
+
+	return lane_call(lane, BSLICE_IOC_NOTIFY, &args);
 }
 
-/* Returns 0, USE_CALL, or -ENOBUFS if the lane is full. */
-static inline int write_locked(struct lane *lane,
-			       const struct bslice_span *parts, size_t count,
-			       size_t len, uint64_t tag)
+bool bslice__lane_lock_slowly(struct lane_writer *writer)
 {
-	struct lane_writer *writer = lane->writer;
-	struct bslice_lane_record *record =
-		(void *)(lane->ring + (writer->written & (lane->capacity - 1)));
-	uint64_t end = writer->written +
-		       ((len + 2 * HEADER - 1) & ~(HEADER - 1));
-	uint8_t *to = (uint8_t *)(record + 1);
-
-	if (end > writer->limit) {
-		writer->limit = __atomic_load_n(&lane->cursor->drained,
-						__ATOMIC_ACQUIRE) +
-				lane->capacity;
-		if (end > writer->limit)
-			return -ENOBUFS;
-	}
-	*record = (struct bslice_lane_record){ len, tag };
-	for (; count; count--, parts++)
-		if (parts->len)
-			to = mempcpy(to, (void *)(uintptr_t)parts->offset,
-				     parts->len);
-	if (lane->valid_only && !is_surely_valid(to - len, len))
-		return USE_CALL;
-	writer->written = end;
-	/* The module stores need_notify and then loads this. We do the reverse. */
-	__atomic_store_n(&lane->cursor->written, end, __ATOMIC_SEQ_CST);
-	return 0;
-}
-
-static inline int try_send(struct lane *lane, const struct bslice_span *parts,
-			   size_t count, size_t len, uint64_t tag)
-{
-	int ret;
-
-	if (!lock(lane->writer))
-		return USE_CALL;
-	ret = write_locked(lane, parts, count, len, tag);
-	__atomic_store_n(&lane->writer->locked, false, __ATOMIC_RELEASE);
-	if (ret ||
-	    !__atomic_load_n(&lane->cursor->need_notify, __ATOMIC_SEQ_CST))
-		return ret;
-	return lane_call(lane, BSLICE_IOC_NOTIFY,
-			 &(struct bslice_notify_args){
-				 .size = sizeof(struct bslice_notify_args) });
+	for (int tries = 0; tries < LOCK_TRIES; tries++)
+		if (!__atomic_load_n(&writer->locked, __ATOMIC_RELAXED) &&
+		    !__atomic_exchange_n(&writer->locked, true,
+					 __ATOMIC_ACQUIRE))
+			return true;
+	return false;
 }
 
 /* Other threads may take the room first, so *@timeout_ms is counted down here. */
-static __attribute__((noinline)) int
-wait_and_send(struct lane *lane, const struct bslice_span *parts, size_t count,
-	      size_t len, uint64_t tag, int *timeout_ms)
+int bslice__lane_wait_and_send(struct lane *lane,
+			       const struct bslice_span *parts, size_t count,
+			       size_t len, uint64_t tag, int *timeout_ms)
 {
 	int64_t end = *timeout_ms > 0 ?
 			      (int64_t)now_ms(CLOCK_MONOTONIC) + *timeout_ms :
@@ -231,7 +185,7 @@ wait_and_send(struct lane *lane, const struct bslice_span *parts, size_t count,
 	for (;;) {
 		ret = lane_call(lane, BSLICE_IOC_WAIT, &args);
 		if (!ret)
-			ret = try_send(lane, parts, count, len, tag);
+			ret = lane_try_send(lane, parts, count, len, tag);
 		if (end && ret) {
 			*timeout_ms = (int)MAX(
 				end - (int64_t)now_ms(CLOCK_MONOTONIC), 1);
@@ -240,16 +194,4 @@ wait_and_send(struct lane *lane, const struct bslice_span *parts, size_t count,
 		if (ret != -ENOBUFS)
 			return ret;
 	}
-}
-
-/* Sends @len bytes of plain memory, which lane_takes(). Returns 0, USE_CALL or an error. */
-int bslice__lane_send(struct lane *lane, const struct bslice_span *parts,
-		      size_t count, size_t len, uint64_t tag, int *timeout_ms)
-{
-	int ret = count == 1 ? try_send(lane, parts, 1, len, tag) :
-			       try_send(lane, parts, count, len, tag);
-
-	return ret == -ENOBUFS ?
-		       wait_and_send(lane, parts, count, len, tag, timeout_ms) :
-		       ret;
 }

@@ -3,7 +3,12 @@
 #ifndef BSLICE_LIB_LANE_H
 #define BSLICE_LIB_LANE_H
 
+#include <errno.h>
+
 #include <bslice.h>
+
+/* A call costs a good part of a short send. */
+#define LANE_INLINE static inline __attribute__((always_inline))
 
 /* What sending through a lane gives when the message has to go by a system call. */
 #define USE_CALL 1
@@ -36,8 +41,12 @@ struct lane {
 
 int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity);
 void bslice__lane_close(struct lane *lane);
-int bslice__lane_send(struct lane *lane, const struct bslice_span *parts,
-		      size_t count, size_t len, uint64_t tag, int *timeout_ms);
+bool bslice__lane_lock_slowly(struct lane_writer *writer);
+bool bslice__is_surely_valid(const uint8_t *text, size_t len);
+int bslice__lane_notify(struct lane *lane);
+int bslice__lane_wait_and_send(struct lane *lane,
+			       const struct bslice_span *parts, size_t count,
+			       size_t len, uint64_t tag, int *timeout_ms);
 
 /* Whether the lane is the cheaper way for @len bytes. */
 static inline bool lane_takes(const struct lane *lane, uint64_t len)
@@ -55,6 +64,57 @@ static inline bool is_plain_memory(const struct bslice_span *span)
 	return span->type == BSLICE_SPAN_MEMORY && !span->fd &&
 	       span->offset == (uintptr_t)span->offset &&
 	       (span->offset || !span->len);
+}
+
+/* Returns 0, USE_CALL, or -ENOBUFS if the lane is full. */
+LANE_INLINE int lane_write(struct lane *lane, struct lane_writer *writer,
+			   const struct bslice_span *parts, size_t count,
+			   size_t len, uint64_t tag)
+{
+	struct bslice_lane_record *record =
+		(void *)(lane->ring + (writer->written & (lane->capacity - 1)));
+	uint64_t end = writer->written + ((len + 2 * sizeof(*record) - 1) &
+					  ~(sizeof(*record) - 1));
+	uint8_t *to = (uint8_t *)(record + 1);
+
+	if (end > writer->limit) {
+		writer->limit = __atomic_load_n(&lane->cursor->drained,
+						__ATOMIC_ACQUIRE) +
+				lane->capacity;
+		if (end > writer->limit)
+			return -ENOBUFS;
+	}
+	*record = (struct bslice_lane_record){ len, tag };
+	for (; count; to += parts->len, count--, parts++)
+		if (parts->offset)
+			memcpy(to, (void *)(uintptr_t)parts->offset,
+			       parts->len);
+	if (lane->valid_only &&
+	    !bslice__is_surely_valid((uint8_t *)(record + 1), len))
+		return USE_CALL;
+	writer->written = end;
+	/* The module stores need_notify and then loads this. We do the reverse. */
+	__atomic_store_n(&lane->cursor->written, end, __ATOMIC_SEQ_CST);
+	return 0;
+}
+
+/* The same, or an error, for @len bytes of plain memory that lane_takes(). */
+LANE_INLINE int lane_try_send(struct lane *lane,
+			      const struct bslice_span *parts, size_t count,
+			      size_t len, uint64_t tag)
+{
+	struct lane_writer *writer = lane->writer;
+	int ret;
+
+	if (__atomic_exchange_n(&writer->locked, true, __ATOMIC_ACQUIRE) &&
+	    !bslice__lane_lock_slowly(writer))
+		return USE_CALL;
+	ret = lane_write(lane, writer, parts, count, len, tag);
+	__atomic_store_n(&writer->locked, false, __ATOMIC_RELEASE);
+	if (ret ||
+	    !__atomic_load_n(&lane->cursor->need_notify, __ATOMIC_SEQ_CST))
+		return ret;
+	return bslice__lane_notify(lane);
 }
 
 #endif

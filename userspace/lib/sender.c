@@ -185,11 +185,12 @@ attach_if_large_string(const struct bslice_sender *tx,
 }
 
 /* Returns 0, USE_CALL or an error. */
-static inline int try_lane(struct bslice_sender *tx,
-			   const struct bslice_span *parts, size_t count,
-			   uint64_t tag, int *timeout_ms)
+LANE_INLINE int try_lane(struct bslice_sender *tx,
+			 const struct bslice_span *parts, size_t count,
+			 uint64_t tag, int *timeout_ms)
 {
 	uint64_t len = 0;
+	int ret;
 
 	for (size_t i = 0; i < count; i++) {
 		len += parts[i].len;
@@ -197,7 +198,11 @@ static inline int try_lane(struct bslice_sender *tx,
 		    !is_plain_memory(&parts[i]))
 			return USE_CALL;
 	}
-	return bslice__lane_send(&tx->lane, parts, count, len, tag, timeout_ms);
+	ret = lane_try_send(&tx->lane, parts, count, len, tag);
+	if (ret != -ENOBUFS)
+		return ret;
+	return bslice__lane_wait_and_send(&tx->lane, parts, count, len, tag,
+					  timeout_ms);
 }
 
 int bslice_sender_send(struct bslice_sender *sender, struct bslice_span src,

@@ -122,14 +122,10 @@ static const struct bs_utf8_ops *best_ops(void)
 						&bs_utf8_portable;
 }
 
-/*
- * With the module's own routines, so that only the number of scans and copies
- * differs. Unless @copy is NULL, the same pass copies the bytes there.
- */
-struct bslice_facts scan_text(uint8_t *copy, const uint8_t *bytes, size_t size)
+static void scan_chunks(const struct bs_utf8_ops *ops, uint8_t *copy,
+			const uint8_t *bytes, size_t size,
+			struct bs_utf8_facts *found)
 {
-	const struct bs_utf8_ops *ops = best_ops();
-	struct bs_utf8_facts found;
 	struct bs_utf8_scan scan;
 
 	bs_utf8_scan_init(&scan, size);
@@ -141,7 +137,24 @@ struct bslice_facts scan_text(uint8_t *copy, const uint8_t *bytes, size_t size)
 		else
 			ops->scan(&scan, bytes + at, len);
 	}
-	bs_utf8_scan_finish(&scan, &found);
+	bs_utf8_scan_finish(&scan, found);
+}
+
+/*
+ * With the module's own routines, so that only the number of scans and copies
+ * differs. Unless @copy is NULL, the same pass copies the bytes there.
+ */
+struct bslice_facts scan_text(uint8_t *copy, const uint8_t *bytes, size_t size)
+{
+	const struct bs_utf8_ops *ops = best_ops();
+	struct bs_utf8_facts found;
+
+	if (size > BS_UTF8_CHUNK)
+		scan_chunks(ops, copy, bytes, size, &found);
+	else if (copy)
+		ops->copy_whole(copy, bytes, size, &found);
+	else
+		ops->facts_of(bytes, size, &found);
 	return (struct bslice_facts){ found.runes, found.first_invalid,
 				      found.first_invalid == BS_UTF8_VALID,
 				      found.kind };
