@@ -26,6 +26,7 @@
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define memcg_kmem_online memcg_kmem_enabled
 #define mnt_idmap user_namespace
 #define vm_flags_init(vma, flags) ((vma)->vm_flags = (flags))
 #define vm_flags_set(vma, flags) ((vma)->vm_flags |= (flags))

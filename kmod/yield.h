@@ -6,16 +6,18 @@
 #include <linux/freezer.h>
 #include <linux/sched/signal.h>
 
-/* Whether the task is asked to stop or freeze. It is a hint, and so takes no lock. */
+/* Whether the task is asked to stop or freeze. */
 static inline bool bslice_pause_pending(void)
 {
+	/* The answer is a hint, and so takes no lock. */
+	unsigned long jobctl = data_race(current->jobctl);
 	unsigned long due =
+		/* A signal that is missed here is seen at the next chunk. */
 		data_race(current->pending.signal.sig[0] |
 			  current->signal->shared_pending.signal.sig[0]);
 
 	return due & ~current->blocked.sig[0] & SIG_KERNEL_STOP_MASK ||
-	       data_race(current->jobctl) &
-		       (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
+	       jobctl & (JOBCTL_PENDING_MASK | JOBCTL_TRAP_FREEZE) ||
 	       freezing(current);
 }
 

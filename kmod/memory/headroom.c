@@ -74,22 +74,22 @@ static bool machine_has(long pages, long protected)
 struct limits {
 	/* The smallest limit, and the least that is free under any. */
 	long max, room;
-	/* Identifies the cgroup that has that least. */
-	u64 tightest;
+	/* These identify the cgroup that has that least, and the first with a limit. */
+	u64 tightest, innermost;
 	/* What memory.min protects on the whole machine. */
 	long protected;
 };
 
 /*
  * What reclaim last did for a cgroup, so that one whose cache keeps refilling does
- * not reclaim at every call. Cgroups that share a slot only reclaim more often.
+ * not reclaim at every call. It holds for a second, and only for callers that are
+ * under the same limits. Those that share a slot only reclaim more often.
  */
 static struct verdict {
-	u64 cgroup;
+	u64 tightest, innermost, expires;
 	/* The pages that it found beyond the margin, and that are not spent. */
 	long credit;
-	/* If it fell short, when it may be tried again. */
-	u64 retry_at;
+	bool fell_short;
 } verdicts[64];
 static DEFINE_SPINLOCK(verdicts_lock);
 
@@ -106,10 +106,11 @@ static struct limits read_limits(void)
 	if (mem_cgroup_disabled())
 		return now;
 	rcu_read_lock();
-	for_each_own_cgroup(memcg)
-	{
+	for_each_own_cgroup(memcg) {
 		long room = counter_room(&memcg->memory);
 
+		if (now.max >= PAGE_COUNTER_MAX)
+			now.innermost = memcg->css.serial_nr;
 		now.max = min_t(long, now.max, READ_ONCE(memcg->memory.max));
 		/* The root comes last. */
 		now.protected =
@@ -164,9 +165,10 @@ static bool is_hopeless(long pages, long margin)
 	bool hopeless = false;
 
 	rcu_read_lock();
-	for_each_own_cgroup(memcg) if (counter_room(&memcg->memory) <
-				       pages + margin) hopeless |=
-		best_case(memcg, max(ours, 0L), margin) < pages + margin;
+	for_each_own_cgroup(memcg)
+		if (counter_room(&memcg->memory) < pages + margin)
+			hopeless |= best_case(memcg, max(ours, 0L), margin) <
+				    pages + margin;
 	rcu_read_unlock();
 	return hopeless;
 }
@@ -242,14 +244,17 @@ static bool cgroup_has(const struct limits *now, long pages)
 	long margin = margin_of(now->max), step = min(pages, STEP), spare;
 	bool paid = false, resting = false;
 
-	if (now->room >= pages + 2 * margin)
+	/* With cgroup.memory=nokmem we take nothing from it, and cannot make it reclaim. */
+	if (now->room >= pages + 2 * margin || !memcg_kmem_online())
 		return true;
 	spin_lock(&verdicts_lock);
-	if (last->cgroup == now->tightest) {
+	if (last->tightest == now->tightest &&
+	    last->innermost == now->innermost &&
+	    time_is_after_jiffies64(last->expires)) {
 		/* The page more is for the kernel's own bookkeeping. */
 		last->credit -= step + 1;
 		paid = last->credit >= 0;
-		resting = get_jiffies_64() < last->retry_at;
+		resting = last->fell_short;
 	}
 	spin_unlock(&verdicts_lock);
 	if (now->room >= pages + margin || (paid && pages < STEP))
@@ -261,11 +266,16 @@ static bool cgroup_has(const struct limits *now, long pages)
 
 	spare = reclaim(step + margin, step + margin + margin / 2) - step -
 		margin;
+	/* A killed task gave up early, which says nothing about its cgroup. */
+	if (fatal_signal_pending(current))
+		return false;
 	spin_lock(&verdicts_lock);
 	*last = (struct verdict){
-		.cgroup = now->tightest,
+		.tightest = now->tightest,
+		.innermost = now->innermost,
+		.expires = get_jiffies_64() + HZ,
 		.credit = min(spare, margin / 2),
-		.retry_at = spare < 0 ? get_jiffies_64() + HZ : 0,
+		.fell_short = spare < 0,
 	};
 	spin_unlock(&verdicts_lock);
 	return spare >= 0;

@@ -71,6 +71,7 @@ static void slice_release(struct bslice_handle *handle)
 
 static struct bslice_header slice_header(struct bslice_handle *handle)
 {
+	/* Whoever peeks without the lock can do with a stale answer. */
 	return data_race(bslice_slice(handle)->header);
 }
 

@@ -62,13 +62,15 @@ static void enter(const char *child)
 }
 
 /* The cache lasts as long as the descriptor, which is left open. */
-static void fill_cache(int mebibytes)
+static int fill_cache(int mebibytes)
 {
 	int disk = MUST(sys(open(getenv("BSLICE_DISK"), O_RDONLY)));
 	char *buf = scratch(MIB);
 
 	while (mebibytes--)
 		MUST(read(disk, buf, MIB) == MIB ? 0 : -EIO);
+	munmap(buf, MIB);
+	return disk;
 }
 
 static void start_swap(int swappiness)
@@ -137,6 +139,36 @@ TEST_F(host, page_cache_gives_way)
 	fill_cache(30);
 	ASSERT_LT(20 * MIB, read_number(CGROUP "memory.current"));
 	EXPECT_LE(0, bs_make(dev, 0, 16 * MIB));
+}
+
+/* A cgroup this small can never have the least margin. */
+#define NO_MARGIN (500 * KIB)
+
+/* The parent has less free than the child, and reclaim there has just succeeded. */
+TEST_F(host, reclaim_for_a_sibling_is_no_part_of_the_margin)
+{
+	ASSERT_EQ(0, write_number(CGROUP "memory.max", 48 * MIB));
+	enter("child");
+	ASSERT_EQ(0, write_number(CGROUP "child/memory.max", NO_MARGIN));
+	enter("cache");
+	fill_cache(60);
+	ASSERT_LE(0, string_from("reclaims"));
+	fill_cache(8);
+	ASSERT_EQ(0, write_text(CGROUP "child/cgroup.procs", "0"));
+	EXPECT_EQ(-ENOMEM, string_from("refused"));
+}
+
+TEST_F(host, reclaim_long_ago_is_no_part_of_the_margin)
+{
+	int disk;
+
+	confine(48 * MIB);
+	disk = fill_cache(60);
+	ASSERT_LE(0, string_from("reclaims"));
+	close(disk);
+	sleep(2);
+	confine(NO_MARGIN);
+	EXPECT_EQ(-ENOMEM, string_from("refused"));
 }
 
 TEST_F(host, protected_cache_is_no_part_of_the_margin)
