@@ -24,10 +24,7 @@ FIXTURE_SETUP(sweep)
 	sweep_begin(_metadata, &variant->setting);
 }
 
-FIXTURE_TEARDOWN_PARENT(sweep)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(sweep);
 
 TEST_F(sweep, every_ioctl)
 {

@@ -156,9 +156,7 @@ static void *run_rival(void *arg)
 }
 
 /* clang-format off */
-FIXTURE(freeze_against) {
-	struct counters before;
-};
+COUNTING_FIXTURE(freeze_against);
 
 FIXTURE_VARIANT(freeze_against) {
 	int (*rival)(struct race *race);
@@ -174,16 +172,6 @@ FIXTURE_VARIANT_ADD(freeze_against, fork) { rival_fork };
 FIXTURE_VARIANT_ADD(freeze_against, pin) { rival_pin };
 FIXTURE_VARIANT_ADD(freeze_against, fault) { rival_fault };
 /* clang-format on */
-
-FIXTURE_SETUP(freeze_against)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(freeze_against)
-{
-	expect_counters(_metadata, self->before);
-}
 
 /* Retries while the slice is busy. After a few turns, stops the rival. */
 static int freeze_when_idle(struct race *race)

@@ -26,10 +26,7 @@ FIXTURE_SETUP(freeze)
 	ASSERT_LE(0, self->slice);
 }
 
-FIXTURE_TEARDOWN_PARENT(freeze)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(freeze);
 
 /* A plain freeze fails and the fallback copies, and neither changes @slice. */
 static void expect_busy(struct __test_metadata *_metadata, int slice)

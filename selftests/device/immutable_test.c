@@ -38,10 +38,7 @@ FIXTURE_SETUP(string)
 	ASSERT_EQ(self->text[0], self->map[0]);
 }
 
-FIXTURE_TEARDOWN_PARENT(string)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(string);
 
 static bool intact(const FIXTURE_DATA(string) * self)
 {

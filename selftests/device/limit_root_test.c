@@ -1,35 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Memory is charged to the caller, and past a limit a call just fails. */
-#include "objects.h"
+#include "pressure.h"
 
-#define USER_LIMIT BS_PARAMETERS "user_limit"
-#define CGROUP "/sys/fs/cgroup/bslice-selftest/"
 #define LIMIT (8 * MIB)
 #define KEEP (BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_NO_FD)
 #define OTHER_USER 4242
 
-FIXTURE(quota) {
-	struct counters before;
-	char user_limit[32];
-};
+#define LIMITS_FIXTURE(name)                           \
+	FIXTURE(name) {                                \
+		struct limits saved;                   \
+	};                                             \
+	FIXTURE_SETUP(name)                            \
+	{                                              \
+		limits_begin(_metadata, &self->saved); \
+	}                                              \
+	FIXTURE_TEARDOWN_PARENT(name)                  \
+	{                                              \
+		limits_end(_metadata, &self->saved);   \
+	}
 
-FIXTURE_SETUP(quota)
-{
-	fixture_begin(_metadata, &self->before);
-	ASSERT_LT(0, read_text(USER_LIMIT, self->user_limit,
-			       sizeof(self->user_limit)));
-}
-
-FIXTURE_TEARDOWN_PARENT(quota)
-{
-	EXPECT_EQ(0, write_text(USER_LIMIT, self->user_limit));
-	expect_counters(_metadata, self->before);
-}
+LIMITS_FIXTURE(quota);
 
 /* Either the user's limit or a cgroup's. */
-FIXTURE(limit) {
-	FIXTURE_DATA(quota) quota;
-};
+LIMITS_FIXTURE(limit);
 
 FIXTURE_VARIANT(limit) {
 	int error;
@@ -40,35 +33,18 @@ FIXTURE_VARIANT_ADD(limit, user) { -EDQUOT };
 FIXTURE_VARIANT_ADD(limit, cgroup) { -ENOMEM };
 /* clang-format on */
 
-FIXTURE_SETUP(limit)
-{
-	quota_setup(_metadata, &self->quota, NULL);
-	ASSERT_EQ(0, mkdir(CGROUP, 0755));
-}
-
-FIXTURE_TEARDOWN_PARENT(limit)
-{
-	EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
-	EXPECT_EQ(0, rmdir(CGROUP));
-	quota_teardown(_metadata, &self->quota, NULL);
-}
-
 /* Sets user_limit to @room above what is in use, all of which is root's. */
 static int leave_user(int64_t room)
 {
 	return write_number(USER_LIMIT, counter("bytes") + room);
 }
 
-static int confine(const FIXTURE_VARIANT(limit) * variant, int64_t room)
+static void impose(const FIXTURE_VARIANT(limit) * variant, int64_t room)
 {
-	int err;
-
 	if (variant->error == -EDQUOT)
-		return leave_user(room);
-	err = write_number(CGROUP "memory.max", room);
-	if (err)
-		return err;
-	return write_text(CGROUP "cgroup.procs", "0");
+		MUST(leave_user(room));
+	else
+		confine(room);
 }
 
 static int64_t charged(const FIXTURE_VARIANT(limit) * variant)
@@ -86,7 +62,7 @@ TEST_F(limit, every_allocation_past_it_fails)
 	struct bslice_span src = span_fd(source), parts[] = { src, src };
 	struct counters start = counters_now();
 
-	ASSERT_EQ(0, confine(variant, LIMIT));
+	impose(variant, LIMIT);
 	EXPECT_EQ(error, bs_make(dev, 0, size));
 	EXPECT_EQ(error, bs_bytes(dev, src));
 	EXPECT_EQ(error, bs_string(dev, src));
@@ -106,7 +82,7 @@ TEST_F(limit, closing_gives_the_room_back)
 {
 	int first;
 
-	ASSERT_EQ(0, confine(variant, LIMIT));
+	impose(variant, LIMIT);
 	first = bs_make(dev, 0, 5 * MIB);
 	EXPECT_LE(5 * MIB, charged(variant));
 	EXPECT_EQ(variant->error, bs_make(dev, 0, 5 * MIB));
@@ -120,7 +96,7 @@ TEST_F(limit, table_entries_count)
 	int table = bs_make_table(dev);
 	int64_t start, keys[100] = {};
 
-	ASSERT_EQ(0, confine(variant, LIMIT));
+	impose(variant, LIMIT);
 	start = charged(variant);
 	for (; keys[0] < 2500; keys[0]++)
 		EXPECT_EQ(0, bs_intern(table, span_mem(keys, sizeof(keys)),

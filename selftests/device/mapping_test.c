@@ -38,10 +38,7 @@ FIXTURE_SETUP(mapping)
 	ASSERT_NE(NULL, self->map);
 }
 
-FIXTURE_TEARDOWN_PARENT(mapping)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(mapping);
 
 static bool intact(const FIXTURE_DATA(mapping) * self)
 {

@@ -4,51 +4,33 @@
  * if the OOM killer is called. BSLICE_PRESSURE_SECONDS lengthens the last test.
  */
 #include "channels.h"
-#include "fixture.h"
 #include "pressure.h"
 
 #include <sys/resource.h>
 #include <sys/swap.h>
 #include <time.h>
 
-#define CGROUP "/sys/fs/cgroup/bslice-neighbours/"
-#define TOTAL_LIMIT BS_PARAMETERS "total_limit"
-#define USER_LIMIT BS_PARAMETERS "user_limit"
 #define SWAPPINESS "/proc/sys/vm/swappiness"
 #define TIME_LIMIT (4 * 60 * 60)
 
 FIXTURE(host) {
-	struct counters before;
-	int64_t user_limit, total_limit, swappiness;
+	struct limits saved;
+	int64_t swappiness;
 };
 
 FIXTURE_SETUP(host)
 {
-	fixture_begin(_metadata, &self->before);
-	self->user_limit = read_number(USER_LIMIT);
-	self->total_limit = read_number(TOTAL_LIMIT);
 	self->swappiness = read_number(SWAPPINESS);
-	ASSERT_EQ(0, mkdir(CGROUP, 0755));
+	limits_begin(_metadata, &self->saved);
 }
 
 FIXTURE_TEARDOWN_PARENT(host)
 {
-	EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
 	swapoff(getenv("BSLICE_DISK"));
 	EXPECT_EQ(0, write_number(SWAPPINESS, self->swappiness));
 	rmdir(CGROUP "cache");
 	rmdir(CGROUP "child");
-	EXPECT_EQ(0, rmdir(CGROUP));
-	EXPECT_EQ(0, write_number(USER_LIMIT, self->user_limit));
-	if (read_number(TOTAL_LIMIT) != self->total_limit)
-		EXPECT_EQ(0, write_number(TOTAL_LIMIT, self->total_limit));
-	expect_counters(_metadata, self->before);
-}
-
-static void confine(int64_t bytes)
-{
-	MUST(write_number(CGROUP "memory.max", bytes));
-	MUST(write_text(CGROUP "cgroup.procs", "0"));
+	limits_end(_metadata, &self->saved);
 }
 
 static void enter(const char *child)

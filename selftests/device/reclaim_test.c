@@ -110,9 +110,7 @@ static void let_go(struct hold hold)
 }
 
 /* clang-format off */
-FIXTURE(reader) {
-	struct counters before;
-};
+COUNTING_FIXTURE(reader);
 
 FIXTURE_VARIANT(reader) {
 	struct hold (*take)(int string);
@@ -129,16 +127,6 @@ FIXTURE_VARIANT_ADD(reader, in_socket) { hold_in_socket };
 FIXTURE_VARIANT_ADD(reader, in_channel) { hold_in_channel };
 FIXTURE_VARIANT_ADD(reader, in_child) { hold_in_child };
 /* clang-format on */
-
-FIXTURE_SETUP(reader)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(reader)
-{
-	expect_counters(_metadata, self->before);
-}
 
 TEST_F(reader, keeps_the_claim_waiting)
 {

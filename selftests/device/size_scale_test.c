@@ -3,37 +3,27 @@
  * Sizes and counts far past the ordinary, in a cgroup with a memory cap. A soft
  * lockup or an OOM kill is a kernel report, and so fails the run.
  */
-#include "objects.h"
+#include "pressure.h"
 
 #include <sys/resource.h>
 
 #define GIB ((__u64)1024 * MIB)
-#define CGROUP "/sys/fs/cgroup/bslice-scale"
-#define USER_LIMIT BS_PARAMETERS "user_limit"
 #define TIME_LIMIT 900
 
 FIXTURE(scale) {
-	struct counters before;
-	char user_limit[32];
+	struct limits saved;
 };
 
 FIXTURE_SETUP(scale)
 {
-	fixture_begin(_metadata, &self->before);
-	ASSERT_LT(0, read_text(USER_LIMIT, self->user_limit,
-			       sizeof(self->user_limit)));
+	limits_begin(_metadata, &self->saved);
 	ASSERT_EQ(0, write_text(USER_LIMIT, "6G"));
-	ASSERT_EQ(0, mkdir(CGROUP, 0755));
-	ASSERT_EQ(0, write_text(CGROUP "/memory.max", "5G"));
-	ASSERT_EQ(0, write_text(CGROUP "/cgroup.procs", "0"));
+	confine(5 * GIB);
 }
 
 FIXTURE_TEARDOWN_PARENT(scale)
 {
-	expect_counters(_metadata, self->before);
-	EXPECT_EQ(0, read_field(CGROUP "/memory.events", "oom_kill"));
-	EXPECT_EQ(0, rmdir(CGROUP));
-	EXPECT_EQ(0, write_text(USER_LIMIT, self->user_limit));
+	limits_end(_metadata, &self->saved);
 }
 
 static void expect_rune(struct __test_metadata *_metadata, int string,
@@ -65,7 +55,7 @@ TEST_F_TIMEOUT(scale, array_with_over_2_to_the_32_runes, TIME_LIMIT)
 	ASSERT_EQ(2, pwrite(slice, "é", 2, 0));
 	ASSERT_EQ(1, bs_copy(slice, mark + 100, 1, span_str("\xff")));
 	/* Growth by a quarter fits only without a copy. */
-	ASSERT_EQ(0, write_text(CGROUP "/memory.max", "5600M"));
+	ASSERT_EQ(0, write_text(CGROUP "memory.max", "5600M"));
 	ASSERT_EQ(0, bs_append(slice, span_str("世")));
 	EXPECT_EQ(array_id, bs_info(slice).array_id);
 	EXPECT_EQ(len, lseek(slice, 0, SEEK_END));

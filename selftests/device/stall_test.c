@@ -33,10 +33,7 @@ FIXTURE_SETUP(stall)
 	ASSERT_EQ(0, ioctl(faults, UFFDIO_REGISTER, &area));
 }
 
-FIXTURE_TEARDOWN_PARENT(stall)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(stall);
 
 /* A process that shares this one's memory, and yet can be killed alone. */
 struct caller {

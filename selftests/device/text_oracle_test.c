@@ -64,9 +64,7 @@ static struct bslice_span in_substring(struct blob text)
 	return span_fd(replacing(whole, bs_reslice(whole, at, end, end)));
 }
 
-FIXTURE(text) {
-	struct counters before;
-};
+COUNTING_FIXTURE(text);
 
 FIXTURE_VARIANT(text) {
 	struct bslice_span (*place)(struct blob text);
@@ -79,16 +77,6 @@ FIXTURE_VARIANT_ADD(text, adopted) { in_adopted };
 FIXTURE_VARIANT_ADD(text, slice) { in_slice };
 FIXTURE_VARIANT_ADD(text, substring) { in_substring };
 /* clang-format on */
-
-FIXTURE_SETUP(text)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(text)
-{
-	expect_counters(_metadata, self->before);
-}
 
 static void check_all(struct __test_metadata *_metadata,
 		      const FIXTURE_VARIANT(text) * variant, const char *topic,

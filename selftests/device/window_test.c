@@ -43,10 +43,7 @@ FIXTURE_SETUP(window)
 	ASSERT_LE(0, self->fd);
 }
 
-FIXTURE_TEARDOWN_PARENT(window)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(window);
 
 /* Unlike a look at the VMAs, this notices a PMD that maps past the VMA's end. */
 static bool readable(const char *at)

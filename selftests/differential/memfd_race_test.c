@@ -110,9 +110,7 @@ static void expect_each_record_once(struct __test_metadata *_metadata,
 		ASSERT_EQ(1, tally->seen[i]);
 }
 
-FIXTURE(at_once) {
-	struct counters before;
-};
+COUNTING_FIXTURE(at_once);
 
 FIXTURE_VARIANT(at_once) {
 	job_fn *writer;
@@ -123,16 +121,6 @@ FIXTURE_VARIANT_ADD(at_once, shared_position) { write_records };
 FIXTURE_VARIANT_ADD(at_once, own_files) { append_to_own_file };
 FIXTURE_VARIANT_ADD(at_once, own_offsets) { write_at_own_offsets };
 /* clang-format on */
-
-FIXTURE_SETUP(at_once)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(at_once)
-{
-	expect_counters(_metadata, self->before);
-}
 
 /* Only a memfd that was opened by path has FMODE_ATOMIC_POS on every kernel. */
 TEST_F(at_once, on_a_memfd)

@@ -246,10 +246,7 @@ FIXTURE_SETUP(sequences)
 	list_operations(map_operations);
 }
 
-FIXTURE_TEARDOWN_PARENT(sequences)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(sequences);
 
 TEST_F_TIMEOUT(sequences, agree_with_a_memfd, TIME_LIMIT)
 {

@@ -6,10 +6,6 @@
 #include "neighbours.h"
 #include "pressure.h"
 
-#include <sys/stat.h>
-
-#define CGROUP "/sys/fs/cgroup/bslice-soak/"
-
 static volatile bool *stopping;
 
 static void run_neighbours(void)
@@ -19,8 +15,7 @@ static void run_neighbours(void)
 
 	children[0] = start_bystander(32 * MIB);
 	MUST(sys(mkdir(CGROUP, 0755)));
-	MUST(write_number(CGROUP "memory.max", 96 * MIB));
-	MUST(write_text(CGROUP "cgroup.procs", "0"));
+	confine(96 * MIB);
 	children[1] = start_bystander(16 * MIB);
 	children[2] = start_greedy(1, 64 * MIB);
 	children[3] = start_greedy(2, 8 * MIB);

@@ -9,18 +9,6 @@
 
 #include "harness.h"
 
-FIXTURE(bslice) {
-	struct counters before;
-};
-
-FIXTURE_SETUP(bslice)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(bslice)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_FIXTURE(bslice);
 
 #endif

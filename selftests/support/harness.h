@@ -23,4 +23,22 @@ void expect_counters(struct __test_metadata *_metadata, struct counters want);
 void expect_facts(struct __test_metadata *_metadata, struct bslice_facts want,
 		  struct bslice_facts seen);
 
+/* The teardown of a fixture that needs no other, and has a member "before". */
+#define COUNTING_TEARDOWN(name)                           \
+	FIXTURE_TEARDOWN_PARENT(name)                     \
+	{                                                 \
+		expect_counters(_metadata, self->before); \
+	}
+
+/* A whole fixture that does no more than those two calls. It may have variants. */
+#define COUNTING_FIXTURE(name)                           \
+	FIXTURE(name) {                                  \
+		struct counters before;                  \
+	};                                               \
+	FIXTURE_SETUP(name)                              \
+	{                                                \
+		fixture_begin(_metadata, &self->before); \
+	}                                                \
+	COUNTING_TEARDOWN(name)
+
 #endif

@@ -6,6 +6,30 @@
 
 #define GREEDY_SLOTS 64
 
+void limits_begin(struct __test_metadata *_metadata, struct limits *saved)
+{
+	fixture_begin(_metadata, &saved->before);
+	saved->user = read_number(USER_LIMIT);
+	saved->total = read_number(TOTAL_LIMIT);
+	ASSERT_EQ(0, mkdir(CGROUP, 0755));
+}
+
+void limits_end(struct __test_metadata *_metadata, const struct limits *saved)
+{
+	EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
+	EXPECT_EQ(0, rmdir(CGROUP));
+	EXPECT_EQ(0, write_number(USER_LIMIT, saved->user));
+	if (read_number(TOTAL_LIMIT) != saved->total)
+		EXPECT_EQ(0, write_number(TOTAL_LIMIT, saved->total));
+	expect_counters(_metadata, saved->before);
+}
+
+void confine(int64_t bytes)
+{
+	MUST(write_number(CGROUP "memory.max", bytes));
+	MUST(write_text(CGROUP "cgroup.procs", "0"));
+}
+
 pid_t start_bystander(size_t held)
 {
 	volatile bool *ready = shared_memory(PAGE);
