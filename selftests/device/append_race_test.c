@@ -38,20 +38,16 @@ static int append_record(int slice, int writer, const char *buf, size_t len)
 	return replacing(string, bs_append(slice, span_fd(string)));
 }
 
-static pid_t start_writer(int slice, int writer)
+static int write_records(int slice, int writer)
 {
 	struct prng prng = { writer };
-	pid_t pid = fork();
-	char *buf;
+	char *buf = scratch(RECORD_MAX);
 
-	if (pid)
-		return pid;
-	buf = scratch(RECORD_MAX);
 	for (int number = 0; number < RECORDS; number++)
 		if (append_record(slice, writer, buf,
 				  fill_record(buf, &prng, writer, number)))
-			_exit(1);
-	_exit(0);
+			return 1;
+	return 0;
 }
 
 struct reader {
@@ -70,8 +66,7 @@ static void read_records(struct __test_metadata *_metadata,
 
 	if (len == reader->at)
 		return;
-	map = map_shared(slice, 0, len, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(slice, len, PROT_READ, MAP_SHARED);
 	for (; reader->at < len; reader->at += record.len, reader->total++) {
 		memcpy(&record, map + reader->at, sizeof(record));
 		ASSERT_GT(WRITERS, record.writer);
@@ -93,7 +88,7 @@ TEST_F(bslice, appends_never_interleave_under_mmap)
 
 	ASSERT_EQ(0, fcntl(slice, F_SETFL, O_APPEND));
 	for (int writer = 0; writer < WRITERS; writer++)
-		ASSERT_LT(0, start_writer(slice, writer));
+		SPAWN(write_records(slice, writer));
 	while (running) {
 		if (waitpid(-1, &status, WNOHANG) > 0) {
 			ASSERT_EQ(0, status);
@@ -127,10 +122,9 @@ TEST_F(bslice, two_slices_append_each_other)
 /* A mapping whose every access has to go through the module's fault handler. */
 static char *map_absent(int slice, size_t len)
 {
-	char *map = map_shared(slice, 0, len, PROT_RW);
+	char *map = must_map(slice, len, PROT_RW, MAP_SHARED);
 
-	if (!map || madvise(map, len, MADV_DONTNEED))
-		abort();
+	MUST(madvise(map, len, MADV_DONTNEED));
 	return map;
 }
 
@@ -203,8 +197,7 @@ TEST_F(bslice, arguments_lie_in_the_array_being_frozen)
 	ASSERT_EQ(0, munmap(shared, PAGE));
 	ASSERT_EQ(sizeof(args), pwrite(slice, &args, sizeof(args), 0));
 
-	private = mmap(NULL, PAGE, PROT_RW, MAP_PRIVATE, slice, 0);
-	ASSERT_NE(MAP_FAILED, private);
+	private = (void *)must_map(slice, PAGE, PROT_RW, MAP_PRIVATE);
 	string = bs_ioctl(slice, BSLICE_IOC_FREEZE, private);
 	EXPECT_TRUE(holds(string, &args, sizeof(args)));
 	EXPECT_EQ(0, private->copied);

@@ -109,11 +109,9 @@ TEST_F(bslice, only_a_whole_string_keeps_its_hash)
 TEST_F(bslice, every_process_has_the_same_key)
 {
 	__u64 want = hash(_metadata, span_str("key")), seen;
-	pid_t child = fork();
+	pid_t child = SPAWN(bs_hash(bs_open(), span_str("key"), &seen) ||
+			    seen != want);
 
-	if (!child)
-		_exit(bs_hash(bs_open(), span_str("key"), &seen) ||
-		      seen != want);
 	EXPECT_EQ(0, reap(child));
 }
 

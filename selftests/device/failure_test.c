@@ -106,14 +106,6 @@ static int64_t go_through(enum long_call call, const struct scene *s, char *mem)
 	}
 }
 
-static int64_t touched(int memfd)
-{
-	struct stat st;
-
-	MUST(fstat(memfd, &st));
-	return st.st_blocks * 512;
-}
-
 /*
  * The call's buffer is a sparse memfd. Its allocated blocks show when the call
  * has begun, and afterwards whether the kill stopped it before the end.
@@ -125,14 +117,12 @@ static bool killed_midway(enum long_call call, const struct scene *scene)
 
 	if (ftruncate(memfd, LONG))
 		return false;
-	victim = fork();
-	if (!victim)
-		_exit(go_through(call, scene,
-				 map_shared(memfd, 0, LONG, PROT_RW)));
-	while (!touched(memfd) && !waitpid(victim, NULL, WNOHANG))
+	victim = SPAWN(
+		go_through(call, scene, map_shared(memfd, 0, LONG, PROT_RW)));
+	while (!stat_of(memfd).st_blocks && !waitpid(victim, NULL, WNOHANG))
 		usleep(200);
 	return replacing(memfd, kill_and_reap(victim) == -SIGKILL &&
-					touched(memfd) < LONG);
+					stat_of(memfd).st_blocks < LONG / 512);
 }
 
 /* The call may finish before the kill arrives, so each gets several tries. */

@@ -53,9 +53,7 @@ static void fill(struct call *call)
 static void fill_and_map(struct call *call)
 {
 	fill(call);
-	mapping = map_shared(SLICE_FD, 0, sample_len, PROT_RW);
-	if (!mapping)
-		abort();
+	mapping = must_map(SLICE_FD, sample_len, PROT_RW, MAP_SHARED);
 }
 
 static void make_nil(struct call *call)
@@ -227,8 +225,7 @@ static int act_splice_out(struct call *call)
 static void fill_pipe(struct call *call)
 {
 	fill(call);
-	if (whole(write(pipe_ends[1], sample_text, sample_len)))
-		abort();
+	MUST(whole(write(pipe_ends[1], sample_text, sample_len)));
 }
 
 static int act_splice_in(struct call *call)

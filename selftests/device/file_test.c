@@ -9,17 +9,14 @@
 
 static int64_t size_of(int fd)
 {
-	struct stat st;
+	struct stat st = stat_of(fd);
 
-	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
-		return -1;
-	return st.st_size;
+	return S_ISREG(st.st_mode) ? st.st_size : -1;
 }
 
 TEST_F(bslice, the_device_is_a_file_that_grows)
 {
 	char buf[16] = {}, *map;
-	struct stat st;
 
 	EXPECT_EQ(6, write(dev, "hello ", 6));
 	EXPECT_EQ(5, write(dev, "world", 5));
@@ -28,11 +25,9 @@ TEST_F(bslice, the_device_is_a_file_that_grows)
 	EXPECT_EQ(5, read(dev, buf, sizeof(buf)));
 	EXPECT_STREQ("world", buf);
 
-	map = map_shared(dev, 0, PAGE, PROT_RW);
-	ASSERT_NE(NULL, map);
+	map = must_map(dev, PAGE, PROT_RW, MAP_SHARED);
 	EXPECT_STREQ("hello world", map);
-	EXPECT_EQ(0, fstat(dev, &st));
-	EXPECT_TRUE(S_ISCHR(st.st_mode));
+	EXPECT_TRUE(S_ISCHR(stat_of(dev).st_mode));
 	EXPECT_TRUE(holds_text(bs_open(), ""));
 }
 

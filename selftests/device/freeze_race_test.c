@@ -224,8 +224,7 @@ TEST_F(freeze_against, string_never_changes)
 		struct race race = { .rival = variant->rival, .text = text };
 
 		race.slice = slice_with_cap(text, LEN, 2 * LEN);
-		race.view = map_shared(race.slice, 0, LEN, PROT_READ);
-		ASSERT_NE(NULL, race.view);
+		race.view = must_map(race.slice, LEN, PROT_READ, MAP_SHARED);
 		run_round(_metadata, &race, snapshot);
 		munmap(race.view, LEN);
 		close(race.slice);

@@ -199,8 +199,7 @@ TEST_F(bslice, adopt_neither_copies_nor_scans)
 	EXPECT_EQ(BSLICE_RIGHT_EDGES, bs_info(string).rights);
 
 	/* The kernel counts as shared memory only the memfd's own pages. */
-	map = map_shared(string, 0, len, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(string, len, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(0, memcmp(map, text, len));
 	EXPECT_LE(1024, read_field("/proc/self/smaps_rollup", "Pss_Shmem:"));
 
@@ -249,9 +248,8 @@ TEST_F(bslice, the_owner_of_an_adopted_memfd_cannot_change_it)
 {
 	int memfd = sealed_memfd("kept", 4, STRONG_SEALS);
 	int string = bs_adopt(dev, memfd);
-	char *map = map_shared(string, 0, PAGE, PROT_READ);
+	char *map = must_map(string, PAGE, PROT_READ, MAP_SHARED);
 
-	ASSERT_NE(NULL, map);
 	EXPECT_EQ(-EPERM, sys(pwrite(memfd, "x", 1, 0)));
 	EXPECT_EQ(-EPERM, sys(ftruncate(memfd, 0)));
 	EXPECT_EQ(-EPERM, sys(fallocate(memfd, PUNCH_HOLE, 0, PAGE)));

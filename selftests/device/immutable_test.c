@@ -33,8 +33,7 @@ FIXTURE_SETUP(string)
 	self->len = variant->len;
 	self->text = pattern(self->len);
 	self->fd = variant->make(self->text, self->len);
-	self->map = map_shared(self->fd, 0, self->len, PROT_READ);
-	ASSERT_NE(NULL, self->map);
+	self->map = must_map(self->fd, self->len, PROT_READ, MAP_SHARED);
 	ASSERT_EQ(self->text[0], self->map[0]);
 }
 
@@ -99,10 +98,9 @@ TEST_F(string, the_kernel_does_not_write_to_its_mapping)
 TEST_F(string, a_private_mapping_writes_to_its_own_copy)
 {
 	size_t len = self->len;
-	char *forced = mmap(NULL, len, PROT_READ, MAP_PRIVATE, self->fd, 0);
-	char *copy = mmap(NULL, len, PROT_READ, MAP_PRIVATE, self->fd, 0);
+	char *forced = must_map(self->fd, len, PROT_READ, MAP_PRIVATE);
+	char *copy = must_map(self->fd, len, PROT_READ, MAP_PRIVATE);
 
-	ASSERT_NE(MAP_FAILED, copy);
 	EXPECT_EQ(0, memcmp(copy, self->text, len));
 	ASSERT_EQ(0, mprotect(copy, len, PROT_RW));
 	copy[0] = '!';
@@ -148,9 +146,8 @@ TEST_F(string, a_pipe_does_not_write_to_its_spliced_page)
 TEST_F(string, mappings_outlive_the_descriptor)
 {
 	size_t len = self->len;
-	char *private = mmap(NULL, len, PROT_READ, MAP_PRIVATE, self->fd, 0);
+	char *private = must_map(self->fd, len, PROT_READ, MAP_PRIVATE);
 
-	ASSERT_NE(MAP_FAILED, private);
 	close(self->fd);
 	close(dev);
 	EXPECT_EQ(0, madvise(self->map, len, MADV_DONTNEED));
@@ -159,7 +156,7 @@ TEST_F(string, mappings_outlive_the_descriptor)
 	EXPECT_EQ(0, memcmp(private, self->text, len));
 }
 
-static void scribble(char *map, size_t len)
+static int scribble(char *map, size_t len)
 {
 	static const char *const units[] = { "ascii", "\u00e9", "\u20ac",
 					     "\U0001f600", "\xff\x80" };
@@ -187,10 +184,8 @@ TEST_F(bslice, conversions_are_true_under_a_racing_writer)
 	size_t size = 80 * KIB;
 	int slice = bs_make(dev, size, size);
 	char *map = map_shared(slice, 0, size, PROT_RW);
-	pid_t child = fork();
+	pid_t child = SPAWN(scribble(map, size));
 
-	if (!child)
-		scribble(map, size);
 	while (!__atomic_load_n(map + size / 2, __ATOMIC_RELAXED))
 		usleep(1000);
 	for (int round = 0; round < 24; round++) {

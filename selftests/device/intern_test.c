@@ -197,10 +197,8 @@ TEST_F(bslice, racers_get_one_identity_while_the_last_holder_closes)
 	pid_t racers[3];
 
 	for (size_t i = 0; i < ARRAY_SIZE(racers); i++) {
-		racers[i] = fork();
-		if (!racers[i])
-			_exit(race_to_intern(table, held, i,
-					     ARRAY_SIZE(racers)));
+		racers[i] = SPAWN(
+			race_to_intern(table, held, i, ARRAY_SIZE(racers)));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(racers); i++)
 		EXPECT_EQ(0, reap(racers[i]));

@@ -34,8 +34,7 @@ FIXTURE_SETUP(mapping)
 	self->size = variant->size;
 	self->text = pattern(self->size);
 	self->fd = variant->make(self->text, self->size);
-	self->map = map_shared(self->fd, 0, self->size, variant->prot);
-	ASSERT_NE(NULL, self->map);
+	self->map = must_map(self->fd, self->size, variant->prot, MAP_SHARED);
 }
 
 COUNTING_TEARDOWN(mapping);
@@ -168,9 +167,7 @@ TEST_F(mapping, holds_a_shared_futex)
 	pid_t child;
 
 	memcpy(&value, word, sizeof(value));
-	child = fork();
-	if (!child)
-		_exit(futex(map_shared(window, 2 * PAGE, PAGE, PROT_READ),
+	child = SPAWN(futex(map_shared(window, 2 * PAGE, PAGE, PROT_READ),
 			    FUTEX_WAIT, value));
 	do {
 		usleep(1000);
@@ -197,7 +194,7 @@ TEST_F(mapping, can_be_debugged)
 }
 
 /* Sends a read-only handle and, on a signal byte, tries to take its memory away. */
-static void betray(int sock, int fd, size_t size, int prot)
+static int betray(int sock, int fd, size_t size, int prot)
 {
 	char *map = map_shared(fd, 0, size, prot), go;
 
@@ -205,13 +202,13 @@ static void betray(int sock, int fd, size_t size, int prot)
 	    (ftruncate(fd, 0) && prot & PROT_WRITE) ||
 	    !fallocate(fd, PUNCH_HOLE, 0, size) ||
 	    !madvise(map, size, MADV_REMOVE))
-		_exit(1);
+		return 1;
 	munmap(map, size);
 	bs_set_len(fd, 0);
 	bs_reslice(fd, 0, 0, 0);
 	bs_reserve(fd, size + 1);
 	bs_append(fd, span_str("elsewhere"));
-	raise(SIGKILL);
+	return raise(SIGKILL);
 }
 
 TEST_F(mapping, survives_whatever_the_sender_does)
@@ -221,13 +218,10 @@ TEST_F(mapping, survives_whatever_the_sender_does)
 	pid_t sender;
 
 	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, sock));
-	sender = fork();
-	if (!sender)
-		betray(sock[1], variant->make(self->text, size), size,
-		       variant->prot);
+	sender = SPAWN(betray(sock[1], variant->make(self->text, size), size,
+			      variant->prot));
 	fd = recv_fd(sock[0]);
-	self->map = map_shared(fd, 0, size, PROT_READ);
-	ASSERT_NE(NULL, self->map);
+	self->map = must_map(fd, size, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(1, write(sock[0], "", 1));
 	EXPECT_EQ(-SIGKILL, reap(sender));
 	EXPECT_TRUE(intact(self));

@@ -265,7 +265,6 @@ TEST_F(host, adopting_leaves_a_memfd_sparse)
 	int memfd = MUST(sys(memfd_create("sparse", MFD_ALLOW_SEALING))),
 	    string;
 	char *want = scratch(8 * MIB);
-	struct stat st;
 
 	ASSERT_EQ(4, pwrite(memfd, "data", 4, MIB));
 	ASSERT_EQ(0, ftruncate(memfd, 8 * MIB) |
@@ -278,8 +277,7 @@ TEST_F(host, adopting_leaves_a_memfd_sparse)
 
 	ASSERT_EQ(0, ftruncate(memfd, 256 * MIB));
 	EXPECT_EQ(-ENOMEM, bs_adopt(dev, memfd));
-	ASSERT_EQ(0, fstat(memfd, &st));
-	EXPECT_EQ(PAGE / 512, st.st_blocks);
+	EXPECT_EQ(PAGE / 512, stat_of(memfd).st_blocks);
 	EXPECT_GT(20 * MIB, read_number(CGROUP "memory.peak"));
 }
 

@@ -15,10 +15,7 @@ static bool is_named(int fd, const char *name)
 
 static bool fdinfo_has(int fd, const char *line)
 {
-	char text[1024];
-
-	read_text(proc_path("fdinfo", fd), text, sizeof(text));
-	return strstr(text, line);
+	return file_has(proc_path("fdinfo", fd), line);
 }
 
 /* The inode number of the mapping at @map if it has @name, or else 0. */

@@ -42,8 +42,8 @@ static struct hold hold_mapping(int string)
 
 static struct hold hold_private_mapping(int string)
 {
-	return (struct hold){ .map = mmap(NULL, PAGE, PROT_RW, MAP_PRIVATE,
-					  string, 0) };
+	return (struct hold){ .map = must_map(string, PAGE, PROT_RW,
+					      MAP_PRIVATE) };
 }
 
 static struct hold hold_spliced_page(int string)
@@ -189,15 +189,14 @@ TEST_F(bslice, the_same_memory_comes_back_with_a_new_identity)
 	int slice = slice_of(repeated("S", CAP), CAP);
 	struct bslice_query_args before = bs_info(slice), after;
 	int64_t bytes = counter("bytes");
-	static char maps[64 * KIB];
 	char *map, id[32];
 
 	EXPECT_EQ(-EACCES, bs_reclaim(slice));
 	EXPECT_EQ(0, try_map(slice, 0, PAGE, PROT_READ, MAP_SHARED));
 	close(bs_freeze_and_claim(slice));
 	EXPECT_EQ(BSLICE_STATE_CLAIMED, bs_info(slice).state);
-	read_text(proc_path("fdinfo", slice), maps, sizeof(maps));
-	EXPECT_NE(NULL, strstr(maps, "bslice-state:\tclaimed\n"));
+	EXPECT_TRUE(file_has(proc_path("fdinfo", slice),
+			     "bslice-state:\tclaimed\n"));
 	EXPECT_EQ(POLLIN, poll_events(slice, POLLIN | POLLOUT, 0));
 	ASSERT_EQ(0, bs_reclaim(slice));
 	EXPECT_EQ(-EACCES, bs_reclaim(slice));
@@ -210,9 +209,8 @@ TEST_F(bslice, the_same_memory_comes_back_with_a_new_identity)
 	EXPECT_EQ(bytes, counter("bytes"));
 	map = map_shared(slice, 0, CAP, PROT_RW);
 	EXPECT_TRUE(filled(map, OLD, CAP));
-	read_text("/proc/self/maps", maps, sizeof(maps));
 	sprintf(id, " %llu ", after.array_id);
-	EXPECT_NE(NULL, strstr(maps, id));
+	EXPECT_TRUE(file_has("/proc/self/maps", id));
 }
 
 TEST_F(bslice, only_the_claiming_handle_has_the_claim)
@@ -279,10 +277,7 @@ TEST_F(bslice, a_forked_owner_shares_one_claim)
 	close(string);
 	EXPECT_EQ(-EBUSY, bs_reclaim(slice));
 	EXPECT_EQ(-SIGKILL, kill_and_reap(child));
-	child = fork();
-	if (!child)
-		_exit(-bs_reclaim(slice));
-	EXPECT_EQ(0, reap(child));
+	EXPECT_EQ(0, reap(SPAWN(-bs_reclaim(slice))));
 	EXPECT_EQ(-EACCES, bs_reclaim(slice));
 }
 
@@ -340,8 +335,7 @@ TEST_F(bslice, nobody_sees_the_end_of_a_longer_message)
 		ASSERT_EQ(0, bs_append(slice, span_str("short")));
 		shared = MUST(share_by(way, slice));
 		info = bs_info(shared);
-		map = map_shared(shared, 0, info.map_end, PROT_READ);
-		ASSERT_NE(NULL, map);
+		map = must_map(shared, info.map_end, PROT_READ, MAP_SHARED);
 		EXPECT_EQ(NULL, memchr(map, OLD, info.map_end))
 		TH_LOG("way %d", way);
 		EXPECT_TRUE(holds_text(slice, "short"));

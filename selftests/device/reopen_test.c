@@ -193,23 +193,15 @@ TEST_F(bslice, fionread_gives_what_is_left)
 	}
 }
 
-static int64_t blocks(int fd)
-{
-	struct stat st;
-
-	MUST(sys(fstat(fd, &st)));
-	return st.st_blocks;
-}
-
 TEST_F(bslice, blocks_show_the_memory_that_a_handle_keeps)
 {
 	int slice = bs_make(dev, 100, MIB);
 
-	EXPECT_EQ(MIB / 512, blocks(slice));
+	EXPECT_EQ(MIB / 512, stat_of(slice).st_blocks);
 	ASSERT_EQ(0, bs_reserve(slice, 4 * MIB - 100));
-	EXPECT_EQ(4 * MIB / 512, blocks(bs_freeze(slice)));
-	EXPECT_EQ(1, blocks(string_from("short")));
-	EXPECT_EQ(0, blocks(bs_make(dev, 0, 0)));
+	EXPECT_EQ(4 * MIB / 512, stat_of(bs_freeze(slice)).st_blocks);
+	EXPECT_EQ(1, stat_of(string_from("short")).st_blocks);
+	EXPECT_EQ(0, stat_of(bs_make(dev, 0, 0)).st_blocks);
 }
 
 static const char *link_of(int fd)
@@ -226,7 +218,6 @@ TEST_F(bslice, a_name_shows_in_proc_and_is_inherited)
 	static const char *const bad[] = { "a b", "a/b", "a\n", "é",
 					   "12345678901234567890123456789012" };
 	int slice = slice_from("text"), string;
-	static char proc[64 * KIB];
 
 	ASSERT_EQ(0, bs_set_name(slice, "request-log"));
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
@@ -237,11 +228,11 @@ TEST_F(bslice, a_name_shows_in_proc_and_is_inherited)
 	string = bs_freeze(slice);
 	EXPECT_STREQ("/bslice:string:request-log (deleted)",
 		     link_of(bs_narrow(string, 0)));
-	read_text(proc_path("fdinfo", string), proc, sizeof(proc));
-	EXPECT_NE(NULL, strstr(proc, "bslice-name:\trequest-log\n"));
+	EXPECT_TRUE(file_has(proc_path("fdinfo", string),
+			     "bslice-name:\trequest-log\n"));
 	ASSERT_NE(NULL, map_shared(string, 0, 4, PROT_READ));
-	read_text("/proc/self/maps", proc, sizeof(proc));
-	EXPECT_NE(NULL, strstr(proc, "/bslice:string:request-log (deleted)"));
+	EXPECT_TRUE(file_has("/proc/self/maps",
+			     "/bslice:string:request-log (deleted)"));
 
 	ASSERT_EQ(0, bs_set_name(slice, ""));
 	EXPECT_STREQ("/bslice:slice (deleted)", link_of(slice));
@@ -255,7 +246,7 @@ TEST_F(bslice, a_core_dump_has_the_mapped_strings)
 	char folder[] = "/dev/shm/core-XXXXXX", *core;
 	int string = bs_concat(dev, halves, 2), fd;
 	char *map = map_shared(string, 0, PAGE, PROT_READ);
-	struct stat st;
+	size_t size;
 	pid_t child;
 
 	ASSERT_EQ(0, chdir(mkdtemp(folder)));
@@ -268,9 +259,10 @@ TEST_F(bslice, a_core_dump_has_the_mapped_strings)
 	}
 	ASSERT_EQ(-SIGABRT, reap(child));
 	fd = MUST(sys(open("core", O_RDONLY)));
-	ASSERT_EQ(0, fstat(fd, &st) | unlink("core") | rmdir(folder));
-	core = map_shared(fd, 0, st.st_size, PROT_READ);
-	EXPECT_NE(NULL, memmem(core, st.st_size, map, PAGE));
+	size = stat_of(fd).st_size;
+	ASSERT_EQ(0, unlink("core") | rmdir(folder));
+	core = map_shared(fd, 0, size, PROT_READ);
+	EXPECT_NE(NULL, memmem(core, size, map, PAGE));
 }
 
 TEST_HARNESS_MAIN

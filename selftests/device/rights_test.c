@@ -82,8 +82,7 @@ TEST_F(bslice, growth_takes_no_neighbour_and_adds_no_right)
 
 	EXPECT_EQ(0, bs_reserve(fd, 1));
 	EXPECT_EQ(rights, bs_info(fd).rights);
-	map = map_shared(fd, 0, PAGE, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(fd, PAGE, PROT_READ, MAP_SHARED);
 	EXPECT_STREQ("mine", map);
 	EXPECT_TRUE(filled(map + 4, 0, PAGE - 4));
 }
@@ -127,9 +126,8 @@ TEST_F(bslice, no_string_call_gives_back_edges)
 TEST_F(bslice, a_short_substring_maps_no_neighbour)
 {
 	int part = bs_window(string_from("secret mine secret"), 7, 11, 11, 0);
-	char *map = map_shared(part, 0, PAGE, PROT_READ);
+	char *map = must_map(part, PAGE, PROT_READ, MAP_SHARED);
 
-	ASSERT_NE(NULL, map);
 	EXPECT_STREQ("mine", map);
 	EXPECT_TRUE(filled(map + 4, 0, PAGE - 4));
 	EXPECT_EQ(-ENXIO, try_map(part, 0, PAGE + 1, PROT_READ, MAP_SHARED));

@@ -75,8 +75,7 @@ TEST_F_TIMEOUT(scale, array_with_over_2_to_the_32_runes, TIME_LIMIT)
 	EXPECT_TRUE(holds_text(bs_string(dev, span_part(string, len - 3, 3)),
 			       "世"));
 
-	map = map_shared(string, 0, len, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(string, len, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(0, memcmp(map + mark - 2, "😀", 4));
 	EXPECT_EQ(0, memcmp(map + len - 3, "世", 3));
 }
@@ -127,15 +126,9 @@ TEST_F_TIMEOUT(scale, thousand_processes_map_one_string, TIME_LIMIT)
 	char good;
 
 	ASSERT_EQ(0, pipe(ready) || pipe(release));
-	for (size_t i = 0; i < count; i++) {
-		pid_t pid = fork();
-
-		if (!pid)
-			_exit(close(release[1]) ||
-			      subscribe(string, text, len, ready[1],
-					release[0]));
-		ASSERT_LT(0, pid);
-	}
+	for (size_t i = 0; i < count; i++)
+		SPAWN(close(release[1]) ||
+		      subscribe(string, text, len, ready[1], release[0]));
 	for (size_t i = 0; i < count; i++)
 		ASSERT_TRUE(read(ready[0], &good, 1) == 1 && good);
 	EXPECT_EQ(scanned + len, counter("scanned"));
@@ -155,13 +148,12 @@ static int64_t pages_allocated(void)
 static void expect_refused(struct __test_metadata *_metadata, __u64 len,
 			   int error)
 {
-	void *zeroes = mmap(NULL, len, PROT_READ,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void *zeroes = must_map(-1, len, PROT_READ,
+				MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
 	struct bslice_span span = span_mem(zeroes, len);
 	int slice = bs_open(), memfd = memfd_create("hole", MFD_ALLOW_SEALING);
 	int64_t pages = pages_allocated(), scanned = counter("scanned");
 
-	ASSERT_NE(MAP_FAILED, zeroes);
 	ASSERT_LT(0, pages);
 	ASSERT_EQ(0, ftruncate(memfd, (off_t)len));
 	ASSERT_EQ(0, fcntl(memfd, F_ADD_SEALS, STRONG_SEALS));

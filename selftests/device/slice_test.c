@@ -111,9 +111,8 @@ TEST_F(bslice, reslice_reaches_up_to_cap)
 TEST_F(bslice, set_len_publishes_what_was_mapped)
 {
 	int fd = bs_make(dev, 0, 100), reader = bs_narrow(fd, 0);
-	char *map = map_shared(fd, 0, 100, PROT_RW);
+	char *map = must_map(fd, 100, PROT_RW, MAP_SHARED);
 
-	ASSERT_NE(NULL, map);
 	memcpy(map, "hello", 5);
 	EXPECT_EQ(0, bs_set_len(fd, 5));
 	EXPECT_TRUE(holds_text(fd, "hello"));
@@ -250,8 +249,7 @@ TEST_F(bslice, unshared_growth_keeps_the_array)
 	for (size_t len = step; len < size; len += step)
 		EXPECT_EQ(0, bs_append(fd, span_mem(text + len, step)));
 	EXPECT_EQ(array, bs_info(fd).array_id);
-	map = map_shared(fd, 0, size, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(fd, size, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(0, memcmp(map, text, size));
 }
 
@@ -267,9 +265,8 @@ TEST_F(bslice, growth_leaves_the_array_to_another_handle)
 TEST_F(bslice, growth_leaves_the_array_to_a_mapping)
 {
 	int fd = slice_from("old");
-	char *map = map_shared(fd, 0, PAGE, PROT_RW);
+	char *map = must_map(fd, PAGE, PROT_RW, MAP_SHARED);
 
-	ASSERT_NE(NULL, map);
 	EXPECT_FALSE(grows_in_place(_metadata, fd));
 	EXPECT_STREQ("old", map);
 	map[0] = 'X';

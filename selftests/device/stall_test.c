@@ -119,8 +119,7 @@ static void expect_others_go_on(struct __test_metadata *_metadata)
 	EXPECT_EQ(1, pwrite(SLICE_FD, "y", 1, (off_t)len));
 	EXPECT_EQ(0, lseek(own_slice, 0, SEEK_SET));
 	EXPECT_EQ(0, bs_reserve(SLICE_FD, 2 * sample_cap()));
-	map = map_shared(SLICE_FD, 0, len + 1, PROT_RW);
-	ASSERT_NE(NULL, map);
+	map = must_map(SLICE_FD, len + 1, PROT_RW, MAP_SHARED);
 	EXPECT_EQ('y', map[len]);
 	EXPECT_EQ(0, close(bs_freeze_or_copy(SLICE_FD, &copied)));
 	EXPECT_EQ(0, munmap(map, len + 1));

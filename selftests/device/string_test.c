@@ -102,8 +102,7 @@ TEST_F(bslice, a_short_string_has_no_page_until_it_is_mapped)
 
 	EXPECT_EQ(0, bs_info(fd).array_id);
 	EXPECT_GT(self->before.bytes + PAGE, unmapped.bytes);
-	map = map_shared(fd, 0, PAGE, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(fd, PAGE, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(0, memcmp(map, text, BSLICE_SHORT_MAX));
 	EXPECT_LE(unmapped.bytes + PAGE, counter("bytes"));
 	munmap(map, PAGE);
@@ -178,10 +177,8 @@ TEST_F(bslice, facts_are_scanned_once_whoever_asks)
 	int fd = frozen_of(repeated(HAN, LONG), LONG), other = bs_narrow(fd, 0);
 	int64_t scanned = counter("scanned");
 	struct bslice_facts facts;
-	pid_t child = fork();
+	pid_t child = SPAWN(bs_facts(other).runes != LONG / 3);
 
-	if (!child)
-		_exit(bs_facts(other).runes != LONG / 3);
 	EXPECT_EQ(LONG / 3, bs_facts(fd).runes);
 	EXPECT_EQ(0, reap(child));
 	EXPECT_TRUE(facts_known(other));

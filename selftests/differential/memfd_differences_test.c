@@ -18,19 +18,10 @@
 #define LEN (2 * PAGE)
 #define CAP (4 * PAGE)
 
-static char *map_all(int fd, size_t len, int prot, int flags)
-{
-	char *map = mmap(NULL, len, prot, flags, fd, 0);
-
-	if (map == MAP_FAILED)
-		abort();
-	return map;
-}
-
 /* Gives -EFAULT where an access would raise SIGBUS. */
 static int64_t touch_past_len(int fd)
 {
-	char *map = map_all(fd, CAP, PROT_READ, MAP_SHARED);
+	char *map = must_map(fd, CAP, PROT_READ, MAP_SHARED);
 
 	return sys(madvise(map + LEN, PAGE, MADV_POPULATE_READ));
 }
@@ -42,7 +33,7 @@ static int64_t map_past_cap(int fd)
 
 static int64_t byte_mapped_before_growth(int fd)
 {
-	char *map = map_all(fd, LEN, PROT_READ, MAP_SHARED);
+	char *map = must_map(fd, LEN, PROT_READ, MAP_SHARED);
 
 	MUST(ftruncate(fd, CAP + 1));
 	MUST(pwrite(fd, "b", 1, 0));
@@ -51,7 +42,7 @@ static int64_t byte_mapped_before_growth(int fd)
 
 static int64_t private_byte_after_truncation(int fd)
 {
-	char *map = map_all(fd, LEN, PROT_RW, MAP_PRIVATE);
+	char *map = must_map(fd, LEN, PROT_RW, MAP_PRIVATE);
 
 	map[0] = 'b';
 	MUST(ftruncate(fd, 0));
@@ -98,7 +89,7 @@ static int64_t punch_a_hole(int fd)
 
 static int64_t remove_a_page(int fd)
 {
-	return sys(madvise(map_all(fd, LEN, PROT_RW, MAP_SHARED), PAGE,
+	return sys(madvise(must_map(fd, LEN, PROT_RW, MAP_SHARED), PAGE,
 			   MADV_REMOVE));
 }
 
@@ -110,10 +101,7 @@ static int64_t first_hole_is_the_end(int fd)
 
 static int64_t blocks_cover_cap(int fd)
 {
-	struct stat st;
-
-	MUST(fstat(fd, &st));
-	return st.st_blocks * 512 == (int64_t)CAP;
+	return stat_of(fd).st_blocks * 512 == (int64_t)CAP;
 }
 
 static int64_t change_the_mode(int fd)
@@ -133,13 +121,12 @@ static int64_t change_the_times(int fd)
 
 static int64_t a_write_moves_the_time(int fd)
 {
-	struct stat before, after;
+	struct stat before = stat_of(fd), after;
 
-	MUST(fstat(fd, &before));
 	/* Longer than a tick of the clock that file times come from. */
 	usleep(30000);
 	MUST(pwrite(fd, "b", 1, 0));
-	MUST(fstat(fd, &after));
+	after = stat_of(fd);
 	return !!memcmp(&before.st_mtim, &after.st_mtim, sizeof(after.st_mtim));
 }
 
@@ -177,7 +164,7 @@ static int64_t map_to_execute(int fd)
 
 static int64_t enlarge_a_mapping(int fd)
 {
-	char *map = map_all(fd, PAGE, PROT_READ, MAP_SHARED);
+	char *map = must_map(fd, PAGE, PROT_READ, MAP_SHARED);
 
 	return mremap(map, PAGE, LEN, MREMAP_MAYMOVE) == MAP_FAILED ? -errno :
 								      0;
@@ -185,7 +172,7 @@ static int64_t enlarge_a_mapping(int fd)
 
 static int64_t make_a_mapping_writable(int fd)
 {
-	return sys(mprotect(map_all(fd, PAGE, PROT_READ, MAP_SHARED), PAGE,
+	return sys(mprotect(must_map(fd, PAGE, PROT_READ, MAP_SHARED), PAGE,
 			    PROT_RW));
 }
 

@@ -187,7 +187,7 @@ static int start_helper(void)
 }
 
 /* Each helper is forked for its first turn, and so inherits files and mappings. */
-static void run_sequence(size_t cap, int processes)
+static int run_sequence(size_t cap, int processes)
 {
 	int helpers[PROCESSES_MAX];
 	char byte = 0;
@@ -211,14 +211,7 @@ static void run_sequence(size_t cap, int processes)
 		MUST(shutdown(helpers[who], SHUT_WR));
 	while (wait(NULL) > 0)
 		;
-	_exit(0);
-}
-
-static uint64_t setting(const char *name, uint64_t otherwise)
-{
-	const char *value = getenv(name);
-
-	return value ? strtoull(value, NULL, 0) : otherwise;
+	return 0;
 }
 
 FIXTURE(sequences) {
@@ -250,8 +243,8 @@ COUNTING_TEARDOWN(sequences);
 
 TEST_F_TIMEOUT(sequences, agree_with_a_memfd, TIME_LIMIT)
 {
-	uint64_t count = setting("BSLICE_DIFF_SEQUENCES", SEQUENCES_MIN);
-	uint64_t seed = setting("BSLICE_DIFF_SEED", 1);
+	uint64_t count = env_number("BSLICE_DIFF_SEQUENCES", SEQUENCES_MIN);
+	uint64_t seed = env_number("BSLICE_DIFF_SEED", 1);
 
 	ASSERT_LT(0, count);
 	for (uint64_t i = 0; i < count; i++) {
@@ -262,10 +255,8 @@ TEST_F_TIMEOUT(sequences, agree_with_a_memfd, TIME_LIMIT)
 					      2 * variant->roomy +
 					      (variant->processes > 1) };
 		shared->step = 0;
-		child = fork();
-		if (!child)
-			run_sequence(variant->roomy ? 2 * LEN_MAX : 0,
-				     variant->processes);
+		child = SPAWN(run_sequence(variant->roomy ? 2 * LEN_MAX : 0,
+					   variant->processes));
 		EXPECT_EQ(0, reap(child))
 		TH_LOG("seed %" PRIu64 ", step %u", shared->seed, shared->step);
 	}

@@ -14,10 +14,7 @@ void side_init(struct side *side, int fd)
 
 size_t side_len(const struct side *side)
 {
-	struct stat st;
-
-	MUST(fstat(side->files[0], &st));
-	return st.st_size;
+	return stat_of(side->files[0]).st_size;
 }
 
 void side_unmap(struct map *map)

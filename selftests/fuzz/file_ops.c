@@ -189,10 +189,7 @@ static void op_splice_in(void)
 
 static bool is_device(const struct handle *handle)
 {
-	struct stat st;
-
-	CHECK(fstat(handle->fd, &st), 0);
-	return S_ISCHR(st.st_mode);
+	return S_ISCHR(stat_of(handle->fd).st_mode);
 }
 
 static void op_truncate(void)

@@ -24,16 +24,9 @@
 
 #define TIME_LIMIT (24 * 60 * 60)
 
-static uint64_t setting(const char *name, uint64_t otherwise)
+static int run_job(uint64_t seed, uint64_t count)
 {
-	const char *value = getenv(name);
-
-	return value ? strtoull(value, NULL, 0) : otherwise;
-}
-
-static void run_job(uint64_t seed, uint64_t count)
-{
-	uint64_t trace = setting("BSLICE_FUZZ_TRACE", UINT64_MAX);
+	uint64_t trace = env_number("BSLICE_FUZZ_TRACE", UINT64_MAX);
 
 	device = dev;
 	progress.seed = seed;
@@ -50,14 +43,14 @@ static void run_job(uint64_t seed, uint64_t count)
 		run_operation();
 	}
 	kill_heir();
-	_exit(0);
+	return 0;
 }
 
 TEST_F_TIMEOUT(bslice, agrees_with_the_model, TIME_LIMIT)
 {
-	uint64_t count = setting("BSLICE_FUZZ_OPS", 12000);
-	uint64_t jobs = setting("BSLICE_FUZZ_JOBS", 2);
-	uint64_t seed = setting("BSLICE_FUZZ_SEED", 1);
+	uint64_t count = env_number("BSLICE_FUZZ_OPS", 12000);
+	uint64_t jobs = env_number("BSLICE_FUZZ_JOBS", 2);
+	uint64_t seed = env_number("BSLICE_FUZZ_SEED", 1);
 	pid_t neighbours = 0;
 	int status;
 
@@ -68,8 +61,7 @@ TEST_F_TIMEOUT(bslice, agrees_with_the_model, TIME_LIMIT)
 	if (getenv("BSLICE_FUZZ_PRESSURE"))
 		neighbours = start_neighbours();
 	for (uint64_t job = 0; job < jobs; job++)
-		if (!fork())
-			run_job(seed + job, (count + job) / jobs);
+		SPAWN(run_job(seed + job, (count + job) / jobs));
 	for (uint64_t job = 0; job < jobs; job++) {
 		ASSERT_LT(0, wait(&status));
 		EXPECT_EQ(0, status);

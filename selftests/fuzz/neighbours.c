@@ -8,7 +8,7 @@
 
 static volatile bool *stopping;
 
-static void run_neighbours(void)
+static int run_neighbours(void)
 {
 	int offlined = 0, survivors = 0;
 	pid_t children[4];
@@ -31,18 +31,13 @@ static void run_neighbours(void)
 	fprintf(stderr,
 		"# %d of 4 neighbours survived, %d blocks went offline\n",
 		survivors, offlined);
-	_exit(survivors != 4 || !offlined);
+	return survivors != 4 || !offlined;
 }
 
 pid_t start_neighbours(void)
 {
-	pid_t leader;
-
 	stopping = shared_memory(PAGE);
-	leader = MUST(sys(fork()));
-	if (!leader)
-		run_neighbours();
-	return leader;
+	return SPAWN(run_neighbours());
 }
 
 int stop_neighbours(pid_t leader)

@@ -263,7 +263,6 @@ TEST_F(lib, after_fork_each_process_has_its_own_header)
 
 TEST_F(lib, a_name_shows_in_proc_and_passes_to_what_is_shared)
 {
-	char info[1024];
 	DEFINE_BUF(buf);
 	int fd;
 
@@ -275,8 +274,7 @@ TEST_F(lib, a_name_shows_in_proc_and_passes_to_what_is_shared)
 	EXPECT_EQ(-EINVAL, bslice_buf_set_name(&buf, "a b"));
 	EXPECT_TRUE(says(-EINVAL, "no space or slash"));
 	fd = bslice_buf_share(&buf, 0, 0);
-	ASSERT_LT(0, read_text(proc_path("fdinfo", fd), info, sizeof(info)));
-	EXPECT_NE(NULL, strstr(info, "requests\n"));
+	EXPECT_TRUE(file_has(proc_path("fdinfo", fd), "requests\n"));
 	close(fd);
 }
 

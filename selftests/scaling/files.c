@@ -187,8 +187,7 @@ static void touch_pages(size_t n, int flags)
 	volatile char *bytes;
 
 	start();
-	bytes = mmap(NULL, n, PROT_RW, flags, fd, 0);
-	EXPECT(bytes != MAP_FAILED);
+	bytes = must_map(fd, n, PROT_RW, flags);
 	for (size_t at = 0; at < n; at += PAGE)
 		bytes[at] = 1;
 	SYS(munmap((void *)bytes, n));

@@ -4,10 +4,8 @@
 
 char *memory(size_t len)
 {
-	char *bytes = mmap(NULL, len, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS, -1,
-			   0);
+	char *bytes = must_map(-1, len, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS);
 
-	EXPECT(bytes != MAP_FAILED);
 	SYS(madvise(bytes, len, MADV_NOHUGEPAGE));
 	SYS(madvise(bytes, len, MADV_POPULATE_WRITE));
 	return bytes;

@@ -57,6 +57,29 @@ int64_t read_number(const char *path)
 	return strtoll(text, NULL, 10);
 }
 
+bool file_has(const char *path, const char *text)
+{
+	static char contents[64 * KIB];
+
+	read_text(path, contents, sizeof(contents));
+	return strstr(contents, text);
+}
+
+struct stat stat_of(int fd)
+{
+	struct stat st;
+
+	MUST(sys(fstat(fd, &st)));
+	return st;
+}
+
+uint64_t env_number(const char *name, uint64_t otherwise)
+{
+	const char *value = getenv(name);
+
+	return value ? strtoull(value, NULL, 0) : otherwise;
+}
+
 struct counters counters_now(void)
 {
 	return (struct counters){ counter("arrays"), counter("handles"),
@@ -106,6 +129,14 @@ char *map_shared(int fd, size_t offset, size_t len, int prot)
 	char *map = mmap(NULL, len, prot, MAP_SHARED, fd, (off_t)offset);
 
 	return map == MAP_FAILED ? NULL : map;
+}
+
+char *must_map(int fd, size_t len, int prot, int flags)
+{
+	char *map = mmap(NULL, len, prot, flags, fd, 0);
+
+	MUST(map == MAP_FAILED ? -errno : 0);
+	return map;
 }
 
 int try_map(int fd, size_t offset, size_t len, int prot, int flags)

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,6 +36,14 @@ int64_t read_number(const char *path);
 
 /* Returns 0 or -errno. */
 int write_number(const char *path, int64_t number);
+
+/* Whether a file of up to 64 KiB has @text in it. */
+bool file_has(const char *path, const char *text);
+
+/* Aborts if fstat() fails. */
+struct stat stat_of(int fd);
+
+uint64_t env_number(const char *name, uint64_t otherwise);
 
 /* Returns once /proc shows @pid in @state, such as S or T, or aborts. */
 void await_state(pid_t pid, char state);
@@ -69,6 +78,9 @@ void prng_fill(struct prng *prng, void *buf, size_t len);
 /* A shared mapping, or NULL with errno set. */
 char *map_shared(int fd, size_t offset, size_t len, int prot);
 
+/* A mapping from offset 0, or an abort. */
+char *must_map(int fd, size_t len, int prot, int flags);
+
 /* Whether such a mapping can be made: 0 or -errno. */
 int try_map(int fd, size_t offset, size_t len, int prot, int flags);
 
@@ -93,6 +105,15 @@ int send_fd(int sock, int fd);
 
 /* Returns the descriptor or -errno: -ENOMSG if none came. */
 int recv_fd(int sock);
+
+/* Starts a child that evaluates @status and exits with it. Gives its pid. */
+#define SPAWN(status)                              \
+	({                                         \
+		pid_t spawned = MUST(sys(fork())); \
+		if (!spawned)                      \
+			_exit(status);             \
+		spawned;                           \
+	})
 
 /* Waits for a child, and returns its exit status or minus its signal. */
 int reap(pid_t pid);

@@ -4,18 +4,13 @@
 
 char *scratch(size_t len)
 {
-	char *map = mmap(NULL, len + 1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS,
-			 -1, 0);
-
-	if (map == MAP_FAILED)
-		abort();
-	return map;
+	return must_map(-1, len + 1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS);
 }
 
 char *clearing(size_t size, size_t offset)
 {
-	char *area = mmap(NULL, size + 3 * HUGE_PAGE, PROT_NONE,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *area = must_map(-1, size + 3 * HUGE_PAGE, PROT_NONE,
+			      MAP_PRIVATE | MAP_ANONYMOUS);
 
 	return area + HUGE_PAGE + -(uintptr_t)area % HUGE_PAGE + offset;
 }

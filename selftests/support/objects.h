@@ -6,7 +6,6 @@
 #include "harness.h"
 
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 
 /* The size of a PMD mapping. */
