@@ -128,59 +128,57 @@ static char *map_absent(int slice, size_t len)
 	return map;
 }
 
-static int by_append(int slice, char *map)
+enum way {
+	APPEND,
+	WRITE,
+	READ,
+	COPY,
+	DECODE,
+	COPY_RUNES,
+	WAYS
+};
+
+/* Copies the first half of a slice to the second, through @map. */
+static bool copy_half(enum way way, int slice, char *map)
 {
-	return bs_append(slice, span_mem(map, HALF));
+	struct bslice_span from = span_mem(map, HALF);
+	struct bslice_span to = span_mem(map + HALF, HALF);
+	const int64_t all = HALF;
+
+	switch (way) {
+	case APPEND:
+		return !bs_append(slice, from);
+	case WRITE:
+		return pwrite(slice, map, HALF, HALF) == all;
+	case READ:
+		return pread(slice, map + HALF, HALF, 0) == all;
+	case COPY:
+		return bs_copy(slice, HALF, HALF, from) == all;
+	case DECODE:
+		return bs_decode(dev, to, span_fd(slice), 1) == all;
+	default:
+		return bs_copy_runes(dev, span_part(slice, HALF, HALF), 1, from,
+				     1) == all;
+	}
 }
 
-static int by_write(int slice, char *map)
-{
-	return pwrite(slice, map, HALF, HALF) != (ssize_t)HALF;
-}
-
-static int by_read(int slice, char *map)
-{
-	return pread(slice, map + HALF, HALF, 0) != (ssize_t)HALF;
-}
-
-static int by_copy(int slice, char *map)
-{
-	return bs_copy(slice, HALF, HALF, span_mem(map, HALF)) != (int64_t)HALF;
-}
-
-static int by_decode(int slice, char *map)
-{
-	return bs_decode(dev, span_mem(map + HALF, HALF), span_fd(slice), 1) !=
-	       (int64_t)HALF;
-}
-
-static int by_copy_runes(int slice, char *map)
-{
-	return bs_copy_runes(dev, span_part(slice, HALF, HALF), 1,
-			     span_mem(map, HALF), 1) != (int64_t)HALF;
-}
-
-/* Each of the ways copies the first half of a slice to the second. */
 TEST_F(bslice, buffer_maps_the_array_being_written)
 {
-	int (*const ways[])(int,
-			    char *) = { by_append, by_write,  by_read,
-					by_copy,   by_decode, by_copy_runes };
 	char *text = pattern(2 * HALF);
 
 	memcpy(text + HALF, text, HALF);
-	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+	for (size_t i = 0; i < WAYS; i++) {
 		int slice = slice_with_cap(text, HALF, 2 * HALF);
 
-		EXPECT_EQ(0, ways[i](slice, map_absent(slice, 2 * HALF)));
+		EXPECT_TRUE(copy_half(i, slice, map_absent(slice, 2 * HALF)));
 		EXPECT_EQ(0, bs_set_len(slice, 2 * HALF));
 		EXPECT_TRUE(holds(slice, text, 2 * HALF))
 		TH_LOG("way %zu", i);
 	}
-	for (size_t i = 0; i < 2; i++) {
+	for (size_t i = 0; i <= WRITE; i++) {
 		int full = slice_of(text, HALF);
 
-		EXPECT_EQ(0, ways[i](full, map_absent(full, HALF)));
+		EXPECT_TRUE(copy_half(i, full, map_absent(full, HALF)));
 		EXPECT_TRUE(holds(full, text, 2 * HALF));
 	}
 }

@@ -28,14 +28,6 @@ static __s64 order(struct bslice_span a, struct bslice_span b)
 	return result;
 }
 
-static __u64 hash(struct __test_metadata *_metadata, struct bslice_span src)
-{
-	__u64 result;
-
-	EXPECT_EQ(0, bs_hash(dev, src, &result));
-	return result;
-}
-
 static void expect_order(struct __test_metadata *_metadata, __s64 want,
 			 const struct bslice_span *a,
 			 const struct bslice_span *b)
@@ -80,15 +72,15 @@ TEST_F(bslice, equal_bytes_hash_alike)
 		struct bslice_span forms[FORMS];
 		size_t len = lengths[i];
 		char *text = pattern(len);
-		__u64 want = hash(_metadata, span_mem(text, len));
+		__u64 want = hash_of(span_mem(text, len));
 
 		make_forms(forms, text, len);
 		for (int j = 0; j < 2 * FORMS; j++)
-			EXPECT_EQ(want, hash(_metadata, forms[j % FORMS]));
-		EXPECT_NE(want, hash(_metadata, span_mem(text, len + 1)));
+			EXPECT_EQ(want, hash_of(forms[j % FORMS]));
+		EXPECT_NE(want, hash_of(span_mem(text, len + 1)));
 		for (size_t at = 0; at < len; at += 1 + (len - at) / 3) {
 			text[at] ^= 1;
-			EXPECT_NE(want, hash(_metadata, span_mem(text, len)));
+			EXPECT_NE(want, hash_of(span_mem(text, len)));
 			text[at] ^= 1;
 		}
 	}
@@ -97,18 +89,18 @@ TEST_F(bslice, equal_bytes_hash_alike)
 TEST_F(bslice, only_a_whole_string_keeps_its_hash)
 {
 	int string = string_from("abcd"), slice = slice_from("abcd");
-	__u64 part = hash(_metadata, span_part(string, 0, 2));
-	__u64 whole = hash(_metadata, span_fd(slice));
+	__u64 part = hash_of(span_part(string, 0, 2));
+	__u64 whole = hash_of(span_fd(slice));
 
-	EXPECT_EQ(whole, hash(_metadata, span_fd(string)));
-	EXPECT_EQ(part, hash(_metadata, span_part(string, 0, 2)));
+	EXPECT_EQ(whole, hash_of(span_fd(string)));
+	EXPECT_EQ(part, hash_of(span_part(string, 0, 2)));
 	EXPECT_EQ(1, pwrite(slice, "x", 1, 0));
-	EXPECT_NE(whole, hash(_metadata, span_fd(slice)));
+	EXPECT_NE(whole, hash_of(span_fd(slice)));
 }
 
 TEST_F(bslice, every_process_has_the_same_key)
 {
-	__u64 want = hash(_metadata, span_str("key")), seen;
+	__u64 want = hash_of(span_str("key")), seen;
 	pid_t child = SPAWN(bs_hash(bs_open(), span_str("key"), &seen) ||
 			    seen != want);
 

@@ -168,15 +168,11 @@ static int scribble(char *map, size_t len)
 /* Trusts the scan of a private copy, which text_oracle_test checks against Go. */
 static void expect_true_facts(struct __test_metadata *_metadata, int string)
 {
-	struct bslice_facts claimed = bs_facts(string), real;
 	static char copy[400 * KIB];
 	ssize_t len = pread(string, copy, sizeof(copy), 0);
 
 	ASSERT_LT(0, len);
-	EXPECT_EQ(0, bs_scan(dev, span_mem(copy, len), &real));
-	expect_facts(_metadata, real, claimed);
-	EXPECT_TRUE(holds(string, copy, len));
-	close(string);
+	expect_true_copy(_metadata, string, copy, len);
 }
 
 TEST_F(bslice, conversions_are_true_under_a_racing_writer)

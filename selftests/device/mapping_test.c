@@ -4,7 +4,6 @@
 #include "objects.h"
 
 #include <linux/futex.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 FIXTURE(mapping) {
@@ -42,17 +41,6 @@ COUNTING_TEARDOWN(mapping);
 static bool intact(const FIXTURE_DATA(mapping) * self)
 {
 	return !memcmp(self->map, self->text, self->size);
-}
-
-static long faults_to_read(const volatile char *map, size_t len)
-{
-	struct rusage before, after;
-
-	getrusage(RUSAGE_SELF, &before);
-	for (size_t at = 0; at < len; at += PAGE)
-		(void)map[at];
-	getrusage(RUSAGE_SELF, &after);
-	return after.ru_minflt - before.ru_minflt;
 }
 
 /* No folio is over 2 MiB, and PREEMPT_RT has no transparent huge pages. */

@@ -5,7 +5,6 @@
 
 #include <linux/userfaultfd.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #define LEN (16 * MIB)
@@ -13,17 +12,6 @@
 /* From Linux 6.7, these two let any mapping be write-protected. */
 #define WP_UNPOPULATED (1 << 13)
 #define WP_ASYNC (1 << 15)
-
-static long faults_to_read(const volatile char *map)
-{
-	struct rusage before, after;
-
-	getrusage(RUSAGE_SELF, &before);
-	for (size_t at = 0; at < LEN; at += PAGE)
-		MUST(-map[at]);
-	getrusage(RUSAGE_SELF, &after);
-	return after.ru_minflt - before.ru_minflt;
-}
 
 TEST_F(bslice, without_huge_pages_a_fault_still_fills_a_page_table)
 {
@@ -33,9 +21,11 @@ TEST_F(bslice, without_huge_pages_a_fault_still_fills_a_page_table)
 
 	/* A kernel with no huge pages at all refuses the advice. */
 	ASSERT_TRUE(!madvise(advised, LEN, MADV_NOHUGEPAGE) || errno == EINVAL);
-	EXPECT_GE(LEN / (2 * MIB) + 4, faults_to_read(advised));
+	EXPECT_GE(LEN / (2 * MIB) + 4, faults_to_read(advised, LEN));
+	EXPECT_TRUE(filled(advised, 0, LEN));
 	ASSERT_EQ(0, prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
-	EXPECT_GE(LEN / (2 * MIB) + 4, faults_to_read(before));
+	EXPECT_GE(LEN / (2 * MIB) + 4, faults_to_read(before, LEN));
+	EXPECT_TRUE(filled(before, 0, LEN));
 	EXPECT_EQ(0, huge_mapped());
 }
 

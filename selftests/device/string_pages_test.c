@@ -16,15 +16,10 @@ static char *scattered_text(void)
 	return repeat_into(text, UNIT, PAGES * PAGE);
 }
 
-static bool copies_truly(const char *text, size_t len)
+static void expect_copies(struct __test_metadata *_metadata, const char *text,
+			  size_t len)
 {
-	int string = string_of(text, len);
-	struct bslice_facts got = bs_facts(string), want;
-	bool same = holds(string, text, len);
-
-	MUST(bs_scan(string, span_mem(text, len), &want));
-	close(string);
-	return same && !memcmp(&got, &want, sizeof(got));
+	expect_true_copy(_metadata, string_of(text, len), text, len);
 }
 
 TEST_F(bslice, runes_cross_pages_at_any_start_and_length)
@@ -35,7 +30,7 @@ TEST_F(bslice, runes_cross_pages_at_any_start_and_length)
 
 	for (int i = 0; i < ARRAY_SIZE(lens); i++)
 		for (int j = 0; j < ARRAY_SIZE(starts); j++)
-			EXPECT_TRUE(copies_truly(text + starts[j], lens[i]));
+			expect_copies(_metadata, text + starts[j], lens[i]);
 }
 
 TEST_F(bslice, absent_and_shared_pages_lie_among_private_ones)
@@ -46,18 +41,16 @@ TEST_F(bslice, absent_and_shared_pages_lie_among_private_ones)
 	ASSERT_NE(MAP_FAILED,
 		  mmap(text + 30 * PAGE, PAGE, PROT_RW,
 		       MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
-	EXPECT_TRUE(copies_truly(text + 3, PAGES * PAGE - 3));
+	expect_copies(_metadata, text + 3, PAGES * PAGE - 3);
 }
 
 TEST_F(bslice, a_page_that_may_not_be_read_is_efault)
 {
 	char *text = scattered_text();
-	int dev = MUST(bs_open());
 
 	MUST(sys(mprotect(text + 4 * PAGE, 4 * PAGE, PROT_NONE)));
 	EXPECT_EQ(-EFAULT, bs_string(dev, span_mem(text, 6 * PAGE)));
 	EXPECT_EQ(-EFAULT, bs_string(dev, span_mem(text + 4 * PAGE, 4 * PAGE)));
-	close(dev);
 }
 
 TEST_HARNESS_MAIN

@@ -21,13 +21,8 @@ typedef void check_fn(struct __test_metadata *_metadata, struct subject *s);
 static void write_fenced(int slice, size_t at, struct blob text)
 {
 	MUST(bs_copy(slice, at - 1, 1, span_str("\xf0")));
-	MUST(bs_copy(slice, at, text.len, span_mem(text.data, text.len)));
+	MUST(bs_copy(slice, at, text.len, in_memory(text)));
 	MUST(bs_copy(slice, at + text.len, 3, span_str("\x80\x80\x80")));
-}
-
-static struct bslice_span in_memory(struct blob text)
-{
-	return span_mem(text.data, text.len);
 }
 
 static struct bslice_span in_string(struct blob text)

@@ -3,6 +3,7 @@
 #include "channels.h"
 
 #define INSTANCE "/sys/kernel/tracing/instances/bslice-selftest/"
+#define enable(event) write_text(INSTANCE "events/bslice/" event "/enable", "1")
 
 FIXTURE(trace) {
 	struct counters before;
@@ -84,16 +85,10 @@ TEST_F(trace, life_of_a_channel_and_a_claim)
 	__u64 id, old = bs_info(slice).array_id;
 
 	ASSERT_NE(NULL, trace);
-	ASSERT_EQ(0, write_text(INSTANCE
-				"events/bslice/bslice_channel_create/enable",
-				"1"));
-	ASSERT_EQ(0, write_text(INSTANCE
-				"events/bslice/bslice_channel_free/enable",
-				"1"));
-	ASSERT_EQ(0,
-		  write_text(INSTANCE "events/bslice/bslice_send/enable", "1"));
-	ASSERT_EQ(0, write_text(INSTANCE "events/bslice/bslice_reclaim/enable",
-				"1"));
+	ASSERT_EQ(0, enable("bslice_channel_create"));
+	ASSERT_EQ(0, enable("bslice_channel_free"));
+	ASSERT_EQ(0, enable("bslice_send"));
+	ASSERT_EQ(0, enable("bslice_reclaim"));
 	receiver = bs_make_channel(dev, 0, 0, 0);
 	id = bs_info(receiver).id;
 	EXPECT_EVENT("channel_create: channel=%llu capacity=1048576 uid=0", id);

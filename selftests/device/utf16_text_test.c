@@ -38,11 +38,6 @@ static void extend(struct blob *whole, struct blob part, const char *gap,
 	*whole = (struct blob){ data, whole->len + part.len + gap_len };
 }
 
-static struct bslice_span in_memory(struct blob text)
-{
-	return span_mem(text.data, text.len);
-}
-
 /* Starts @offset bytes into a memfd, every page of which is a folio of its own. */
 static struct bslice_span in_pages(struct blob text, size_t offset)
 {
@@ -81,16 +76,9 @@ static int repair(struct bslice_span src)
 static void expect_text(struct __test_metadata *_metadata, int string,
 			struct blob want)
 {
-	struct bslice_facts facts, scanned;
-
 	ASSERT_LE(0, string);
-	EXPECT_TRUE(holds(string, want.data, want.len));
-	facts = bs_facts(string);
-	MUST(bs_scan(dev, in_memory(want), &scanned));
-	EXPECT_TRUE(facts.valid);
-	EXPECT_EQ(scanned.runes, facts.runes);
-	EXPECT_EQ(scanned.kind, facts.kind);
-	close(string);
+	EXPECT_TRUE(bs_facts(string).valid);
+	expect_true_copy(_metadata, string, want.data, want.len);
 }
 
 static void expect_units(struct __test_metadata *_metadata,

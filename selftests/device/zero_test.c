@@ -37,76 +37,53 @@ static bool zero_after(int fd, size_t len)
 	return zero;
 }
 
-static int made(struct bslice_span src)
+#define MAKERS 9
+
+/* Each way to get a new array, of about the length of @src. */
+static int make_by(size_t maker, struct bslice_span src)
 {
-	int fd = bs_make(dev, src.len, src.len);
+	struct bslice_span parts[] = { src, span_str("x") };
+	int fd;
 
-	MUST(bs_set_len(fd, 0));
-	return fd;
-}
-
-static int grown(struct bslice_span src)
-{
-	int fd = slice_from("x");
-
-	MUST(bs_reserve(fd, src.len));
-	return fd;
-}
-
-static int appended(struct bslice_span src)
-{
-	int fd = bs_open();
-
-	MUST(bs_append(fd, src));
-	return fd;
-}
-
-static int copied(struct bslice_span src)
-{
-	return bs_bytes(dev, src);
-}
-
-static int converted(struct bslice_span src)
-{
-	return bs_string(dev, src);
-}
-
-static int repaired(struct bslice_span src)
-{
-	return bs_repair(dev, src);
-}
-
-static int encoded(struct bslice_span src)
-{
-	return bs_encode(dev, src, 2);
-}
-
-static int thinned(struct bslice_span src)
-{
-	return bs_rune_slice(dev, src, 0, 50000, 2, 0);
-}
-
-static int joined(struct bslice_span src)
-{
-	return bs_concat(dev, (struct bslice_span[]){ src, span_str("x") }, 2);
+	switch (maker) {
+	case 0:
+		fd = bs_make(dev, src.len, src.len);
+		MUST(bs_set_len(fd, 0));
+		return fd;
+	case 1:
+		fd = slice_from("x");
+		MUST(bs_reserve(fd, src.len));
+		return fd;
+	case 2:
+		fd = bs_open();
+		MUST(bs_append(fd, src));
+		return fd;
+	case 3:
+		return bs_bytes(dev, src);
+	case 4:
+		return bs_string(dev, src);
+	case 5:
+		return bs_repair(dev, src);
+	case 6:
+		return bs_encode(dev, src, 2);
+	case 7:
+		return bs_rune_slice(dev, src, 0, 50000, 2, 0);
+	default:
+		return bs_concat(dev, parts, 2);
+	}
 }
 
 TEST_F(bslice, new_arrays_are_zero_after_their_contents)
 {
-	int (*const makers[])(struct bslice_span) = {
-		made,	  grown,   appended, copied, converted,
-		repaired, encoded, thinned,  joined,
-	};
-
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		char *text = pattern(sizes[i]);
 
 		text[0] = '\xff';
-		for (size_t j = 0; j < ARRAY_SIZE(makers); j++) {
+		for (size_t j = 0; j < MAKERS; j++) {
 			int fd;
 
 			litter(sizes[i]);
-			fd = makers[j](span_mem(text, sizes[i]));
+			fd = make_by(j, span_mem(text, sizes[i]));
 			EXPECT_TRUE(zero_after(fd, bs_info(fd).len))
 			TH_LOG("maker %zu, %zu bytes", j, sizes[i]);
 		}

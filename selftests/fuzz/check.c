@@ -2,8 +2,6 @@
 /* Makes calls, and judges what they return against what the model expects. */
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <sys/ioctl.h>
 
 #include "fuzz.h"
 

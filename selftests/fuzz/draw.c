@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Random arguments: mostly small and valid, and often at a boundary. */
 #include <bslice/rune.h>
-#include <stdlib.h>
 
 #include "fuzz.h"
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Operations that use a slice or string as a file. */
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "fuzz.h"

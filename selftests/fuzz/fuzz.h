@@ -92,6 +92,7 @@ void keep_copy(int fd, const struct operand *src, const uint8_t *text,
 	       size_t len);
 void keep_part(int fd, const struct operand *src, size_t offset, size_t len);
 void verify_mapping(const struct mapping *mapping);
+void unmap(struct mapping **slot);
 const int *the_pipe(void);
 void kill_heir(void);
 void close_channel(void);

@@ -6,7 +6,6 @@
  */
 #include <inttypes.h>
 #include <linux/kcov.h>
-#include <sys/ioctl.h>
 
 #include "fuzz.h"
 

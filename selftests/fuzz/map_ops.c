@@ -23,7 +23,7 @@ void verify_mapping(const struct mapping *mapping)
 	check_bytes(mapping->addr + at, model_bytes(mapping) + at, len);
 }
 
-static void unmap(struct mapping **slot)
+void unmap(struct mapping **slot)
 {
 	if (!*slot)
 		return;

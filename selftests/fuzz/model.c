@@ -2,8 +2,6 @@
 /* The lifetimes of the model's objects. Nothing here calls the module. */
 #include <bslice/rune.h>
 #include <err.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "model.h"
 

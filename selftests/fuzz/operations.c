@@ -57,11 +57,6 @@ void drop_everything(void)
 	kill_heir();
 	for (size_t i = 0; i < HANDLE_SLOTS; i++)
 		drop(&held.handles[i]);
-	for (size_t i = 0; i < MAPPING_SLOTS; i++) {
-		if (!held.mappings[i])
-			continue;
-		judge(munmap(held.mappings[i]->addr, held.mappings[i]->len));
-		mapping_release(held.mappings[i]);
-		held.mappings[i] = NULL;
-	}
+	for (size_t i = 0; i < MAPPING_SLOTS; i++)
+		unmap(&held.mappings[i]);
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Operations that make, cut, grow, fill and freeze slices. */
-#include <fcntl.h>
-#include <stdlib.h>
 
 #include "fuzz.h"
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Operations that make, compare and intern strings. */
 #include <bslice/rune.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 
 #include "fuzz.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Compares a handle's header and bytes with the model's. */
 #include <inttypes.h>
-#include <sys/ioctl.h>
 
 #include "fuzz.h"
 

@@ -185,21 +185,9 @@ static void allow_only_receiving(void)
 		SYS_MMAP,	SYS_mprotect, SYS_pread64,
 		SYS_munmap,	SYS_close,    SYS_exit_group,
 	};
-	const size_t count = ARRAY_SIZE(calls);
-	struct sock_filter code[ARRAY_SIZE(calls) + 3] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
-			 offsetof(struct seccomp_data, nr)),
-		[ARRAY_SIZE(calls) + 1] = BPF_STMT(BPF_RET | BPF_K,
-						   SECCOMP_RET_TRAP),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog program = { ARRAY_SIZE(code), code };
 
-	for (size_t i = 0; i < count; i++)
-		code[1 + i] = (struct sock_filter)BPF_JUMP(
-			BPF_JMP | BPF_JEQ | BPF_K, calls[i], count - i, 0);
-	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0));
+	filter_many_calls(calls, ARRAY_SIZE(calls), SECCOMP_RET_ALLOW,
+			  SECCOMP_RET_TRAP);
 }
 
 static void receive_confined(struct __test_metadata *_metadata, void *sock)

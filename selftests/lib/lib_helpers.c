@@ -88,22 +88,28 @@ bool is_mapped(const void *byte)
 	return !msync((void *)((uintptr_t)byte / PAGE * PAGE), 1, MS_ASYNC);
 }
 
+void filter_many_calls(const int *calls, size_t count, __u32 verdict,
+		       __u32 otherwise)
+{
+	struct sock_filter code[count + 3];
+	struct sock_fprog program = { count + 3, code };
+
+	code[0] = (struct sock_filter)BPF_STMT(
+		BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+	for (size_t i = 0; i < count; i++)
+		code[1 + i] = (struct sock_filter)BPF_JUMP(
+			BPF_JMP | BPF_JEQ | BPF_K, calls[i], count - i, 0);
+	code[count + 1] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K,
+						       otherwise);
+	code[count + 2] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K,
+						       verdict);
+	MUST(sys(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)));
+	MUST(sys(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0)));
+}
+
 void filter_calls(int nr, __u32 verdict, __u32 otherwise)
 {
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
-			 offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, nr, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, verdict),
-		BPF_STMT(BPF_RET | BPF_K, otherwise),
-	};
-	struct sock_fprog program = { ARRAY_SIZE(code), code };
-
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0)) {
-		perror("# seccomp");
-		abort();
-	}
+	filter_many_calls(&nr, 1, verdict, otherwise);
 }
 
 void forbid_system_calls(void)

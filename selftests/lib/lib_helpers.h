@@ -60,6 +60,8 @@ bool is_mapped(const void *byte);
 
 /* From now on system call @nr gets @verdict, and every other one @otherwise. */
 void filter_calls(int nr, __u32 verdict, __u32 otherwise);
+void filter_many_calls(const int *calls, size_t count, __u32 verdict,
+		       __u32 otherwise);
 
 /* For a child of in_child(): any further system call ends it with SIGSYS. */
 void forbid_system_calls(void);

@@ -17,8 +17,7 @@ static struct bslice_pool *new_pool(size_t cap, unsigned int idle_ms)
 {
 	struct bslice_pool *pool;
 
-	if (bslice_pool_new(&pool, cap, idle_ms))
-		abort();
+	MUST(bslice_pool_new(&pool, cap, idle_ms));
 	return pool;
 }
 

@@ -2,8 +2,6 @@
 /* Making, growing, filling and freezing slices through the library. */
 #include "lib_fixture.h"
 
-#include <sys/resource.h>
-
 TEST_F(lib, make_gives_a_zeroed_mapped_slice)
 {
 	DEFINE_BUF(buf);
@@ -93,18 +91,15 @@ TEST_F(lib, a_failed_append_leaves_the_views)
 
 TEST_F(lib, a_slice_keeps_its_len_if_it_cannot_be_emptied)
 {
-	struct rlimit old, none = {};
 	DEFINE_BUF(buf);
 
 	/* After a fork, the first change to a slice takes a new descriptor. */
 	ASSERT_EQ(0, set_bytes(&buf, "kept"));
 	bslice_buf_unmap(&buf);
 	ASSERT_EQ(-SIGKILL, kill_and_reap(fork_idle()));
-	ASSERT_EQ(0, getrlimit(RLIMIT_NOFILE, &old));
-	none.rlim_max = old.rlim_max;
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &none));
+	limit_fds(0);
 	EXPECT_EQ(-EMFILE, set_bytes(&buf, ""));
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &old));
+	limit_fds(-1);
 	EXPECT_TRUE(buf_says(&buf, "kept"));
 }
 

@@ -29,7 +29,6 @@ LINEAR(reslice_chain, 500)
 /* The calls that only read or write a header. */
 FLAT(header, BULK)
 {
-	struct bslice_set_name_args name = { .name = "name" };
 	int fd = MUST(bs_make(dev, n, n));
 
 	start();
@@ -37,7 +36,7 @@ FLAT(header, BULK)
 		MUST(bs_version(fd));
 		MUST(bs_set_len(fd, i % 2 ? n : 0));
 		EXPECT(bs_info(fd).cap == n);
-		MUST(bs_call(fd, SET_NAME, &name));
+		MUST(bs_set_name(fd, "name"));
 		close(MUST(bs_reslice(fd, 1, n, n)));
 	}
 }
@@ -145,32 +144,28 @@ LINEAR(freeze_by_copy, BULK)
 /* Nothing is allocated or cleared, and a huge folio is checked at once. */
 FLAT(freeze_and_reclaim, BULK)
 {
-	struct bslice_freeze_args freeze = { .flags = BSLICE_FREEZE_CLAIM };
-	struct bslice_reclaim_args reclaim = {};
 	int fd = MUST(bs_make(dev, n, n));
 
 	start();
 	for (int i = 0; i < CALLS; i++) {
-		close(MUST(bs_call(fd, FREEZE, &freeze)));
-		MUST(bs_call(fd, RECLAIM, &reclaim));
+		close(MUST(bs_freeze_and_claim(fd)));
+		MUST(bs_reclaim(fd));
 		MUST(bs_set_len(fd, n));
 	}
 }
 
 LINEAR(claims_outstanding, 200)
 {
-	struct bslice_freeze_args freeze = { .flags = BSLICE_FREEZE_CLAIM };
-	struct bslice_reclaim_args reclaim = {};
 	int slices[n], strings[n];
 
 	start();
 	for (size_t i = 0; i < n; i++) {
 		slices[i] = MUST(bs_make(dev, PAGE, PAGE));
-		strings[i] = MUST(bs_call(slices[i], FREEZE, &freeze));
+		strings[i] = MUST(bs_freeze_and_claim(slices[i]));
 	}
 	for (size_t i = 0; i < n; i++) {
 		close(strings[i]);
-		MUST(bs_call(slices[i], RECLAIM, &reclaim));
+		MUST(bs_reclaim(slices[i]));
 	}
 }
 

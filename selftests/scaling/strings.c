@@ -132,14 +132,12 @@ FLAT(rune_at_again, TEXT)
 
 FLAT(rune_index, TEXT)
 {
-	struct bslice_rune_index_args args = { .src = span_fd(indexed_string(
-						       text_span(n))) };
+	struct bslice_span src = span_fd(indexed_string(text_span(n)));
+	__u64 found;
 
 	start();
-	for (int i = 0; i < CALLS; i++) {
-		args.offset = random() % n;
-		MUST(bs_call(dev, RUNE_INDEX, &args));
-	}
+	for (int i = 0; i < CALLS; i++)
+		MUST(bs_rune_index(dev, src, random() % n, &found));
 }
 
 /* s = s[500:], to the end. */

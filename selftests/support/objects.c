@@ -2,6 +2,8 @@
 
 #include "objects.h"
 
+#include <sys/resource.h>
+
 char *scratch(size_t len)
 {
 	return must_map(-1, len + 1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS);
@@ -203,4 +205,34 @@ int64_t force_write(const char *at, char byte)
 	int mem = open("/proc/self/mem", O_RDWR);
 
 	return replacing(mem, (int)sys(pwrite(mem, &byte, 1, (uintptr_t)at)));
+}
+
+long faults_to_read(const volatile char *map, size_t len)
+{
+	struct rusage before, after;
+
+	getrusage(RUSAGE_SELF, &before);
+	for (size_t at = 0; at < len; at += PAGE)
+		(void)map[at];
+	getrusage(RUSAGE_SELF, &after);
+	return after.ru_minflt - before.ru_minflt;
+}
+
+__u64 hash_of(struct bslice_span src)
+{
+	__u64 hash;
+
+	MUST(bs_hash(dev, src, &hash));
+	return hash;
+}
+
+void expect_true_copy(struct __test_metadata *_metadata, int string,
+		      const void *data, size_t len)
+{
+	struct bslice_facts claimed = bs_facts(string), real;
+
+	MUST(bs_scan(dev, span_mem(data, len), &real));
+	expect_facts(_metadata, real, claimed);
+	EXPECT_TRUE(holds(string, data, len));
+	close(string);
 }

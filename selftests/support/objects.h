@@ -83,4 +83,14 @@ bool attach(pid_t child);
 /* Writes a byte as a debugger does, ignoring the page's protection. */
 int64_t force_write(const char *at, char byte);
 
+/* The page faults that it takes to read a byte of each page. */
+long faults_to_read(const volatile char *map, size_t len);
+
+/* Aborts if the call fails. */
+__u64 hash_of(struct bslice_span src);
+
+/* Checks that @string has these bytes, and the facts of a scan of them. Closes it. */
+void expect_true_copy(struct __test_metadata *_metadata, int string,
+		      const void *data, size_t len);
+
 #endif

@@ -16,6 +16,11 @@ struct blob {
 	size_t len;
 };
 
+static inline struct bslice_span in_memory(struct blob text)
+{
+	return span_mem(text.data, text.len);
+}
+
 struct replay replay_open(struct __test_metadata *_metadata, const char *topic);
 bool replay_more(const struct replay *replay);
 const char *next_bytes(struct replay *replay, size_t len);

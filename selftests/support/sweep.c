@@ -40,14 +40,6 @@ static bool disarm(void)
 	return came;
 }
 
-static __u64 digest(struct bslice_span span)
-{
-	__u64 hash;
-
-	MUST(bs_hash(dev, span, &hash));
-	return hash;
-}
-
 static struct bslice_query_args anonymous_info(int fd)
 {
 	struct bslice_query_args info;
@@ -64,14 +56,15 @@ static struct outcome outcome_of(const struct call *call, int result)
 		.slice = anonymous_info(SLICE_FD),
 		.table = anonymous_info(TABLE_FD),
 		.queued = bs_channel_info(RECEIVER_FD).queued,
-		.output = digest(span_mem(output, sample_cap())),
+		.output = hash_of(span_mem(output, sample_cap())),
 	};
 
-	outcome.slice_bytes = digest(span_part(SLICE_FD, 0, outcome.slice.cap));
+	outcome.slice_bytes =
+		hash_of(span_part(SLICE_FD, 0, outcome.slice.cap));
 	if (result) {
 		outcome.result = anonymous_info(result);
 		if (outcome.result.type <= BSLICE_TYPE_STRING)
-			outcome.result_bytes = digest(span_fd(result));
+			outcome.result_bytes = hash_of(span_fd(result));
 		close(result);
 	}
 	/* These structs hold an ID or an address, which differs each time. */
