@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Appends against each other and against mmap, and buffers that alias. */
 #include "fixture.h"
-#include "objects.h"
 
 #define WRITERS 3
 #define RECORDS 150

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Comparing and hashing go by the bytes alone, wherever those are. */
 #include "fixture.h"
-#include "objects.h"
 
 #define FORMS 5
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A failed or killed call leaks nothing, and changes no header or table. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <sys/resource.h>
 #include <time.h>

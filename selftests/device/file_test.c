@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Handles as files. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <poll.h>
 #include <sys/sendfile.h>

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Freeze against everything that could still write the array. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The two ways to a string with no copy: freeze and adopt. */
 #include "fixture.h"
-#include "objects.h"
 
 FIXTURE(freeze) {
 	struct counters before;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A string never changes, by any path, and its facts are true of its bytes. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <linux/futex.h>
 #include <sys/sendfile.h>
@@ -156,7 +155,7 @@ TEST_F(string, mappings_outlive_the_descriptor)
 	EXPECT_EQ(0, memcmp(private, self->text, len));
 }
 
-static int scribble(char *map, size_t len)
+static _Noreturn int scribble(char *map, size_t len)
 {
 	static const char *const units[] = { "ascii", "\u00e9", "\u20ac",
 					     "\U0001f600", "\xff\x80" };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tables, and the four states of a string. */
 #include "fixture.h"
-#include "objects.h"
 
 #define KEEP (BSLICE_INTERN_IMMORTAL | BSLICE_INTERN_NO_FD)
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A mapping is ordinary memory, which no other holder can take away. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

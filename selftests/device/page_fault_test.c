@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Page faults where huge pages are forbidden, or userfaultfd has left a marker. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <linux/userfaultfd.h>
 #include <sys/prctl.h>

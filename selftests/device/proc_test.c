@@ -1,22 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What /proc and the counters show an administrator. */
 #include "fixture.h"
-#include "objects.h"
-
-static bool is_named(int fd, const char *name)
-{
-	char link[64] = {};
-
-	return readlink(proc_path("fd", fd), link, sizeof(link) - 1) > 0 &&
-	       strstr(link, name);
-}
 
 #define fdinfo(fd, key) read_field(proc_path("fdinfo", fd), "bslice-" key ":")
-
-static bool fdinfo_has(int fd, const char *line)
-{
-	return file_has(proc_path("fdinfo", fd), line);
-}
+#define fdinfo_has(fd, line) file_has(proc_path("fdinfo", fd), line)
 
 /* The inode number of the mapping at @map if it has @name, or else 0. */
 static __u64 mapped_inode(const char *map, const char *name)
@@ -36,9 +23,9 @@ static __u64 mapped_inode(const char *map, const char *name)
 
 TEST_F(bslice, descriptors_are_named)
 {
-	EXPECT_TRUE(is_named(bs_make(dev, 0, 1), "bslice:slice"));
-	EXPECT_TRUE(is_named(string_from("text"), "bslice:string"));
-	EXPECT_TRUE(is_named(bs_make_table(dev), "bslice:table"));
+	EXPECT_NE(NULL, strstr(link_of(bs_make(dev, 0, 1)), "bslice:slice"));
+	EXPECT_NE(NULL, strstr(link_of(string_from("text")), "bslice:string"));
+	EXPECT_NE(NULL, strstr(link_of(bs_make_table(dev)), "bslice:table"));
 }
 
 TEST_F(bslice, mappings_name_their_array)

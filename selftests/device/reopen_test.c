@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A handle as any program sees a file: shared, opened by path, truncated and named. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -202,15 +201,6 @@ TEST_F(bslice, blocks_show_the_memory_that_a_handle_keeps)
 	EXPECT_EQ(4 * MIB / 512, stat_of(bs_freeze(slice)).st_blocks);
 	EXPECT_EQ(1, stat_of(string_from("short")).st_blocks);
 	EXPECT_EQ(0, stat_of(bs_make(dev, 0, 0)).st_blocks);
-}
-
-static const char *link_of(int fd)
-{
-	static char text[96];
-
-	text[MUST(sys(readlink(proc_path("fd", fd), text, sizeof(text) - 1)))] =
-		'\0';
-	return text;
 }
 
 TEST_F(bslice, a_name_shows_in_proc_and_is_inherited)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A handle does nothing beyond its rights, and those only narrow. */
 #include "fixture.h"
-#include "objects.h"
 
 TEST_F(bslice, rights_only_narrow)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fixed-width runes: their limits, and copies between widths. */
 #include "fixture.h"
-#include "objects.h"
 
 #define RUNES 20000
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making, reslicing and copying slices. slice_oracle_test.c has random cases. */
 #include "fixture.h"
-#include "objects.h"
 
 static void expect_nil(struct __test_metadata *_metadata, int fd)
 {

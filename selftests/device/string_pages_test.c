@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Long copies from user memory, which the module reads through its pages. */
 #include "fixture.h"
-#include "objects.h"
 
 #define PAGES 40
 #define UNIT "\xe4\xb8\x96"

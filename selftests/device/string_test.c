@@ -4,7 +4,6 @@
  * text_oracle_test.c checks their bytes and facts.
  */
 #include "fixture.h"
-#include "objects.h"
 
 #define HAN "\xe4\xb8\xad"
 #define LONG (3 * 10000)

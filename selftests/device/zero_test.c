@@ -4,7 +4,6 @@
  * zero every allocation, so stale pages can show only on the debug kernel.
  */
 #include "fixture.h"
-#include "objects.h"
 
 static const size_t sizes[] = { 6, 1020, 1026, 4098, 70002, 2 * MIB + 6 };
 
@@ -37,36 +36,39 @@ static bool zero_after(int fd, size_t len)
 	return zero;
 }
 
-#define MAKERS 9
+/* clang-format off */
+enum maker { MADE, GROWN, APPENDED, COPIED, CONVERTED, REPAIRED, ENCODED, THINNED,
+	     JOINED, MAKERS };
+/* clang-format on */
 
 /* Each way to get a new array, of about the length of @src. */
-static int make_by(size_t maker, struct bslice_span src)
+static int make_by(enum maker maker, struct bslice_span src)
 {
 	struct bslice_span parts[] = { src, span_str("x") };
 	int fd;
 
 	switch (maker) {
-	case 0:
+	case MADE:
 		fd = bs_make(dev, src.len, src.len);
 		MUST(bs_set_len(fd, 0));
 		return fd;
-	case 1:
+	case GROWN:
 		fd = slice_from("x");
 		MUST(bs_reserve(fd, src.len));
 		return fd;
-	case 2:
+	case APPENDED:
 		fd = bs_open();
 		MUST(bs_append(fd, src));
 		return fd;
-	case 3:
+	case COPIED:
 		return bs_bytes(dev, src);
-	case 4:
+	case CONVERTED:
 		return bs_string(dev, src);
-	case 5:
+	case REPAIRED:
 		return bs_repair(dev, src);
-	case 6:
+	case ENCODED:
 		return bs_encode(dev, src, 2);
-	case 7:
+	case THINNED:
 		return bs_rune_slice(dev, src, 0, 50000, 2, 0);
 	default:
 		return bs_concat(dev, parts, 2);

@@ -9,7 +9,6 @@
 #include <sys/xattr.h>
 
 #include "fixture.h"
-#include "objects.h"
 
 #define HEADER "uapi/linux/bslice.h"
 #define LIST_START "These are the differences from a memfd:"

@@ -107,6 +107,10 @@ void run_guided(uint64_t seed, uint64_t count);
 void replay_sequence(const char *steps);
 void print_sequence(void);
 
+/* neighbours.c: pressure on memory meanwhile */
+pid_t start_neighbours(void);
+int stop_neighbours(pid_t leader);
+
 /* Each file of operations has a table of them, which ends with an empty one. */
 struct operation {
 	const char *name;

@@ -20,7 +20,6 @@
 
 #include "fixture.h"
 #include "fuzz.h"
-#include "neighbours.h"
 
 #define TIME_LIMIT (24 * 60 * 60)
 

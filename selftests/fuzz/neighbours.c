@@ -3,7 +3,7 @@
  * What goes on around the fuzzer in a soak. The greedy processes are kept to a cgroup,
  * since the model does not expect to be refused memory.
  */
-#include "neighbours.h"
+#include "fuzz.h"
 #include "pressure.h"
 
 static volatile bool *stopping;
@@ -34,12 +34,14 @@ static int run_neighbours(void)
 	return survivors != 4 || !offlined;
 }
 
+/* Returns the process that runs them. */
 pid_t start_neighbours(void)
 {
 	stopping = shared_memory(PAGE);
 	return SPAWN(run_neighbours());
 }
 
+/* Returns 0 if all of them survived, and some memory went offline. */
 int stop_neighbours(pid_t leader)
 {
 	*stopping = true;

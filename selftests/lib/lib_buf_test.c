@@ -161,7 +161,7 @@ TEST_F(lib, an_unaligned_slice_without_edges_has_no_pointer)
 	EXPECT_EQ(-ENXIO, bslice_buf_map(&part));
 	EXPECT_EQ(-ENXIO, bslice_buf_view(&part, &view));
 	EXPECT_EQ(NULL, view.ptr);
-	EXPECT_NE(NULL, strstr(bslice_strerror(-ENXIO), "pread and pwrite"));
+	EXPECT_TRUE(says(-ENXIO, "pread and pwrite"));
 
 	/* Whatever needs no pointer still works. */
 	EXPECT_EQ(0, set_bytes(&part, "ab"));

@@ -53,14 +53,14 @@ static void find_no_device(struct __test_metadata *_metadata, void *unused)
 	EXPECT_EQ(-ENODEV, bslice_buf_append(&buf, "a", 1));
 	EXPECT_EQ(-ENODEV, set_string(&buf, "abc"));
 	EXPECT_TRUE(is_nil(&buf));
-	EXPECT_NE(NULL, strstr(bslice_strerror(-ENODEV), "modprobe"));
+	EXPECT_TRUE(says(-ENODEV, "modprobe"));
 }
 
 static void be_refused(struct __test_metadata *_metadata, void *unused)
 {
 	forbid_open(EPERM);
 	EXPECT_EQ(-EACCES, bslice_init(-1));
-	EXPECT_NE(NULL, strstr(bslice_strerror(-EACCES), "usermod"));
+	EXPECT_TRUE(says(-EACCES, "usermod"));
 }
 
 TEST_F(lib, errors_tell_no_device_from_no_permission)
@@ -68,7 +68,7 @@ TEST_F(lib, errors_tell_no_device_from_no_permission)
 	EXPECT_EQ(0, in_child(_metadata, find_no_device, NULL));
 	EXPECT_EQ(0, in_child(_metadata, be_refused, NULL));
 	ASSERT_EQ(0, bslice_init(-1));
-	EXPECT_NE(NULL, strstr(bslice_strerror(-EACCES), "right"));
+	EXPECT_TRUE(says(-EACCES, "right"));
 	EXPECT_STREQ(strerror(EIO), bslice_strerror(-EIO));
 }
 

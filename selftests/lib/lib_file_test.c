@@ -96,7 +96,7 @@ TEST_F(lib, only_a_sealed_memfd_is_adopted)
 	DEFINE_BUF(text);
 
 	EXPECT_EQ(-EPERM, bslice_string_adopt(&text, memfd));
-	EXPECT_NE(NULL, strstr(bslice_strerror(-EPERM), "F_SEAL_WRITE"));
+	EXPECT_TRUE(says(-EPERM, "F_SEAL_WRITE"));
 	EXPECT_EQ(-EBADFD, bslice_string_adopt(&text, pipe_of("a", 1)));
 	ASSERT_EQ(0, fcntl(memfd, F_ADD_SEALS, F_SEAL_WRITE));
 	ASSERT_EQ(0, bslice_string_adopt(&text, memfd));

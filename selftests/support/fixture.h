@@ -7,7 +7,7 @@
 #ifndef SELFTESTS_FIXTURE_H
 #define SELFTESTS_FIXTURE_H
 
-#include "harness.h"
+#include "objects.h"
 
 COUNTING_FIXTURE(bslice);
 

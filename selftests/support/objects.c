@@ -166,6 +166,15 @@ const char *proc_path(const char *dir, int fd)
 	return path;
 }
 
+const char *link_of(int fd)
+{
+	static char text[96];
+	int64_t len = readlink(proc_path("fd", fd), text, sizeof(text) - 1);
+
+	text[MUST(sys(len))] = '\0';
+	return text;
+}
+
 const char *map_file(const char *map, size_t len)
 {
 	static char path[64];

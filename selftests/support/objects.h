@@ -62,8 +62,9 @@ int64_t read_field(const char *path, const char *key);
 /* The bytes that this process has in PMD mappings of files. */
 int64_t huge_mapped(void);
 
-/* The result lasts until the next call. */
+/* The result of each lasts until its next call. */
 const char *proc_path(const char *dir, int fd);
+const char *link_of(int fd);
 
 /* The file behind a mapping. The result lasts until the next call. */
 const char *map_file(const char *map, size_t len);
