@@ -194,8 +194,9 @@ static struct page *charge_pages(unsigned int *order)
 /*
  * A module cannot ask a cgroup to reclaim, but a charge that does not fit does. So
  * we hold pages until @wanted would be free without them, and give them all back.
- * Each charge that meets the limit is for a whole step, and is made with nearly a
- * step still free. That is what neighbours have meanwhile.
+ * We hold no page that would leave much less than a step free: that is what
+ * neighbours have meanwhile. The charge that meets the limit goes back at once,
+ * since reclaim may have made only just enough room for it.
  */
 static void provoke_reclaim(long wanted)
 {
@@ -205,8 +206,14 @@ static void provoke_reclaim(long wanted)
 	long room;
 
 	while ((room = read_limits().room) < wanted && !bslice_yield()) {
+		if (room < 1L << largest) {
+			page = charge_pages(&largest);
+			if (!page)
+				break;
+			put_page(page);
+		}
 		order = largest - min(largest, 2U);
-		page = charge_pages(room >> largest == 1 ? &order : &largest);
+		page = charge_pages(room >= 2L << largest ? &largest : &order);
 		if (!page)
 			break;
 		list_add(&page->lru, &held);
