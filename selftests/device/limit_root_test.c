@@ -17,7 +17,8 @@
 	FIXTURE_TEARDOWN_PARENT(name)                  \
 	{                                              \
 		limits_end(_metadata, &self->saved);   \
-	}
+	}                                              \
+	struct takes_the_semicolon
 
 LIMITS_FIXTURE(quota);
 

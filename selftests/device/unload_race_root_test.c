@@ -62,9 +62,8 @@ TEST(open_against_rmmod)
 
 	ASSERT_LE(0, module);
 	ASSERT_LT(0, read_text(BS_PARAMETERS "simd", parameters + 5, 16));
-	for (int i = 0; i < OPENERS; i++) {
+	for (int i = 0; i < OPENERS; i++)
 		openers[i] = SPAWN(keep_opening(tally));
-	}
 	for (int i = 0; i < RELOADS; i++) {
 		for (tally->opens = 0; tally->opens < OPENERS;)
 			usleep(1000);

@@ -28,17 +28,22 @@ void expect_facts(struct __test_metadata *_metadata, struct bslice_facts want,
 	FIXTURE_TEARDOWN_PARENT(name)                     \
 	{                                                 \
 		expect_counters(_metadata, self->before); \
-	}
+	}                                                 \
+	struct takes_the_semicolon
 
 /* A whole fixture that does no more than those two calls. It may have variants. */
-#define COUNTING_FIXTURE(name)                           \
-	FIXTURE(name) {                                  \
-		struct counters before;                  \
-	};                                               \
-	FIXTURE_SETUP(name)                              \
-	{                                                \
-		fixture_begin(_metadata, &self->before); \
-	}                                                \
-	COUNTING_TEARDOWN(name)
+#define COUNTING_FIXTURE(name)                            \
+	FIXTURE(name) {                                   \
+		struct counters before;                   \
+	};                                                \
+	FIXTURE_SETUP(name)                               \
+	{                                                 \
+		fixture_begin(_metadata, &self->before);  \
+	}                                                 \
+	FIXTURE_TEARDOWN_PARENT(name)                     \
+	{                                                 \
+		expect_counters(_metadata, self->before); \
+	}                                                 \
+	struct takes_the_semicolon
 
 #endif
