@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The two ways to a string with no copy: freeze and adopt. */
 #include "fixture.h"
-#include "objects.h"
 
 FIXTURE(freeze) {
 	struct counters before;
@@ -26,10 +25,7 @@ FIXTURE_SETUP(freeze)
 	ASSERT_LE(0, self->slice);
 }
 
-FIXTURE_TEARDOWN_PARENT(freeze)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(freeze);
 
 /* A plain freeze fails and the fallback copies, and neither changes @slice. */
 static void expect_busy(struct __test_metadata *_metadata, int slice)
@@ -202,8 +198,7 @@ TEST_F(bslice, adopt_neither_copies_nor_scans)
 	EXPECT_EQ(BSLICE_RIGHT_EDGES, bs_info(string).rights);
 
 	/* The kernel counts as shared memory only the memfd's own pages. */
-	map = map_shared(string, 0, len, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(string, len, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(0, memcmp(map, text, len));
 	EXPECT_LE(1024, read_field("/proc/self/smaps_rollup", "Pss_Shmem:"));
 
@@ -252,9 +247,8 @@ TEST_F(bslice, the_owner_of_an_adopted_memfd_cannot_change_it)
 {
 	int memfd = sealed_memfd("kept", 4, STRONG_SEALS);
 	int string = bs_adopt(dev, memfd);
-	char *map = map_shared(string, 0, PAGE, PROT_READ);
+	char *map = must_map(string, PAGE, PROT_READ, MAP_SHARED);
 
-	ASSERT_NE(NULL, map);
 	EXPECT_EQ(-EPERM, sys(pwrite(memfd, "x", 1, 0)));
 	EXPECT_EQ(-EPERM, sys(ftruncate(memfd, 0)));
 	EXPECT_EQ(-EPERM, sys(fallocate(memfd, PUNCH_HOLE, 0, PAGE)));

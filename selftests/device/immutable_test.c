@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A string never changes, by any path, and its facts are true of its bytes. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <linux/futex.h>
 #include <sys/sendfile.h>
@@ -33,15 +32,11 @@ FIXTURE_SETUP(string)
 	self->len = variant->len;
 	self->text = pattern(self->len);
 	self->fd = variant->make(self->text, self->len);
-	self->map = map_shared(self->fd, 0, self->len, PROT_READ);
-	ASSERT_NE(NULL, self->map);
+	self->map = must_map(self->fd, self->len, PROT_READ, MAP_SHARED);
 	ASSERT_EQ(self->text[0], self->map[0]);
 }
 
-FIXTURE_TEARDOWN_PARENT(string)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(string);
 
 static bool intact(const FIXTURE_DATA(string) * self)
 {
@@ -102,10 +97,9 @@ TEST_F(string, the_kernel_does_not_write_to_its_mapping)
 TEST_F(string, a_private_mapping_writes_to_its_own_copy)
 {
 	size_t len = self->len;
-	char *forced = mmap(NULL, len, PROT_READ, MAP_PRIVATE, self->fd, 0);
-	char *copy = mmap(NULL, len, PROT_READ, MAP_PRIVATE, self->fd, 0);
+	char *forced = must_map(self->fd, len, PROT_READ, MAP_PRIVATE);
+	char *copy = must_map(self->fd, len, PROT_READ, MAP_PRIVATE);
 
-	ASSERT_NE(MAP_FAILED, copy);
 	EXPECT_EQ(0, memcmp(copy, self->text, len));
 	ASSERT_EQ(0, mprotect(copy, len, PROT_RW));
 	copy[0] = '!';
@@ -151,9 +145,8 @@ TEST_F(string, a_pipe_does_not_write_to_its_spliced_page)
 TEST_F(string, mappings_outlive_the_descriptor)
 {
 	size_t len = self->len;
-	char *private = mmap(NULL, len, PROT_READ, MAP_PRIVATE, self->fd, 0);
+	char *private = must_map(self->fd, len, PROT_READ, MAP_PRIVATE);
 
-	ASSERT_NE(MAP_FAILED, private);
 	close(self->fd);
 	close(dev);
 	EXPECT_EQ(0, madvise(self->map, len, MADV_DONTNEED));
@@ -162,7 +155,7 @@ TEST_F(string, mappings_outlive_the_descriptor)
 	EXPECT_EQ(0, memcmp(private, self->text, len));
 }
 
-static void scribble(char *map, size_t len)
+static _Noreturn int scribble(char *map, size_t len)
 {
 	static const char *const units[] = { "ascii", "\u00e9", "\u20ac",
 					     "\U0001f600", "\xff\x80" };
@@ -174,15 +167,11 @@ static void scribble(char *map, size_t len)
 /* Trusts the scan of a private copy, which text_oracle_test checks against Go. */
 static void expect_true_facts(struct __test_metadata *_metadata, int string)
 {
-	struct bslice_facts claimed = bs_facts(string), real;
 	static char copy[400 * KIB];
 	ssize_t len = pread(string, copy, sizeof(copy), 0);
 
 	ASSERT_LT(0, len);
-	EXPECT_EQ(0, bs_scan(dev, span_mem(copy, len), &real));
-	expect_facts(_metadata, real, claimed);
-	EXPECT_TRUE(holds(string, copy, len));
-	close(string);
+	expect_true_copy(_metadata, string, copy, len);
 }
 
 TEST_F(bslice, conversions_are_true_under_a_racing_writer)
@@ -190,10 +179,8 @@ TEST_F(bslice, conversions_are_true_under_a_racing_writer)
 	size_t size = 80 * KIB;
 	int slice = bs_make(dev, size, size);
 	char *map = map_shared(slice, 0, size, PROT_RW);
-	pid_t child = fork();
+	pid_t child = SPAWN(scribble(map, size));
 
-	if (!child)
-		scribble(map, size);
 	while (!__atomic_load_n(map + size / 2, __ATOMIC_RELAXED))
 		usleep(1000);
 	for (int round = 0; round < 24; round++) {

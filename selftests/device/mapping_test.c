@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A mapping is ordinary memory, which no other holder can take away. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <linux/futex.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 FIXTURE(mapping) {
@@ -34,29 +32,14 @@ FIXTURE_SETUP(mapping)
 	self->size = variant->size;
 	self->text = pattern(self->size);
 	self->fd = variant->make(self->text, self->size);
-	self->map = map_shared(self->fd, 0, self->size, variant->prot);
-	ASSERT_NE(NULL, self->map);
+	self->map = must_map(self->fd, self->size, variant->prot, MAP_SHARED);
 }
 
-FIXTURE_TEARDOWN_PARENT(mapping)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(mapping);
 
 static bool intact(const FIXTURE_DATA(mapping) * self)
 {
 	return !memcmp(self->map, self->text, self->size);
-}
-
-static long faults_to_read(const volatile char *map, size_t len)
-{
-	struct rusage before, after;
-
-	getrusage(RUSAGE_SELF, &before);
-	for (size_t at = 0; at < len; at += PAGE)
-		(void)map[at];
-	getrusage(RUSAGE_SELF, &after);
-	return after.ru_minflt - before.ru_minflt;
 }
 
 /* No folio is over 2 MiB, and PREEMPT_RT has no transparent huge pages. */
@@ -171,9 +154,7 @@ TEST_F(mapping, holds_a_shared_futex)
 	pid_t child;
 
 	memcpy(&value, word, sizeof(value));
-	child = fork();
-	if (!child)
-		_exit(futex(map_shared(window, 2 * PAGE, PAGE, PROT_READ),
+	child = SPAWN(futex(map_shared(window, 2 * PAGE, PAGE, PROT_READ),
 			    FUTEX_WAIT, value));
 	do {
 		usleep(1000);
@@ -200,7 +181,7 @@ TEST_F(mapping, can_be_debugged)
 }
 
 /* Sends a read-only handle and, on a signal byte, tries to take its memory away. */
-static void betray(int sock, int fd, size_t size, int prot)
+static int betray(int sock, int fd, size_t size, int prot)
 {
 	char *map = map_shared(fd, 0, size, prot), go;
 
@@ -208,13 +189,13 @@ static void betray(int sock, int fd, size_t size, int prot)
 	    (ftruncate(fd, 0) && prot & PROT_WRITE) ||
 	    !fallocate(fd, PUNCH_HOLE, 0, size) ||
 	    !madvise(map, size, MADV_REMOVE))
-		_exit(1);
+		return 1;
 	munmap(map, size);
 	bs_set_len(fd, 0);
 	bs_reslice(fd, 0, 0, 0);
 	bs_reserve(fd, size + 1);
 	bs_append(fd, span_str("elsewhere"));
-	raise(SIGKILL);
+	return raise(SIGKILL);
 }
 
 TEST_F(mapping, survives_whatever_the_sender_does)
@@ -224,13 +205,10 @@ TEST_F(mapping, survives_whatever_the_sender_does)
 	pid_t sender;
 
 	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, sock));
-	sender = fork();
-	if (!sender)
-		betray(sock[1], variant->make(self->text, size), size,
-		       variant->prot);
+	sender = SPAWN(betray(sock[1], variant->make(self->text, size), size,
+			      variant->prot));
 	fd = recv_fd(sock[0]);
-	self->map = map_shared(fd, 0, size, PROT_READ);
-	ASSERT_NE(NULL, self->map);
+	self->map = must_map(fd, size, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(1, write(sock[0], "", 1));
 	EXPECT_EQ(-SIGKILL, reap(sender));
 	EXPECT_TRUE(intact(self));

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Operations that use a slice or string as a file. */
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "fuzz.h"
@@ -189,10 +187,7 @@ static void op_splice_in(void)
 
 static bool is_device(const struct handle *handle)
 {
-	struct stat st;
-
-	CHECK(fstat(handle->fd, &st), 0);
-	return S_ISCHR(st.st_mode);
+	return S_ISCHR(stat_of(handle->fd).st_mode);
 }
 
 static void op_truncate(void)
