@@ -7,9 +7,6 @@
 
 #include <bslice.h>
 
-/* A call costs a good part of a short send. */
-#define LANE_INLINE static inline __attribute__((always_inline))
-
 /* What sending through a lane gives when the message has to go by a system call. */
 #define USE_CALL 1
 
@@ -66,10 +63,11 @@ static inline bool is_plain_memory(const struct bslice_span *span)
 	       (span->offset || !span->len);
 }
 
-/* Returns 0, USE_CALL, or -ENOBUFS if the lane is full. */
-LANE_INLINE int lane_write(struct lane *lane, struct lane_writer *writer,
-			   const struct bslice_span *parts, size_t count,
-			   size_t len, uint64_t tag)
+/* Returns 0, USE_CALL, or -ENOBUFS if the lane is full. A call would be much of its cost. */
+static inline __attribute__((always_inline)) int
+lane_write(struct lane *lane, struct lane_writer *writer,
+	   const struct bslice_span *parts, size_t count, size_t len,
+	   uint64_t tag)
 {
 	struct bslice_lane_record *record =
 		(void *)(lane->ring + (writer->written & (lane->capacity - 1)));
@@ -99,9 +97,9 @@ LANE_INLINE int lane_write(struct lane *lane, struct lane_writer *writer,
 }
 
 /* The same, or an error, for @len bytes of plain memory that lane_takes(). */
-LANE_INLINE int lane_try_send(struct lane *lane,
-			      const struct bslice_span *parts, size_t count,
-			      size_t len, uint64_t tag)
+static inline __attribute__((always_inline)) int
+lane_try_send(struct lane *lane, const struct bslice_span *parts, size_t count,
+	      size_t len, uint64_t tag)
 {
 	struct lane_writer *writer = lane->writer;
 	int ret;

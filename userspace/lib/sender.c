@@ -10,7 +10,6 @@
 #include "device.h"
 #include "error.h"
 #include "lane.h"
-#include "socket.h"
 
 /* From here on, copying a string costs more than the receiver's mapping of it. */
 #define ATTACH_MIN ((uint64_t)256 * 1024)
@@ -114,14 +113,14 @@ int bslice_sender_to_socket(const struct bslice_sender *sender, int sock)
 
 	if (fd < 0)
 		return fd;
-	err = bslice__send_fds(sock, NULL, 0, &fd, 1);
+	err = bslice_fd_send(sock, NULL, 0, fd);
 	close(fd);
 	return err;
 }
 
 int bslice_sender_from_socket(struct bslice_sender **sender, int sock)
 {
-	int fd = bslice__recv_one_fd(sock), err;
+	int fd = bslice_fd_recv(sock, NULL, 0), err;
 
 	if (fd < 0)
 		return fd;
@@ -185,9 +184,9 @@ attach_if_large_string(const struct bslice_sender *tx,
 }
 
 /* Returns 0, USE_CALL or an error. */
-LANE_INLINE int try_lane(struct bslice_sender *tx,
-			 const struct bslice_span *parts, size_t count,
-			 uint64_t tag, int *timeout_ms)
+static inline __attribute__((always_inline)) int
+try_lane(struct bslice_sender *tx, const struct bslice_span *parts,
+	 size_t count, uint64_t tag, int *timeout_ms)
 {
 	uint64_t len = 0;
 	int ret;

@@ -6,7 +6,6 @@
 
 #include "buf.h"
 #include "error.h"
-#include "socket.h"
 
 /* New in Linux 6.5. */
 #ifndef SCM_PIDFD
@@ -33,8 +32,8 @@ static void close_fds(const int *fds, size_t count)
 }
 
 /* A stream carries descriptors only with data, so no header means a zero byte. */
-int bslice__send_fds(int sock, const void *header, size_t header_len,
-		     const int *fds, size_t count)
+static int send_fds(int sock, const void *header, size_t header_len,
+		    const int *fds, size_t count)
 {
 	_Alignas(struct cmsghdr) char
 		control[CMSG_SPACE(BSLICE_SOCKET_BUFS_MAX * sizeof(*fds))];
@@ -188,7 +187,7 @@ int bslice_fd_send(int sock, const void *header, size_t header_len, int fd)
 {
 	if (header_len > BSLICE_SOCKET_HEADER_MAX)
 		return too_big();
-	return bslice__send_fds(sock, header, header_len, &fd, 1);
+	return send_fds(sock, header, header_len, &fd, 1);
 }
 
 int bslice_buf_send(struct bslice_buf *buf, int sock, unsigned int rights,
@@ -227,7 +226,7 @@ int bslice_socket_send(int sock, const void *header, size_t header_len,
 			return fds[i];
 		}
 	}
-	err = bslice__send_fds(sock, header, header_len, fds, count);
+	err = send_fds(sock, header, header_len, fds, count);
 	close_fds(fds, count);
 	return err;
 }
