@@ -21,13 +21,8 @@ typedef void check_fn(struct __test_metadata *_metadata, struct subject *s);
 static void write_fenced(int slice, size_t at, struct blob text)
 {
 	MUST(bs_copy(slice, at - 1, 1, span_str("\xf0")));
-	MUST(bs_copy(slice, at, text.len, span_mem(text.data, text.len)));
+	MUST(bs_copy(slice, at, text.len, in_memory(text)));
 	MUST(bs_copy(slice, at + text.len, 3, span_str("\x80\x80\x80")));
-}
-
-static struct bslice_span in_memory(struct blob text)
-{
-	return span_mem(text.data, text.len);
 }
 
 static struct bslice_span in_string(struct blob text)
@@ -64,9 +59,7 @@ static struct bslice_span in_substring(struct blob text)
 	return span_fd(replacing(whole, bs_reslice(whole, at, end, end)));
 }
 
-FIXTURE(text) {
-	struct counters before;
-};
+COUNTING_FIXTURE(text);
 
 FIXTURE_VARIANT(text) {
 	struct bslice_span (*place)(struct blob text);
@@ -79,16 +72,6 @@ FIXTURE_VARIANT_ADD(text, adopted) { in_adopted };
 FIXTURE_VARIANT_ADD(text, slice) { in_slice };
 FIXTURE_VARIANT_ADD(text, substring) { in_substring };
 /* clang-format on */
-
-FIXTURE_SETUP(text)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(text)
-{
-	expect_counters(_metadata, self->before);
-}
 
 static void check_all(struct __test_metadata *_metadata,
 		      const FIXTURE_VARIANT(text) * variant, const char *topic,

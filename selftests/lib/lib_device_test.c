@@ -53,14 +53,14 @@ static void find_no_device(struct __test_metadata *_metadata, void *unused)
 	EXPECT_EQ(-ENODEV, bslice_buf_append(&buf, "a", 1));
 	EXPECT_EQ(-ENODEV, set_string(&buf, "abc"));
 	EXPECT_TRUE(is_nil(&buf));
-	EXPECT_NE(NULL, strstr(bslice_strerror(-ENODEV), "modprobe"));
+	EXPECT_TRUE(says(-ENODEV, "modprobe"));
 }
 
 static void be_refused(struct __test_metadata *_metadata, void *unused)
 {
 	forbid_open(EPERM);
 	EXPECT_EQ(-EACCES, bslice_init(-1));
-	EXPECT_NE(NULL, strstr(bslice_strerror(-EACCES), "usermod"));
+	EXPECT_TRUE(says(-EACCES, "usermod"));
 }
 
 TEST_F(lib, errors_tell_no_device_from_no_permission)
@@ -68,7 +68,7 @@ TEST_F(lib, errors_tell_no_device_from_no_permission)
 	EXPECT_EQ(0, in_child(_metadata, find_no_device, NULL));
 	EXPECT_EQ(0, in_child(_metadata, be_refused, NULL));
 	ASSERT_EQ(0, bslice_init(-1));
-	EXPECT_NE(NULL, strstr(bslice_strerror(-EACCES), "right"));
+	EXPECT_TRUE(says(-EACCES, "right"));
 	EXPECT_STREQ(strerror(EIO), bslice_strerror(-EIO));
 }
 
@@ -185,21 +185,9 @@ static void allow_only_receiving(void)
 		SYS_MMAP,	SYS_mprotect, SYS_pread64,
 		SYS_munmap,	SYS_close,    SYS_exit_group,
 	};
-	const size_t count = ARRAY_SIZE(calls);
-	struct sock_filter code[ARRAY_SIZE(calls) + 3] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
-			 offsetof(struct seccomp_data, nr)),
-		[ARRAY_SIZE(calls) + 1] = BPF_STMT(BPF_RET | BPF_K,
-						   SECCOMP_RET_TRAP),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog program = { ARRAY_SIZE(code), code };
 
-	for (size_t i = 0; i < count; i++)
-		code[1 + i] = (struct sock_filter)BPF_JUMP(
-			BPF_JMP | BPF_JEQ | BPF_K, calls[i], count - i, 0);
-	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0));
+	filter_many_calls(calls, ARRAY_SIZE(calls), SECCOMP_RET_ALLOW,
+			  SECCOMP_RET_TRAP);
 }
 
 static void receive_confined(struct __test_metadata *_metadata, void *sock)
