@@ -2,9 +2,14 @@
 /* The attachments that a receiver holds. Any thread may find or close one. */
 #include <search.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "attachment.h"
+#include "mapping.h"
+
+/* A private copy is aligned as it was in the ring. */
+#define ALIGNMENT sizeof(struct bslice_record)
 
 static int compare_ends(const void *left, const void *right)
 {
@@ -51,6 +56,42 @@ struct attachment *bslice__attachment_add(struct attachments *all, uint64_t end,
 	return NULL;
 }
 
+static const uint8_t *map_copy(struct attachment *held, const void *from,
+			       size_t len)
+{
+	size_t size = len + PADDING;
+	void *map = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (map == MAP_FAILED)
+		return NULL;
+	held->map = map;
+	held->map_size = size;
+	return mprotect(memcpy(map, from, len), size, PROT_READ) ? NULL : map;
+}
+
+/* Adds a padded copy of @message, and returns its bytes, or NULL if there is no memory. */
+const uint8_t *bslice__attachment_copy(struct attachments *all,
+				       const struct bslice_message *message,
+				       bool read_only)
+{
+	size_t len = message->len,
+	       room = read_only ? 0 : ALIGNMENT + len + PADDING;
+	struct attachment *held;
+	uint8_t *to;
+
+	/* An earlier try may have left one. */
+	bslice__attachment_close(all, message->priv.end);
+	held = bslice__attachment_add(all, message->priv.end, room);
+	if (!held)
+		return NULL;
+	if (read_only)
+		return map_copy(held, message->ptr, len);
+	to = held->bytes + -(uintptr_t)held->bytes % ALIGNMENT;
+	memset(mempcpy(to, message->ptr, len), 0, PADDING);
+	return to;
+}
+
 static struct attachment *find_locked(struct attachments *all, uint64_t end)
 {
 	struct attachment **node = tfind(&end, &all->tree, compare_ends);
@@ -84,6 +125,8 @@ static bool unlock_and_close(struct attachments *all, struct attachment *old)
 	pthread_mutex_unlock(&all->lock);
 	if (old->fd >= 0)
 		close(old->fd);
+	if (old->map)
+		munmap(old->map, old->map_size);
 	bslice_buf_close(&old->buf);
 	free(old);
 	return true;

@@ -12,9 +12,11 @@ struct attachment {
 	uint64_t end; /* the position where the message ends; the tree's key */
 	int fd; /* from the module, until @buf has taken it over; then -1 */
 	struct bslice_buf buf;
+	/* If @buf is nil, a private copy of the message is in @map, or else in @bytes. */
+	void *map;
+	size_t map_size;
 
 	TAILQ_ENTRY(attachment) link;
-	/* If @buf is nil, a private copy of the message may be here. */
 	uint8_t bytes[];
 };
 
@@ -32,6 +34,9 @@ void bslice__attachments_init(struct attachments *all);
 void bslice__attachments_destroy(struct attachments *all);
 struct attachment *bslice__attachment_add(struct attachments *all, uint64_t end,
 					  size_t bytes);
+const uint8_t *bslice__attachment_copy(struct attachments *all,
+				       const struct bslice_message *message,
+				       bool read_only);
 struct attachment *bslice__attachment_find(struct attachments *all,
 					   uint64_t end);
 void bslice__attachment_close(struct attachments *all, uint64_t end);

@@ -21,7 +21,8 @@ static inline uint64_t wait_ns(int timeout_ms)
 static inline int receiver_is_gone(void)
 {
 	return error_because(
-		EPIPE, "the receiver is closed, or has cut this sender off");
+		EPIPE,
+		"the peer has closed the channel, or cut this sender off");
 }
 
 /* Checks that @fd is the @type of end, and describes it. */

@@ -326,32 +326,22 @@ recv_attachment(struct bslice_receiver *rx, struct bslice_message *message,
 	return advance(rx, position, message->priv.end);
 }
 
-/* For a message that the ring does not follow with a NUL of its own. */
+/*
+ * For a message that the ring does not follow with a NUL of its own. One that @fills its
+ * record is rare, and stays read-only. The others come from an older module, which leaves
+ * old bytes after most messages, so their copies must need no system call.
+ */
 static __attribute__((noinline)) int recv_copy(struct bslice_receiver *rx,
 					       struct bslice_message *message,
-					       uint64_t position)
+					       uint64_t position, bool fills)
 {
-	/* The copy is aligned as it was in the ring. */
-	const size_t align = sizeof(struct bslice_record);
-	const uint8_t *from = message->ptr;
-	uint64_t end = message->priv.end;
-	struct attachment *held;
-	uint8_t *to;
-
-	message->ptr = bslice__no_bytes;
-	if (!message->len)
-		return advance(rx, position, end);
-	message->ptr = NULL;
-	held = bslice__attachment_find(&rx->attachments, end);
-	if (!held)
-		held = bslice__attachment_add(&rx->attachments, end,
-					      align + message->len + PADDING);
-	if (!held)
-		return -ENOMEM;
-	to = held->bytes + -(uintptr_t)held->bytes % align;
-	memset(mempcpy(to, from, message->len), 0, PADDING);
-	message->ptr = to;
-	return advance(rx, position, end);
+	if (message->len)
+		message->ptr = bslice__attachment_copy(&rx->attachments,
+						       message, fills);
+	else
+		message->ptr = bslice__no_bytes;
+	return message->ptr ? advance(rx, position, message->priv.end) :
+			      -ENOMEM;
 }
 
 static uint64_t next_position(const struct bslice_receiver *rx)
@@ -373,6 +363,7 @@ static inline int recv_at(struct bslice_receiver *rx,
 {
 	const struct bslice_record *record = record_at(&rx->ring, position);
 	uint64_t end = position + record->size;
+	bool fills;
 
 	*message = (struct bslice_message){
 		.ptr = (const uint8_t *)(record + 1),
@@ -387,9 +378,9 @@ static inline int recv_at(struct bslice_receiver *rx,
 	if (message->attached)
 		return recv_attachment(rx, message, position);
 	/* A zero that is the next record's would not last. */
-	if (record->size == sizeof(*record) + message->len ||
-	    message->ptr[message->len])
-		return recv_copy(rx, message, position);
+	fills = record->size == sizeof(*record) + message->len;
+	if (fills || message->ptr[message->len])
+		return recv_copy(rx, message, position, fills);
 	return advance(rx, position, end);
 }
 
