@@ -95,51 +95,72 @@ static int await_memory(struct bslice_send *send,
 	return err;
 }
 
-/* Returns an attachment that holds its loan. @request stays queued only on -EAGAIN. */
-static struct bslice_attachment *borrow(struct bslice_send *send,
-					struct source *src,
-					struct bslice_request *request)
+/* Whether no release could make room for it. */
+static bool is_hopeless(const struct source *src)
+{
+	return !src->handle && !bslice_could_ever_afford(src->loan.size);
+}
+
+/* Returns an attachment that holds its loan, or NULL if @request is queued for one. */
+static struct bslice_attachment *try_borrow(struct bslice_send *send,
+					    struct source *src,
+					    struct bslice_request *request)
 {
 	struct bslice_budget *budget =
 		&send->sender->channel->attachments.budget;
 	struct bslice_attachment *attachment;
 	int err;
 
+	if (!bslice_budget_lend(budget, request, &src->loan)) {
+		err = is_hopeless(src) ? bslice_could_afford(src->loan.size) :
+					 0;
+		return err ? ERR_PTR(err) : NULL;
+	}
+	attachment = make_attachment(send, src);
+	err = PTR_ERR_OR_ZERO(attachment);
+	if ((err == -ENOMEM || err == -EDQUOT) && !is_hopeless(src))
+		return bslice_budget_starved(budget, request, &src->loan) ?
+			       NULL :
+			       attachment;
+	if (err)
+		bslice_budget_return(budget, src->loan.size);
+	return attachment;
+}
+
+/* A caller that gives up waiting, and is expected back, leaves its place with the sender. */
+static struct bslice_attachment *borrow(struct bslice_send *send,
+					struct source *src)
+{
+	struct bslice_budget *budget =
+		&send->sender->channel->attachments.budget;
+	struct bslice_request own, *kept = &send->sender->request;
+	struct bslice_request *request = send->deadline.nowait ? kept : &own;
+	DECLARE_WAIT_QUEUE_HEAD_ONSTACK(wait);
+	struct bslice_attachment *attachment;
+	int err;
+
+	bslice_request_init(&own, &wait, true);
+	if (request == &own)
+		bslice_budget_hand_over(budget, kept, &own);
 	do {
-		if (!bslice_budget_lend(budget, request, &src->loan))
-			continue;
-		attachment = make_attachment(send, src);
-		err = PTR_ERR_OR_ZERO(attachment);
-		if ((err == -ENOMEM || err == -EDQUOT) &&
-		    (src->handle || bslice_could_ever_afford(src->loan.size))) {
-			if (bslice_budget_starved(budget, request, &src->loan))
-				continue;
-		} else if (err) {
-			bslice_budget_return(budget, src->loan.size);
-		}
-		bslice_budget_leave(budget, request);
-		return attachment;
-	} while (!(err = await_memory(send, request)));
+		attachment = try_borrow(send, src, request);
+		err = attachment ? 0 : await_memory(send, request);
+	} while (!attachment && !err);
+	if (bslice_is_expected_back(err))
+		bslice_budget_hand_over(budget, &own, kept);
 	if (err != -EAGAIN)
 		bslice_budget_leave(budget, request);
-	return ERR_PTR(err);
+	return err ? ERR_PTR(err) : attachment;
 }
 
 static int attach(struct bslice_send *send, struct source *src)
 {
 	struct bslice_attachments *all = &send->sender->channel->attachments;
-	struct bslice_request own, *request = &send->sender->request;
-	DECLARE_WAIT_QUEUE_HEAD_ONSTACK(wait);
 	struct bslice_attachment *attachment;
 	int err;
 
 	bslice_send_announce(send);
-	if (!send->deadline.nowait) {
-		bslice_budget_leave(&all->budget, request);
-		request = &own;
-		bslice_request_init(request, &wait, true);
-	}
-	attachment = borrow(send, src, request);
+	attachment = borrow(send, src);
 	if (IS_ERR(attachment))
 		return PTR_ERR(attachment);
 	attachment->held = src->loan.size;
@@ -190,8 +211,14 @@ int bslice_send_converted(struct bslice_send *send,
 			  struct bslice_operand *parts, size_t count, u64 len,
 			  u64 tag, u32 rights)
 {
-	struct source src = { NULL, parts, count,	    rights,
-			      len,  tag,   .loan.size = len };
+	struct source src = {
+		.parts = parts,
+		.count = count,
+		.rights = rights,
+		.len = len,
+		.tag = tag,
+		.loan.size = len,
+	};
 	struct bslice_sender *sender = send->sender;
 	unsigned int tries = 0;
 	int err;

@@ -62,6 +62,8 @@ void bslice_attachments_add(struct bslice_attachments *all,
 {
 	attachment->start = all->ring->head;
 	attachment->end = attachment->start + size;
+	WRITE_ONCE(all->last_end, attachment->end);
+	bslice_budget_waive(&all->budget, false);
 	mutex_lock(&all->lock);
 	list_add_tail(&attachment->node, &all->queued);
 	if (list_is_singular(&all->queued))
@@ -145,6 +147,17 @@ void bslice_attachments_drop(struct bslice_attachments *all, u64 position)
 		bslice_budget_return(&all->budget, held);
 		cond_resched();
 	}
+}
+
+/* The receiver waits or polls. If it holds the newest attachment, it may need another. */
+void bslice_attachments_note_wait(struct bslice_attachments *all)
+{
+	struct bslice_cursor *cursor = all->ring->cursor;
+
+	if (READ_ONCE(all->first_end) != BSLICE_NONE &&
+	    READ_ONCE(cursor->released) < READ_ONCE(all->last_end) &&
+	    READ_ONCE(cursor->received) >= READ_ONCE(all->last_end))
+		bslice_budget_waive(&all->budget, true);
 }
 
 /*

@@ -29,6 +29,8 @@ struct bslice_attachments {
 	u64 taken_to;
 	/* Where the oldest of either list ends, or BSLICE_NONE. */
 	u64 first_end;
+	/* Where the newest that there has been ends. */
+	u64 last_end;
 	struct bslice_budget budget;
 };
 
@@ -42,6 +44,7 @@ struct bslice_handle *bslice_attachments_get(struct bslice_attachments *all,
 					     u64 position);
 void bslice_attachments_take(struct bslice_attachments *all, u64 position);
 void bslice_attachments_drop(struct bslice_attachments *all, u64 position);
+void bslice_attachments_note_wait(struct bslice_attachments *all);
 void bslice_attachments_watch(struct bslice_attachments *all);
 void bslice_attachments_drop_released(struct bslice_attachments *all);
 

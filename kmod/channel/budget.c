@@ -5,6 +5,10 @@
  * A sender waits if the channel's bound would be passed, or if its allocation failed
  * while other attachments held memory. It fails only if it was alone. Those that wait
  * go in order, so a flood cannot keep one from ever being alone.
+ *
+ * A receiver may keep one message until the next has come. A sender that needs that
+ * memory would then stop all others for good, so the order is waived while the receiver
+ * waits with an attachment unreleased.
  */
 #include <linux/sched.h>
 
@@ -30,7 +34,8 @@ static bool fits(struct bslice_budget *budget, struct bslice_request *request)
 static bool holds_up_the_rest(struct bslice_budget *budget,
 			      struct bslice_request *request)
 {
-	return !budget->closed && (request->sleeps || !fits(budget, request));
+	return !budget->closed && !budget->waived &&
+	       (request->sleeps || !fits(budget, request));
 }
 
 static bool has_turn(struct bslice_budget *budget,
@@ -104,6 +109,9 @@ bool bslice_budget_lend(struct bslice_budget *budget,
 	bool lent;
 
 	spin_lock(&budget->lock);
+	/* That memory ran out for a larger message says nothing of this one. */
+	if (loan->size < request->size)
+		request->starved_at = BSLICE_NONE;
 	request->size = loan->size;
 	lent = may_skip_queue(budget, request) || has_turn(budget, request);
 	if (lent) {
@@ -156,6 +164,38 @@ bool bslice_budget_ready(struct bslice_budget *budget,
 	ready = list_empty(&request->node) || has_turn(budget, request);
 	spin_unlock(&budget->lock);
 	return ready;
+}
+
+void bslice_budget_waive(struct bslice_budget *budget, bool waived)
+{
+	if (READ_ONCE(budget->waived) == waived)
+		return;
+	spin_lock(&budget->lock);
+	WRITE_ONCE(budget->waived, waived);
+	if (waived)
+		wake_and_unlock(budget);
+	else
+		spin_unlock(&budget->lock);
+}
+
+/* Gives the place of @from to @to, unless that has a place already. */
+void bslice_budget_hand_over(struct bslice_budget *budget,
+			     struct bslice_request *from,
+			     struct bslice_request *to)
+{
+	spin_lock(&budget->lock);
+	if (list_empty(&from->node) || !list_empty(&to->node)) {
+		spin_unlock(&budget->lock);
+		return;
+	}
+	list_replace_init(&from->node, &to->node);
+	to->size = from->size;
+	to->starved_at = from->starved_at;
+	to->overtaken = from->overtaken;
+	dequeue(from);
+	/* As in bslice_budget_leave(). */
+	wake_up_interruptible(from->wait);
+	wake_and_unlock(budget);
 }
 
 void bslice_budget_leave(struct bslice_budget *budget,

@@ -17,6 +17,8 @@ struct bslice_budget {
 	u64 loans, returns;
 	/* The requests that wait, the oldest first. */
 	struct list_head queue;
+	/* The receiver will release nothing until it gets another attachment. */
+	bool waived;
 	bool closed;
 };
 
@@ -56,6 +58,10 @@ bool bslice_budget_starved(struct bslice_budget *budget,
 void bslice_budget_return(struct bslice_budget *budget, u64 size);
 bool bslice_budget_ready(struct bslice_budget *budget,
 			 struct bslice_request *request);
+void bslice_budget_waive(struct bslice_budget *budget, bool waived);
+void bslice_budget_hand_over(struct bslice_budget *budget,
+			     struct bslice_request *from,
+			     struct bslice_request *to);
 void bslice_budget_leave(struct bslice_budget *budget,
 			 struct bslice_request *request);
 

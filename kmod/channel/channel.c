@@ -42,6 +42,7 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 	}
 	bslice_queue_init(&channel->ring);
 	INIT_LIST_HEAD(&channel->lanes.senders);
+	bslice_ticket_init(&channel->lanes.ticket, NULL);
 	bslice_attachments_init(&channel->attachments, &channel->ring);
 	mutex_init(&channel->send_lock);
 	mutex_init(&channel->receive_lock);

@@ -14,6 +14,8 @@ struct bslice_lanes {
 	unsigned int news;
 	/* The head at which a send has to give the lanes a turn, or BSLICE_NONE. */
 	u64 due;
+	/* Has room set aside for a message that lacks it while calls flood the ring. */
+	struct bslice_ticket ticket;
 	/* The drains so far, and when the last one moved how many messages. */
 	u64 drains, drained_at;
 	unsigned int drained;

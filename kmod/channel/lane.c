@@ -80,7 +80,6 @@ static int unpark(struct bslice_lane *lane)
 		return -EPROTO;
 	if (!list_empty(&lane->node))
 		return 0;
-	WRITE_ONCE(lane->cursor->need_notify, 0);
 	lane->active_at = lanes->drains;
 	list_add_tail(&lane->node, &sender->busy_lanes);
 	if (!sender->busy)
@@ -90,6 +89,8 @@ static int unpark(struct bslice_lane *lane)
 	WRITE_ONCE(sender->busy, sender->busy + 1);
 	WRITE_ONCE(lanes->busy, lanes->busy + 1);
 	bslice_lanes_add_news(lanes);
+	/* Barrier J. */
+	smp_store_release(&lane->cursor->need_notify, 0);
 	return 1;
 }
 
@@ -138,6 +139,9 @@ void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead)
 	smp_store_release(&lanes->busy, lanes->busy - 1);
 	if (!lanes->busy)
 		WRITE_ONCE(lanes->due, BSLICE_NONE);
+	if (!lanes->busy && data_race(bslice_ticket_queued(
+				    &lanes->ticket))) /* as in count_drain() */
+		bslice_ring_leave(&sender->channel->ring, &lanes->ticket);
 	if (lane->orphan)
 		bury(lane, dead);
 }

@@ -15,11 +15,14 @@
  * G. The sender stores written, and after a full barrier loads need_notify. We store
  *    need_notify, and after a full barrier load written again. So either we see the
  *    message and do not park the lane, or we are notified.
- * H. A notice raises lanes.news and then wakes readers, with barrier C. A reader
- *    loads news, drains, joins the wait queue, and after a full barrier loads news
- *    again. So either it drains again, or it is woken.
+ * H. A notice raises lanes.news with release, and then wakes readers with barrier C.
+ *    A reader loads news with acquire, drains, joins the wait queue, and after a full
+ *    barrier loads news again. So either it drains again, or it is woken.
  * I. A drain publishes the head, and then lowers lanes.busy with release. A reader
  *    loads busy with acquire, and then the head. So end of file hides no message.
+ * J. We count a lane as busy, and then clear need_notify with release. The sender
+ *    loads that with acquire. So its next system call sees the count, with no lock,
+ *    and does not pass the message.
  */
 #ifndef BSLICE_CHANNEL_LANE_H
 #define BSLICE_CHANNEL_LANE_H
@@ -78,7 +81,8 @@ static inline u64 bslice_lane_written(struct bslice_lane *lane)
 /* The caller holds the send lock. */
 static inline void bslice_lanes_add_news(struct bslice_lanes *lanes)
 {
-	WRITE_ONCE(lanes->news, lanes->news + 1);
+	/* Barrier H. */
+	smp_store_release(&lanes->news, lanes->news + 1);
 }
 
 #endif

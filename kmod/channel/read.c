@@ -38,6 +38,7 @@ s64 bslice_channel_next_len(struct bslice_channel *channel)
 	u64 position;
 	int err;
 
+	bslice_ring_update(&channel->ring);
 	if (bslice_refill(channel, false))
 		bslice_ring_wake_reader(&channel->ring);
 	err = next_record(channel, &position, &record);

@@ -26,13 +26,17 @@ static unsigned int turn_length(struct bslice_lanes *lanes, u64 now)
 static void count_drain(struct bslice_drain *drain)
 {
 	struct bslice_lanes *lanes = &drain->channel->lanes;
-	u64 head = drain->channel->ring.head;
+	struct bslice_ring *ring = &drain->channel->ring;
 
 	lanes->drains++;
-	if (lanes->busy && (drain->moved || !drain->lacked))
+	if (lanes->busy)
 		WRITE_ONCE(lanes->due,
-			   head + (drain->lacked ? head - drain->start :
-						   DUE_BYTES));
+			   ring->head + (drain->lacked ?
+						 ring->head - drain->start :
+						 DUE_BYTES));
+	/* Others take it out of the queue only under the send lock, which we hold. */
+	if (data_race(bslice_ticket_queued(&lanes->ticket)))
+		bslice_ring_leave(ring, &lanes->ticket);
 }
 
 static void drain_for_receiver(struct bslice_drain *drain, bool park)
@@ -78,14 +82,14 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 {
 	struct bslice_ring *ring = &channel->ring;
 	struct bslice_drain drain;
-	u64 again = BSLICE_NONE, room;
-	bool polled, missed;
+	u64 again = BSLICE_NONE;
+	bool polled, missed, marked;
 
 	mutex_lock(&channel->send_lock);
 	/* With an edge-triggered poll, the receiver may sleep and not tell us. */
 	polled = waitqueue_active(&ring->pollers);
-	room = bslice_ring_room(ring);
-	bslice_drain_init(&drain, channel, room);
+	marked = ring->refill_at != BSLICE_NONE;
+	bslice_drain_init(&drain, channel, bslice_ring_room(ring));
 	if (READ_ONCE(ring->cursor->received) == ring->head)
 		drain_for_receiver(&drain, park || polled);
 	if (drain.lacked && !drain.moved)
@@ -93,12 +97,18 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 	else if (polled && channel->lanes.busy)
 		again = ring->head;
 	missed = !refill_at(channel, again);
-	if (missed)
+	/* Another reader may take what the ring has, and then the caller must look again. */
+	if (missed ||
+	    (park && channel->lanes.busy && (drain.moved || !drain.lacked)))
 		bslice_lanes_add_news(&channel->lanes);
 	mutex_unlock(&channel->send_lock);
 	bslice_lanes_free(&drain.dead);
-	if (missed)
+	/* Those who slept until the mark have a message now, or perhaps end of file. */
+	if (missed || (marked && !READ_ONCE(channel->lanes.busy) &&
+		       bslice_channel_at_eof(channel)))
 		bslice_ring_wake_reader(ring);
+	else if (marked && drain.moved && wq_has_sleeper(&ring->sleepers))
+		wake_up_interruptible(&ring->sleepers);
 	return drain.moved;
 }
 
@@ -108,7 +118,7 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
  * latter, a flood of calls would keep the receiver from ever running out.
  *
  * The caller holds the send lock, and may use @granted bytes of the ring. Returns the
- * room that the next step needs, or 0 if nothing is left to do.
+ * room that its own lanes need next, or 0. It never waits for others' lanes.
  */
 u64 bslice_refill_before_send(struct bslice_sender *sender, u64 granted,
 			      struct list_head *dead)
@@ -126,8 +136,11 @@ u64 bslice_refill_before_send(struct bslice_sender *sender, u64 granted,
 		/* A ticket whose room this takes is checked again when its holder comes. */
 		bslice_drain_init(&drain, channel, room);
 		bslice_drain_turns(&drain, false);
-		count_drain(&drain);
-		more = drain.lacked && !drain.moved;
+		if (drain.moved || !drain.lacked)
+			count_drain(&drain);
+		else
+			bslice_ring_admit(ring, &channel->lanes.ticket,
+					  drain.lacked);
 	}
 	list_splice(&drain.dead, dead);
 	return more ? max_t(u64, drain.lacked, BSLICE_RECORD_SIZE) : 0;

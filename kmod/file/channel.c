@@ -27,6 +27,7 @@ __poll_t bslice_receiver_poll(struct file *file, poll_table *wait)
 	struct bslice_handle *handle = file->private_data;
 
 	poll_wait(file, &handle->channel->ring.pollers, wait);
+	bslice_attachments_note_wait(&handle->channel->attachments);
 	return bslice_channel_poll_messages(handle->channel,
 					    poll_requested_events(wait));
 }

@@ -73,6 +73,9 @@ int bslice_ioctl_wait(struct bslice_call *call)
 
 	if (on_sender(call) && !call->handle->lane)
 		return -EBADFD;
+	if (!on_sender(call))
+		bslice_attachments_note_wait(
+			&call->handle->channel->attachments);
 	if (args->resume)
 		err = bslice_call_resume(call, &deadline.expires,
 					 &args->resume);

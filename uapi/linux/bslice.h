@@ -47,9 +47,9 @@
  *
  * ftruncate(2) and O_TRUNC set the len of a writable slice. What they add is
  * zeroed, and may grow the slice. When they shorten it, they zero what they cut
- * off, and the rest of its last page within the window. Errors of writing and truncating are those of
- * BSLICE_IOC_APPEND, except that without BSLICE_RIGHT_WRITE a write is EBADF and
- * truncation is EINVAL or EPERM.
+ * off, and the rest of its last page within the window. Errors of writing and
+ * truncating are those of BSLICE_IOC_APPEND, except that without BSLICE_RIGHT_WRITE
+ * a write is EBADF and truncation is EINVAL or EPERM.
  *
  * A slice, string or channel end can be opened again as /dev/fd/N or
  * /proc/PID/fd/N. The new file has its own position and status flags, and shares
@@ -1351,7 +1351,8 @@ struct bslice_take_args {
  * @BSLICE_OPTION_MAX_HELD: The most bytes that attachments may hold, from when they
  *	are made until their messages are released, or 0 for no bound. A window counts
  *	as its whole array. Senders wait for their turn, in order, and one attachment
- *	of any size may always be alone in the channel.
+ *	of any size may always be alone in the channel. While the receiver waits or
+ *	polls without having released the newest attachment, any that fits may go first.
  * @BSLICE_OPTION_BYTE_STREAM: With 1, read(2) is a pipe's: it fills the buffer from as
  *	many messages as are waiting, keeps the rest of one that does not fit, skips
  *	empty ones, and returns 0 only at end of file.
@@ -1400,9 +1401,9 @@ struct bslice_set_option_args {
  *   which waits until half of the lane is free, and look again.
  * * Write - Store the record and the bytes at position written. Add their size to
  *   written, with release order.
- * * Notify - After a full barrier, load need_notify. If it is not 0, call
- *   BSLICE_IOC_NOTIFY on the lane's descriptor. The module sets it when the receiver
- *   sleeps or closes, and when the lane has been empty for a while.
+ * * Notify - After a full barrier, load need_notify with acquire order. If it is not
+ *   0, call BSLICE_IOC_NOTIFY on the lane's descriptor. The module sets it when the
+ *   receiver sleeps or closes, and when the lane has been empty for a while.
  *
  * The message is then delivered, even if the lane is closed or its sender killed, and
  * end of file comes after it. A send by system call, through the sender or any copy
