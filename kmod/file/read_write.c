@@ -61,12 +61,24 @@ ssize_t bslice_write_iter(struct kiocb *iocb, struct iov_iter *from)
 	return len;
 }
 
+/*
+ * After a short read of a regular file, io_uring polls it and reads again. It asks for
+ * just these events, where poll(), select() and epoll always add EPOLLHUP.
+ */
+static bool is_retry_of_read(const poll_table *wait)
+{
+	const __poll_t modes = EPOLLET | EPOLLONESHOT | EPOLLEXCLUSIVE;
+
+	return (poll_requested_events(wait) & ~modes) ==
+	       (EPOLLIN | EPOLLRDNORM | EPOLLPRI | EPOLLERR);
+}
+
 __poll_t bslice_slice_poll(struct file *file, poll_table *wait)
 {
 	struct bslice_slice *slice = bslice_slice(file->private_data);
 
-	/* Only a file that was opened for writing can use a claim. */
-	if (!(file->f_mode & FMODE_WRITE))
+	/* Only a file that was opened for writing can use a claim, and no read waits for one. */
+	if (!(file->f_mode & FMODE_WRITE) || is_retry_of_read(wait))
 		return DEFAULT_POLLMASK;
 	poll_wait(file, &slice->claim_wait, wait);
 	return bslice_claim_poll(slice);
