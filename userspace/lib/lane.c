@@ -213,18 +213,18 @@ static inline int try_send(struct lane *lane, const struct bslice_span *parts,
 				 .size = sizeof(struct bslice_notify_args) });
 }
 
-/* Other threads may take the room first, so the timeout is counted here. */
+/* Other threads may take the room first, so *@timeout_ms is counted down here. */
 static __attribute__((noinline)) int
 wait_and_send(struct lane *lane, const struct bslice_span *parts, size_t count,
-	      size_t len, uint64_t tag, int timeout_ms)
+	      size_t len, uint64_t tag, int *timeout_ms)
 {
-	int64_t end = timeout_ms > 0 ?
-			      (int64_t)now_ms(CLOCK_MONOTONIC) + timeout_ms :
+	int64_t end = *timeout_ms > 0 ?
+			      (int64_t)now_ms(CLOCK_MONOTONIC) + *timeout_ms :
 			      0;
 	struct bslice_wait_args args = { .size = sizeof(args),
-					 .flags = wait_flags(timeout_ms),
-					 .timeout_ns = wait_ns(timeout_ms) };
-	int ret = timeout_ms ? fcntl(lane->sender_fd, F_GETFL) : 0;
+					 .flags = wait_flags(*timeout_ms),
+					 .timeout_ns = wait_ns(*timeout_ms) };
+	int ret = *timeout_ms ? fcntl(lane->sender_fd, F_GETFL) : 0;
 
 	if (ret > 0 && ret & O_NONBLOCK)
 		args.flags = BSLICE_NOWAIT;
@@ -232,19 +232,19 @@ wait_and_send(struct lane *lane, const struct bslice_span *parts, size_t count,
 		ret = lane_call(lane, BSLICE_IOC_WAIT, &args);
 		if (!ret)
 			ret = try_send(lane, parts, count, len, tag);
+		if (end && ret) {
+			*timeout_ms = (int)MAX(
+				end - (int64_t)now_ms(CLOCK_MONOTONIC), 1);
+			args.timeout_ns = wait_ns(*timeout_ms);
+		}
 		if (ret != -ENOBUFS)
 			return ret;
-		if (end) {
-			int64_t left = end - (int64_t)now_ms(CLOCK_MONOTONIC);
-
-			args.timeout_ns = left > 0 ? wait_ns((int)left) : 1;
-		}
 	}
 }
 
 /* Sends @len bytes of plain memory, which lane_takes(). Returns 0, USE_CALL or an error. */
 int bslice__lane_send(struct lane *lane, const struct bslice_span *parts,
-		      size_t count, size_t len, uint64_t tag, int timeout_ms)
+		      size_t count, size_t len, uint64_t tag, int *timeout_ms)
 {
 	int ret = count == 1 ? try_send(lane, parts, 1, len, tag) :
 			       try_send(lane, parts, count, len, tag);

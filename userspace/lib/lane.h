@@ -37,7 +37,7 @@ struct lane {
 int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity);
 void bslice__lane_close(struct lane *lane);
 int bslice__lane_send(struct lane *lane, const struct bslice_span *parts,
-		      size_t count, size_t len, uint64_t tag, int timeout_ms);
+		      size_t count, size_t len, uint64_t tag, int *timeout_ms);
 
 /* Whether the lane is the cheaper way for @len bytes. */
 static inline bool lane_takes(const struct lane *lane, uint64_t len)

@@ -40,6 +40,10 @@ struct bslice_receiver {
 	/* Where it left the cursor's received, and in which process of a family. */
 	uint64_t expected;
 	uint32_t birth;
+	/* Where it last found another process holding messages, or 0. */
+	uint64_t contested;
+	/* The last run of lost messages, which go with the message before them. */
+	uint64_t lost_start, lost_end;
 	struct attachment_list attachments; /* oldest first */
 	int fd;
 	unsigned int flags;
@@ -217,7 +221,8 @@ static inline int advance(struct bslice_receiver *rx, __u64 position,
 
 /*
  * Somebody else has moved the cursor to @position. Processes may take turns, if each
- * has released all that it received. A child's first turn takes over from anyone.
+ * has released all that it received. A child's first turn takes over from anyone, and
+ * so does a second try that finds the other still where it was, since it may be dead.
  */
 static __attribute__((noinline)) int follow_cursor(struct bslice_receiver *rx,
 						   uint64_t position)
@@ -226,12 +231,15 @@ static __attribute__((noinline)) int follow_cursor(struct bslice_receiver *rx,
 
 	bslice__fork_count();
 	rx->birth = bslice__birth_count();
-	rx->expected = position;
 	if (__atomic_load_n(&rx->cursor->released, __ATOMIC_RELAXED) ==
-	    position)
+	    position) {
+		rx->expected = position;
 		return 0;
-	if (birth == rx->birth)
+	}
+	if (birth == rx->birth && position != rx->contested) {
+		rx->contested = position;
 		return two_receivers();
+	}
 	take_over(rx, false);
 	return 0;
 }
@@ -298,6 +306,9 @@ static int skip_lost(struct bslice_receiver *rx, struct bslice_message *message,
 
 	if (err)
 		return err;
+	if (position != rx->lost_end)
+		rx->lost_start = position;
+	rx->lost_end = message->priv.end;
 	if (__atomic_load_n(&rx->cursor->released, __ATOMIC_RELAXED) ==
 	    position)
 		bslice_receiver_release(rx, message);
@@ -444,6 +455,8 @@ void bslice_receiver_release(struct bslice_receiver *receiver,
 
 	if (end <= __atomic_load_n(&cursor->released, __ATOMIC_RELAXED))
 		return;
+	if (end == receiver->lost_start)
+		end = receiver->lost_end;
 	/* This drops a message whose attachment could not be received. */
 	if (end > next_position(receiver))
 		advance(receiver, next_position(receiver), end);

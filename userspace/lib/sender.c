@@ -187,7 +187,7 @@ attach_if_large_string(const struct bslice_sender *tx,
 /* Returns 0, USE_CALL or an error. */
 static inline int try_lane(struct bslice_sender *tx,
 			   const struct bslice_span *parts, size_t count,
-			   uint64_t tag, int timeout_ms)
+			   uint64_t tag, int *timeout_ms)
 {
 	uint64_t len = 0;
 
@@ -203,7 +203,7 @@ static inline int try_lane(struct bslice_sender *tx,
 int bslice_sender_send(struct bslice_sender *sender, struct bslice_span src,
 		       uint64_t tag, int timeout_ms)
 {
-	int err = try_lane(sender, &src, 1, tag, timeout_ms);
+	int err = try_lane(sender, &src, 1, tag, &timeout_ms);
 	struct bslice_send_item item;
 
 	if (err != USE_CALL)
@@ -230,7 +230,7 @@ int bslice_sender_send_parts(struct bslice_sender *sender,
 			tag, timeout_ms);
 	if (count > BSLICE_SEND_MAX)
 		return own_error(E2BIG);
-	err = try_lane(sender, parts, count, tag, timeout_ms);
+	err = try_lane(sender, parts, count, tag, &timeout_ms);
 	if (err != USE_CALL)
 		return err;
 	if (count > STACK_PARTS) {
@@ -289,7 +289,7 @@ static ssize_t send_batch_by_lane(struct bslice_sender *tx,
 		ret = item->flags || item->rights ?
 			      USE_CALL :
 			      try_lane(tx, &item->src, 1, item->tag,
-				       timeout_ms);
+				       &timeout_ms);
 		if (ret)
 			break;
 	}

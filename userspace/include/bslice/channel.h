@@ -32,7 +32,9 @@ extern "C" {
  * * ETIMEDOUT - @timeout_ms has passed.
  * * EINTR - A signal handler ended the wait. Nothing was sent or received.
  * * EBUSY - Another process is receiving from the channel at the same time. No
- *   message goes to both, but each can release what the other is reading.
+ *   message goes to both, but each can release what the other is reading. If the
+ *   other has received no more by the next call, as when it has died, that call takes
+ *   over as bslice_receiver_from_fd() does. So does a forked child's first.
  * * EPIPE - For a sender, the receiver is closed. For the receiver, end of file:
  *   it has had senders, all are closed, and no message is left.
  */
