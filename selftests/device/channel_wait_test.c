@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Channels that are full or empty: sleeping, polling, and sharing out the room. */
 #include "channels.h"
+#include "edges.h"
 #include "fixture.h"
 
 #include <linux/aio_abi.h>
 #include <poll.h>
-#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
@@ -32,37 +32,9 @@ static void release_one(void)
 	release(&rx);
 }
 
-/* Returns once a child is asleep in a send. It exits with 0, or the errno. */
 static pid_t blocked_sender(size_t len, __u64 tag)
 {
-	pid_t child = MUST(sys(fork()));
-
-	if (!child) {
-		int ret;
-
-		close(rx.fd);
-		ret = bs_send(tx, span_mem(text, len), tag);
-		_exit(ret == 1 ? 0 : -ret);
-	}
-	await_state(child, 'S');
-	return child;
-}
-
-static int edge_watch(int fd, __u32 events)
-{
-	struct epoll_event event = { events | EPOLLET };
-	int epoll = MUST(sys(epoll_create1(0)));
-
-	MUST(sys(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event)));
-	return epoll;
-}
-
-static __u32 next_edge(int epoll)
-{
-	struct epoll_event event = {};
-
-	MUST(sys(epoll_wait(epoll, &event, 1, 0)));
-	return event.events;
+	return start_blocked_send(&rx, tx, span_mem(text, len), tag);
 }
 
 TEST_F(bslice, releasing_needs_no_call_while_nobody_waits)

@@ -122,9 +122,50 @@ static int one_message(int sent)
 	return sent == 1 ? 0 : sent;
 }
 
+/* Reads the staged attachment, so that a send has no memory to wait for. */
+static void empty_channel(struct call *call)
+{
+	MUST(sys(read(RECEIVER_FD, output, sample_len)));
+}
+
 static int act_attach(struct call *call)
 {
 	return one_message(bs_attach(SENDER_FD, source(), 0));
+}
+
+/* Behind another attachment, a failed allocation makes the send wait. */
+static int act_attach_or_queue(struct call *call)
+{
+	int ret = act_attach(call);
+
+	return ret == -EAGAIN ? -ENOMEM : ret;
+}
+
+/* The wait is resumed, and its time is up already. */
+static int act_attach_or_time_out(struct call *call)
+{
+	struct bslice_send_item item = { source(), 0, BSLICE_ITEM_ATTACH };
+	struct bslice_send_args args = { .items = (uintptr_t)&item,
+					 .count = 1,
+					 .timeout_ns = 1,
+					 .resume = 1 };
+	int ret = one_message(bs_call(SENDER_FD, SEND, &args));
+
+	return ret == -ETIMEDOUT ? -ENOMEM : ret;
+}
+
+/* The bound holds one message, so a loan that a failure kept would stop the retry. */
+static void empty_and_bound(struct call *call)
+{
+	empty_channel(call);
+	MUST(bs_set_option(RECEIVER_FD, BSLICE_OPTION_MAX_HELD, 1));
+}
+
+static int act_resume_wait(struct call *call)
+{
+	struct bslice_wait_args args = { .timeout_ns = 1, .resume = 1 };
+
+	return bs_call(RECEIVER_FD, WAIT, &args);
 }
 
 /* More parts than the module keeps on its stack. */
@@ -178,8 +219,12 @@ TEST_F(sweep, other_paths_of_ioctls)
 		{ "intern in a full table", fill_table, act_intern },
 		{ "mortal to immortal", intern_mortal, act_immortalise },
 		{ "look up", intern_mortal, act_look_up },
-		{ "attach", NULL, act_attach },
-		{ "gather", NULL, act_gather },
+		{ "attach", empty_channel, act_attach },
+		{ "attach within a bound", empty_and_bound, act_attach },
+		{ "attach or queue", NULL, act_attach_or_queue },
+		{ "attach or time out", NULL, act_attach_or_time_out },
+		{ "resume a wait", NULL, act_resume_wait },
+		{ "gather", empty_channel, act_gather },
 		{ "copy a sender", NULL, act_copy_sender },
 		{ "freeze and claim", NULL, act_freeze_and_claim },
 		{ "facts of a window", scan_source, act_window_facts },
@@ -285,8 +330,14 @@ static int act_write_message(struct call *call)
 /* Reads past the attachment, so that a copied message is next. */
 static void queue_message(struct call *call)
 {
-	MUST(sys(read(RECEIVER_FD, output, sample_len)));
+	empty_channel(call);
 	MUST(act_write_message(call));
+}
+
+static void queue_stream(struct call *call)
+{
+	queue_message(call);
+	MUST(bs_set_option(RECEIVER_FD, BSLICE_OPTION_BYTE_STREAM, 1));
 }
 
 static int act_read_message(struct call *call)
@@ -307,8 +358,9 @@ TEST_F(sweep, file_operations)
 		{ "splice in", fill_pipe, act_splice_in },
 		{ "reopen", NULL, act_reopen },
 		{ "truncate", NULL, act_truncate },
-		{ "write a message", NULL, act_write_message },
+		{ "write a message", empty_channel, act_write_message },
 		{ "read a message", queue_message, act_read_message },
+		{ "read a stream", queue_stream, act_read_message },
 		{ "shared mapping", NULL, act_map_shared },
 		{ "private mapping", NULL, act_map_private },
 	};

@@ -49,6 +49,16 @@ int bs_try_send(int sender, struct bslice_span src)
 			     BSLICE_NOWAIT);
 }
 
+int bs_send_within(int sender, struct bslice_span src, __u64 timeout_ns)
+{
+	struct bslice_send_item item = { src };
+	struct bslice_send_args args = { .items = (uintptr_t)&item,
+					 .count = 1,
+					 .timeout_ns = timeout_ns };
+
+	return bs_call(sender, SEND, &args);
+}
+
 int bs_attach(int sender, struct bslice_span src, __u32 rights)
 {
 	struct bslice_send_item item = { src, 0, BSLICE_ITEM_ATTACH, rights };
@@ -153,6 +163,22 @@ int fill_channel(int sender, size_t len)
 		count++;
 	MUST(ret == -EAGAIN ? 0 : ret);
 	return count;
+}
+
+pid_t start_blocked_send(const struct receiver *rx, int sender,
+			 struct bslice_span src, __u64 tag)
+{
+	pid_t child = MUST(sys(fork()));
+
+	if (!child) {
+		int ret;
+
+		close(rx->fd);
+		ret = bs_send(sender, src, tag);
+		_exit(ret == 1 ? 0 : -ret);
+	}
+	await_state(child, 'S');
+	return child;
 }
 
 int poll_events(int fd, short events, int timeout_ms)

@@ -16,6 +16,7 @@ int bs_send_items(int sender, const struct bslice_send_item *items, __u64 count,
 		  __u32 flags);
 int bs_send(int sender, struct bslice_span src, __u64 tag);
 int bs_try_send(int sender, struct bslice_span src);
+int bs_send_within(int sender, struct bslice_span src, __u64 timeout_ns);
 int bs_attach(int sender, struct bslice_span src, __u32 rights);
 
 int bs_wait(int receiver, __u32 flags, __u64 timeout_ns);
@@ -51,6 +52,10 @@ bool receives(struct receiver *rx, const void *data, size_t len);
 
 /* Sends messages of @len until there is no room, and returns how many. */
 int fill_channel(int sender, size_t len);
+
+/* Returns once a child of @rx is asleep in a send. It exits with 0, or the errno. */
+pid_t start_blocked_send(const struct receiver *rx, int sender,
+			 struct bslice_span src, __u64 tag);
 
 /* What poll(2) reports of @fd within @timeout_ms. */
 int poll_events(int fd, short events, int timeout_ms);
