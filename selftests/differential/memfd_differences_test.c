@@ -189,6 +189,12 @@ static int64_t make_a_mapping_writable(int fd)
 			    PROT_RW));
 }
 
+static int64_t dump_a_mapping(int fd)
+{
+	return sys(madvise(map_all(fd, PAGE, PROT_READ, MAP_SHARED), PAGE,
+			   MADV_DODUMP));
+}
+
 static int64_t byte_spliced_before_a_write(int fd)
 {
 	int ends[2];
@@ -249,6 +255,7 @@ static const struct {
 	PROBE("Mappings", map_to_execute, -EPERM),
 	PROBE("Mappings", enlarge_a_mapping, -EFAULT),
 	PROBE("Mappings", make_a_mapping_writable, -EACCES),
+	PROBE("Mappings", dump_a_mapping, -EINVAL),
 	PROBE("Splicing out", byte_spliced_before_a_write, 'a'),
 	PROBE("Polling", add_to_epoll, 0),
 	PROBE("O_PATH", open_through_o_path_alone, -ENXIO),
@@ -270,17 +277,90 @@ TEST_F(bslice, each_difference_is_real)
 }
 
 /* bslice(4) is made from the header, where each item is " * * NAME - TEXT". */
+static char *manual_list(void)
+{
+	char *header = scratch(MIB), *list, *end;
+
+	MUST(read_text(HEADER, header, MIB));
+	list = strstr(header, LIST_START "\n *\n");
+	end = list ? strstr(list + strlen(LIST_START) + 1, "\n *\n") : NULL;
+	if (!end)
+		abort();
+	*end = '\0';
+	return list;
+}
+
+/* The advice that bslice(4) lists. The C library may be too old to name it all. */
+static const struct {
+	int advice;
+	const char *name;
+} listed_advice[] = {
+	{ MADV_REMOVE, "MADV_REMOVE" },
+	{ MADV_DODUMP, "MADV_DODUMP" },
+};
+
+static bool is_listed(int advice)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(listed_advice); i++)
+		if (listed_advice[i].advice == advice)
+			return true;
+	return false;
+}
+
+/* Gives the result of the advice, or if that is 0 the byte that the mapping then has. */
+static int advise(int fd, int prot, int flags, int advice)
+{
+	char *map = map_all(fd, LEN, prot, flags);
+	int ret;
+
+	MUST(sys(madvise(map, LEN, MADV_POPULATE_READ)));
+	if (prot & PROT_WRITE)
+		map[0] = 'b';
+	ret = (int)sys(madvise(map, LEN, advice));
+	if (!ret)
+		ret = (int)sys(madvise(map, LEN, MADV_POPULATE_READ));
+	if (!ret)
+		ret = (unsigned char)map[0];
+	MUST(sys(munmap(map, LEN)));
+	MUST(sys(close(fd)));
+	return ret;
+}
+
+/* Numbers that mean nothing yet are tried too, for the sake of later kernels. */
+TEST_F(bslice, all_other_advice_has_the_same_result)
+{
+	char *text = repeated("a", LEN);
+
+	for (int advice = 0; advice < 128; advice++) {
+		/* These two take a page from the machine for good. */
+		if (advice == MADV_HWPOISON || advice == MADV_HWPOISON + 1 ||
+		    is_listed(advice))
+			continue;
+		for (int kind = 0; kind < 4; kind++) {
+			int prot = kind & 1 ? PROT_RW : PROT_READ;
+			int flags = kind & 2 ? MAP_SHARED : MAP_PRIVATE;
+			int memfd = MUST(sealed_memfd(text, LEN, 0));
+			int slice = MUST(slice_with_cap(text, LEN, CAP));
+
+			EXPECT_EQ(advise(memfd, prot, flags, advice),
+				  advise(slice, prot, flags, advice))
+			TH_LOG("advice %d, prot %d, flags %d", advice, prot,
+			       flags);
+		}
+	}
+}
+
+TEST(the_manual_lists_this_advice)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(listed_advice); i++)
+		EXPECT_NE(NULL, strstr(manual_list(), listed_advice[i].name));
+}
+
 TEST(the_manual_lists_these_differences)
 {
-	char *header = scratch(MIB), *item, *end;
+	char *item = manual_list();
 	size_t next = 0;
 
-	ASSERT_LT(0, read_text(HEADER, header, MIB));
-	item = strstr(header, LIST_START "\n *\n");
-	ASSERT_NE(NULL, item);
-	end = strstr(item + strlen(LIST_START) + 1, "\n *\n");
-	ASSERT_NE(NULL, end);
-	*end = '\0';
 	while ((item = strstr(item, "\n * * "))) {
 		char *name = item + strlen("\n * * ");
 
