@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Today's library on the released module, whose ABI is 1. A new function must
- * either work, or fail, say why, and leave its arguments as they were. The
- * release's own tests cover the functions that it had.
+ * Today's library on the released modules. A new function must either work, or
+ * fail, say why, and leave its arguments as they were. Each release's own tests
+ * cover the functions that it had.
  *
- * No channel or recycler can be made here, so neither can be passed to a function.
+ * The fixture "older" is for ABI 1, where no channel or recycler can be made, and
+ * "with_channels" is for ABI 2.
  */
 #include "harness.h"
 
@@ -146,6 +147,61 @@ TEST_F(older, scans_in_parts)
 		  bslice_scanner_feed(&scanner, bslice_span_cstr("\xa9")));
 	bslice_scanner_facts(&scanner, &facts);
 	EXPECT_EQ(2, facts.runes);
+}
+
+FIXTURE(with_channels) {
+	struct counters before;
+	struct bslice_receiver *rx;
+	struct bslice_sender *tx;
+};
+
+FIXTURE_SETUP(with_channels)
+{
+	self->before = counters_now();
+	ASSERT_EQ(2, bslice_abi_version());
+	ASSERT_EQ(0, bslice_receiver_new(&self->rx, 0, 0, 0));
+	ASSERT_EQ(0, bslice_sender_new(&self->tx, self->rx, 0));
+}
+
+/* The channel still works, with timed calls, whose structs have grown. */
+FIXTURE_TEARDOWN(with_channels)
+{
+	struct bslice_message message = {};
+
+	EXPECT_EQ(-ETIMEDOUT, bslice_receiver_recv(self->rx, &message, 1));
+	EXPECT_EQ(0,
+		  bslice_sender_send(self->tx, bslice_span_cstr("ok"), 7, 1));
+	EXPECT_EQ(0, bslice_receiver_recv(self->rx, &message, 1));
+	EXPECT_EQ(7, message.tag);
+	bslice_sender_free(self->tx);
+	bslice_receiver_free(self->rx);
+	bslice_fini();
+	expect_counters(_metadata, self->before);
+}
+
+TEST_F(with_channels, has_no_options)
+{
+	EXPECT_TOO_OLD(-ENOTTY, bslice_receiver_set(self->rx,
+						    BSLICE_OPTION_MAX_HELD, 1));
+}
+
+TEST_F(with_channels, has_no_lanes)
+{
+	EXPECT_TOO_OLD(-ENOTTY, bslice_sender_open_lane(self->tx, 0));
+}
+
+TEST_F(with_channels, receives_again_after_a_takeover)
+{
+	struct bslice_receiver *old = self->rx;
+	struct bslice_message message;
+
+	ASSERT_EQ(0, bslice_sender_send(self->tx, bslice_span_cstr("a"), 3, 0));
+	ASSERT_EQ(0, bslice_receiver_recv(old, &message, 0));
+	ASSERT_EQ(0, bslice_receiver_from_fd(&self->rx, bslice_receiver_fd(old),
+					     BSLICE_RECEIVE_AGAIN));
+	bslice_receiver_free(old);
+	ASSERT_EQ(0, bslice_receiver_recv(self->rx, &message, 0));
+	EXPECT_EQ(3, message.tag);
 }
 
 TEST_HARNESS_MAIN
