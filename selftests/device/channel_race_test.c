@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Channels under load, and senders that misbehave in mid-send. BSLICE_MESSAGES and
- * BSLICE_WAKEUPS set how many of each the two long tests go through.
+ * BSLICE_WAKEUPS set how many of each the long tests go through.
  */
-#include "channels.h"
 #include "fixture.h"
+#include "lanes.h"
+#include "waiter.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/epoll.h>
 
 #define TIME_LIMIT (4 * 60 * 60)
 #define SENDERS 8
@@ -36,30 +36,81 @@ static struct bslice_span message(uint64_t badge, uint64_t number)
 			(random >> 32) % limit);
 }
 
-/* Odd senders never block, and wait for an edge instead. */
+/* What a sender does depends on these bits of its badge. */
+enum {
+	POLLS = 1,
+	BATCHES = 2,
+	HAS_LANE = 4
+};
+
+/* Each way of waiting lasts for @span steps, so that an edge can be missed. */
+static enum way way_at(uint64_t step, unsigned int span)
+{
+	return step / span % WAYS;
+}
+
+static bool goes_by_write(uint64_t badge, uint64_t number)
+{
+	return !(badge & BATCHES) && number % 61 == 60;
+}
+
+/* Returns how many it sent, of the @left messages from @number on. */
+static int send_some(int tx, struct lane *lane, uint64_t badge, uint64_t number,
+		     uint64_t left, __u32 flags)
+{
+	struct bslice_span next = message(badge, number);
+	const void *bytes = (const void *)(uintptr_t)next.offset;
+	size_t n = badge & BATCHES && left >= BATCH ? BATCH : 1;
+	struct bslice_send_item items[BATCH] = {};
+	int ret;
+
+	if (goes_by_write(badge, number)) {
+		MUST(sys(fcntl(tx, F_SETFL, flags ? O_NONBLOCK : 0)));
+		ret = (int)sys(write(tx, bytes, next.len));
+		MUST(sys(fcntl(tx, F_SETFL, 0)));
+		return ret < 0 ? ret : 1;
+	}
+	if (badge & HAS_LANE && next.len <= lane->max_len && number % 199)
+		return lane_send(lane, bytes, next.len, number, flags) ?: 1;
+	for (size_t i = 0; i < n; i++)
+		items[i] = (struct bslice_send_item){
+			message(badge, number + i), number + i
+		};
+	return bs_send_items(tx, items, n, flags);
+}
+
 static void run_sender(int tx, uint64_t badge, uint64_t count)
 {
-	struct epoll_event event = { EPOLLOUT | EPOLLET };
-	struct bslice_send_item items[BATCH] = {};
-	int epoll = MUST(sys(epoll_create1(0)));
+	struct waiter waiter = {};
+	struct lane lane = {};
 
-	MUST(sys(epoll_ctl(epoll, EPOLL_CTL_ADD, tx, &event)));
+	if (badge & HAS_LANE)
+		lane = lane_make(tx, badge & BATCHES ? CAPACITY : PAGE);
 	for (uint64_t sent = 0; sent < count;) {
-		size_t n = badge & 2 && count - sent >= BATCH ? BATCH : 1;
 		int ret;
 
-		for (size_t i = 0; i < n; i++)
-			items[i] = (struct bslice_send_item){
-				message(badge, sent + i), sent + i
-			};
-		ret = bs_send_items(tx, items, n,
-				    badge & 1 ? BSLICE_NOWAIT : 0);
+		if (badge & POLLS)
+			waiter_use(&waiter, way_at(sent, 300), tx, POLLOUT);
+		ret = send_some(tx, &lane, badge, sent, count - sent,
+				waiter_flags(&waiter));
 		if (ret == -EAGAIN)
-			MUST(sys(epoll_wait(epoll, &event, 1, -1)));
+			waiter_wait(&waiter, -1);
 		else
 			sent += MUST(ret);
 	}
 	_exit(0);
+}
+
+/* A poller makes no call but its poll, so a lost wake-up hangs the test. */
+static int await_message(struct receiver *rx, struct waiter *waiter,
+			 enum way way)
+{
+	waiter_use(waiter, way, rx->fd, POLLIN);
+	while (way != BY_BLOCKING &&
+	       __atomic_load_n(&rx->cursor->sent, __ATOMIC_ACQUIRE) ==
+		       rx->cursor->received)
+		waiter_wait(waiter, -1);
+	return receive(rx, 0);
 }
 
 static bool is_intact(struct receiver *rx, struct bslice_span want)
@@ -80,7 +131,8 @@ TEST_F_TIMEOUT(bslice, nothing_is_lost_repeated_torn_or_reordered, TIME_LIMIT)
 	uint64_t each = setting("BSLICE_MESSAGES", 24000) / SENDERS,
 		 next[SENDERS] = {};
 	struct receiver rx = receiver_make(0, CAPACITY);
-	int ret, status;
+	struct waiter waiter = {};
+	int status;
 
 	text = scratch(TEXT_LEN);
 	prng_fill(&(struct prng){ 1 }, text, TEXT_LEN);
@@ -93,15 +145,18 @@ TEST_F_TIMEOUT(bslice, nothing_is_lost_repeated_torn_or_reordered, TIME_LIMIT)
 		}
 		close(tx);
 	}
-	while (!(ret = receive(&rx, 0))) {
-		uint64_t badge = rx.record->badge;
+	for (uint64_t i = 0; i < each * SENDERS; i++) {
+		uint64_t badge;
 
+		ASSERT_EQ(0, await_message(&rx, &waiter, way_at(i, 1000)));
+		badge = rx.record->badge;
 		ASSERT_GT(SENDERS, badge);
-		ASSERT_EQ(next[badge], rx.record->tag);
+		ASSERT_EQ(goes_by_write(badge, next[badge]) ? 0 : next[badge],
+			  rx.record->tag);
 		ASSERT_TRUE(is_intact(&rx, message(badge, next[badge]++)));
 		release(&rx);
 	}
-	EXPECT_EQ(-EPIPE, ret);
+	EXPECT_EQ(-EPIPE, receive(&rx, 0));
 	for (int badge = 0; badge < SENDERS; badge++) {
 		EXPECT_EQ(each, next[badge]);
 		EXPECT_LT(0, wait(&status));
@@ -110,75 +165,112 @@ TEST_F_TIMEOUT(bslice, nothing_is_lost_repeated_torn_or_reordered, TIME_LIMIT)
 	TH_LOG("%ju messages", (uintmax_t)each * SENDERS);
 }
 
-/* Waits in a different way each time. A lost wake-up hangs the test. */
-static void await_message(struct receiver *rx, int epoll, uint64_t round)
+/* @lane is NULL to send by call. */
+static void play(struct receiver *rx, int tx, struct lane *lane, bool serves)
 {
-	struct epoll_event event;
+	uint64_t rounds = setting("BSLICE_WAKEUPS", 2000) / 2;
+	struct waiter waiter = {};
 
-	if (round % 3 == 1)
-		poll_events(rx->fd, POLLIN, -1);
-	while (receive(rx, round % 3 == 2 ? BSLICE_NOWAIT : 0) == -EAGAIN)
-		MUST(sys(epoll_wait(epoll, &event, 1, -1)));
-	MUST(rx->record->tag == round ? 0 : -EILSEQ);
-	release(rx);
-}
+	MUST(bs_set_option(rx->fd, BSLICE_OPTION_SPIN, 0));
+	for (uint64_t step = serves; step < 2 * rounds + serves; step++) {
+		uint64_t round = (step - serves) / 2;
 
-static void play(struct receiver *rx, int tx, uint64_t rounds, bool serves)
-{
-	struct epoll_event event = { EPOLLIN | EPOLLET };
-	int epoll = MUST(sys(epoll_create1(0)));
-
-	MUST(sys(epoll_ctl(epoll, EPOLL_CTL_ADD, rx->fd, &event)));
-	for (uint64_t round = 0; round < rounds; round++) {
-		if (!serves)
-			await_message(rx, epoll, round);
-		MUST(bs_send(tx, span_str("ball"), round));
-		if (serves)
-			await_message(rx, epoll, round);
+		if (step % 2) {
+			MUST(lane ? lane_send(lane, "ball", 4, round, 0) :
+				    bs_send(tx, span_str("ball"), round));
+			continue;
+		}
+		MUST(await_message(rx, &waiter, way_at(round, 20)));
+		MUST(rx->record->tag == round ? 0 : -EILSEQ);
+		release(rx);
 	}
 }
 
-TEST_F_TIMEOUT(bslice, a_receiver_is_always_woken, TIME_LIMIT)
+static int play_match(bool by_lane)
 {
-	uint64_t rounds = setting("BSLICE_WAKEUPS", 3000) / 2;
 	struct receiver here = receiver_make(0, PAGE),
 			there = receiver_make(0, PAGE);
 	int to_here = bs_make_sender(here.fd, 0),
 	    to_there = bs_make_sender(there.fd, 0);
-	pid_t child = fork();
+	pid_t child = MUST(sys(fork()));
+	int tx = child ? to_there : to_here;
+	struct lane lane;
 
-	if (!child) {
-		play(&there, to_here, rounds, false);
+	if (by_lane)
+		lane = lane_make(tx, PAGE);
+	play(child ? &here : &there, tx, by_lane ? &lane : NULL, child);
+	if (!child)
 		_exit(0);
+	return reap(child);
+}
+
+TEST_F_TIMEOUT(bslice, a_receiver_is_always_woken, TIME_LIMIT)
+{
+	EXPECT_EQ(0, play_match(false));
+}
+
+TEST_F_TIMEOUT(bslice, a_receiver_is_always_woken_by_a_lane, TIME_LIMIT)
+{
+	EXPECT_EQ(0, play_match(true));
+}
+
+/* @lane is NULL to send by call. */
+static void send_and_wait(int tx, struct lane *lane, size_t len, uint64_t count)
+{
+	struct bslice_send_item item = { span_mem(scratch(len), len) };
+	const void *bytes = (const void *)(uintptr_t)item.src.offset;
+	struct waiter waiter = {};
+
+	while (item.tag < count) {
+		__u32 flags;
+		int ret;
+
+		waiter_use(&waiter, way_at(item.tag, 20), tx, POLLOUT);
+		flags = waiter_flags(&waiter);
+		ret = lane ? lane_send(lane, bytes, len, item.tag, flags) :
+			     bs_send_items(tx, &item, 1, flags);
+		if (ret == -EAGAIN)
+			waiter_wait(&waiter, -1);
+		else
+			item.tag += MUST(ret) >= 0;
 	}
-	play(&here, to_there, rounds, true);
-	EXPECT_EQ(0, reap(child));
+	_exit(0);
 }
 
 /* Two messages fill the ring, so each release races with a sender going to sleep. */
 TEST_F_TIMEOUT(bslice, a_sender_is_always_woken, TIME_LIMIT)
 {
-	uint64_t count = setting("BSLICE_WAKEUPS", 3000);
+	uint64_t count = setting("BSLICE_WAKEUPS", 2000);
 	struct receiver rx = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
-	struct bslice_span half = span_mem(scratch(PAGE), PAGE / 2 - RECORD);
 	int tx = bs_make_sender(rx.fd, 0);
 	pid_t child = fork();
 
-	if (!child) {
-		for (uint64_t i = 0; i < count; i++) {
-			if (i % 2)
-				MUST(bs_send(tx, half, 0));
-			while (i % 2 == 0 && bs_try_send(tx, half) == -EAGAIN)
-				poll_events(tx, POLLOUT, -1);
-		}
-		_exit(0);
-	}
+	if (!child)
+		send_and_wait(tx, NULL, PAGE / 2 - RECORD, count);
 	/* It spins, since any call would hide a release that the module missed. */
 	for (uint64_t i = 0; i < count; i++) {
 		while (__atomic_load_n(&rx.cursor->sent, __ATOMIC_ACQUIRE) ==
 		       rx.cursor->received)
 			sched_yield();
 		ASSERT_EQ(0, receive(&rx, BSLICE_NOWAIT));
+		release(&rx);
+	}
+	EXPECT_EQ(0, reap(child));
+}
+
+/* Three messages fill the lane, and a wake-up makes room for two. */
+TEST_F_TIMEOUT(bslice, a_sender_is_always_woken_by_a_drain, TIME_LIMIT)
+{
+	uint64_t count = 2 * setting("BSLICE_WAKEUPS", 2000);
+	struct receiver rx = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
+	struct lane lane = lane_with_badge(rx.fd, 0, PAGE);
+	pid_t child = fork();
+
+	if (!child)
+		send_and_wait(lane.fd, &lane, lane.max_len, count);
+	for (uint64_t i = 0; i < count; i++) {
+		ASSERT_EQ(0, receive(&rx, 0));
+		ASSERT_EQ(i, rx.record->tag);
 		release(&rx);
 	}
 	EXPECT_EQ(0, reap(child));

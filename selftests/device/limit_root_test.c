@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Memory is charged to the caller, and past a limit a call just fails. */
-#include "objects.h"
+#include "lanes.h"
 
 #define USER_LIMIT BS_PARAMETERS "user_limit"
 #define CGROUP "/sys/fs/cgroup/bslice-selftest/"
@@ -114,6 +114,22 @@ TEST_F(limit, closing_gives_the_room_back)
 	EXPECT_LE(0, bs_make(dev, 0, 5 * MIB));
 }
 
+TEST_F(limit, a_lane_counts_until_it_is_drained)
+{
+	struct receiver rx = receiver_make(0, PAGE);
+	int tx = bs_make_sender(rx.fd, 0);
+	struct lane lane;
+
+	ASSERT_EQ(0, confine(variant, LIMIT - MIB));
+	lane = lane_make(tx, 4 * MIB);
+	EXPECT_LE(4 * MIB, charged(variant));
+	ASSERT_EQ(0, lane_send_text(&lane, "kept"));
+	lane_close(&lane);
+	EXPECT_EQ(variant->error, bs_make_lane(tx, 4 * MIB));
+	EXPECT_TRUE(receives_text(&rx, "kept"));
+	EXPECT_LE(0, bs_make_lane(tx, 4 * MIB));
+}
+
 /* The margins allow for a cgroup that is charged in batches. */
 TEST_F(limit, table_entries_count)
 {
@@ -190,6 +206,18 @@ TEST_F(quota, each_real_user_has_its_own)
 	close(theirs);
 	EXPECT_EQ(-EDQUOT, bs_make(dev, 0, 2 * MIB));
 	ASSERT_EQ(0, become(OTHER_USER));
+	EXPECT_LE(0, bs_make(dev, 0, 2 * MIB));
+}
+
+TEST_F(quota, the_sender_pays_for_a_lane)
+{
+	int tx = bs_make_sender(bs_make_channel(dev, 0, PAGE, 0), 0);
+
+	ASSERT_EQ(0, write_text(USER_LIMIT, "3M"));
+	ASSERT_EQ(0, become(OTHER_USER));
+	EXPECT_LE(0, bs_make_lane(tx, 2 * MIB));
+	EXPECT_EQ(-EDQUOT, bs_make_lane(tx, 2 * MIB));
+	ASSERT_EQ(0, become(0));
 	EXPECT_LE(0, bs_make(dev, 0, 2 * MIB));
 }
 
