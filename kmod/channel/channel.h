@@ -14,6 +14,8 @@ struct bslice_lanes {
 	unsigned int news;
 	/* The head at which a send has to give the lanes a turn, or BSLICE_NONE. */
 	u64 due;
+	/* Has room set aside for a message that lacks it while calls flood the ring. */
+	struct bslice_ticket ticket;
 	/* The drains so far, and when the last one moved how many messages. */
 	u64 drains, drained_at;
 	unsigned int drained;
@@ -87,5 +89,12 @@ struct bslice_sender *bslice_sender_get(struct bslice_sender *sender);
 void bslice_sender_unref(struct bslice_sender *sender);
 void bslice_sender_put(struct bslice_sender *sender);
 bool bslice_channel_at_eof(struct bslice_channel *channel);
+
+static inline void bslice_lanes_leave_queue(struct bslice_channel *channel)
+{
+	/* The ticket joins and leaves only under the send lock, which the caller holds. */
+	if (data_race(bslice_ticket_queued(&channel->lanes.ticket)))
+		bslice_ring_leave(&channel->ring, &channel->lanes.ticket);
+}
 
 #endif
