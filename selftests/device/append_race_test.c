@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Appends against each other and against mmap, and buffers that alias. */
 #include "fixture.h"
-#include "objects.h"
 
 #define WRITERS 3
 #define RECORDS 150
@@ -38,20 +37,16 @@ static int append_record(int slice, int writer, const char *buf, size_t len)
 	return replacing(string, bs_append(slice, span_fd(string)));
 }
 
-static pid_t start_writer(int slice, int writer)
+static int write_records(int slice, int writer)
 {
 	struct prng prng = { writer };
-	pid_t pid = fork();
-	char *buf;
+	char *buf = scratch(RECORD_MAX);
 
-	if (pid)
-		return pid;
-	buf = scratch(RECORD_MAX);
 	for (int number = 0; number < RECORDS; number++)
 		if (append_record(slice, writer, buf,
 				  fill_record(buf, &prng, writer, number)))
-			_exit(1);
-	_exit(0);
+			return 1;
+	return 0;
 }
 
 struct reader {
@@ -70,8 +65,7 @@ static void read_records(struct __test_metadata *_metadata,
 
 	if (len == reader->at)
 		return;
-	map = map_shared(slice, 0, len, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(slice, len, PROT_READ, MAP_SHARED);
 	for (; reader->at < len; reader->at += record.len, reader->total++) {
 		memcpy(&record, map + reader->at, sizeof(record));
 		ASSERT_GT(WRITERS, record.writer);
@@ -93,7 +87,7 @@ TEST_F(bslice, appends_never_interleave_under_mmap)
 
 	ASSERT_EQ(0, fcntl(slice, F_SETFL, O_APPEND));
 	for (int writer = 0; writer < WRITERS; writer++)
-		ASSERT_LT(0, start_writer(slice, writer));
+		SPAWN(write_records(slice, writer));
 	while (running) {
 		if (waitpid(-1, &status, WNOHANG) > 0) {
 			ASSERT_EQ(0, status);
@@ -127,66 +121,63 @@ TEST_F(bslice, two_slices_append_each_other)
 /* A mapping whose every access has to go through the module's fault handler. */
 static char *map_absent(int slice, size_t len)
 {
-	char *map = map_shared(slice, 0, len, PROT_RW);
+	char *map = must_map(slice, len, PROT_RW, MAP_SHARED);
 
-	if (!map || madvise(map, len, MADV_DONTNEED))
-		abort();
+	MUST(madvise(map, len, MADV_DONTNEED));
 	return map;
 }
 
-static int by_append(int slice, char *map)
+enum way {
+	APPEND,
+	WRITE,
+	READ,
+	COPY,
+	DECODE,
+	COPY_RUNES,
+	WAYS
+};
+
+/* Copies the first half of a slice to the second, through @map. */
+static bool copy_half(enum way way, int slice, char *map)
 {
-	return bs_append(slice, span_mem(map, HALF));
+	struct bslice_span from = span_mem(map, HALF);
+	struct bslice_span to = span_mem(map + HALF, HALF);
+	const int64_t all = HALF;
+
+	switch (way) {
+	case APPEND:
+		return !bs_append(slice, from);
+	case WRITE:
+		return pwrite(slice, map, HALF, HALF) == all;
+	case READ:
+		return pread(slice, map + HALF, HALF, 0) == all;
+	case COPY:
+		return bs_copy(slice, HALF, HALF, from) == all;
+	case DECODE:
+		return bs_decode(dev, to, span_fd(slice), 1) == all;
+	default:
+		return bs_copy_runes(dev, span_part(slice, HALF, HALF), 1, from,
+				     1) == all;
+	}
 }
 
-static int by_write(int slice, char *map)
-{
-	return pwrite(slice, map, HALF, HALF) != (ssize_t)HALF;
-}
-
-static int by_read(int slice, char *map)
-{
-	return pread(slice, map + HALF, HALF, 0) != (ssize_t)HALF;
-}
-
-static int by_copy(int slice, char *map)
-{
-	return bs_copy(slice, HALF, HALF, span_mem(map, HALF)) != (int64_t)HALF;
-}
-
-static int by_decode(int slice, char *map)
-{
-	return bs_decode(dev, span_mem(map + HALF, HALF), span_fd(slice), 1) !=
-	       (int64_t)HALF;
-}
-
-static int by_copy_runes(int slice, char *map)
-{
-	return bs_copy_runes(dev, span_part(slice, HALF, HALF), 1,
-			     span_mem(map, HALF), 1) != (int64_t)HALF;
-}
-
-/* Each of the ways copies the first half of a slice to the second. */
 TEST_F(bslice, buffer_maps_the_array_being_written)
 {
-	int (*const ways[])(int,
-			    char *) = { by_append, by_write,  by_read,
-					by_copy,   by_decode, by_copy_runes };
 	char *text = pattern(2 * HALF);
 
 	memcpy(text + HALF, text, HALF);
-	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+	for (size_t i = 0; i < WAYS; i++) {
 		int slice = slice_with_cap(text, HALF, 2 * HALF);
 
-		EXPECT_EQ(0, ways[i](slice, map_absent(slice, 2 * HALF)));
+		EXPECT_TRUE(copy_half(i, slice, map_absent(slice, 2 * HALF)));
 		EXPECT_EQ(0, bs_set_len(slice, 2 * HALF));
 		EXPECT_TRUE(holds(slice, text, 2 * HALF))
 		TH_LOG("way %zu", i);
 	}
-	for (size_t i = 0; i < 2; i++) {
+	for (size_t i = 0; i <= WRITE; i++) {
 		int full = slice_of(text, HALF);
 
-		EXPECT_EQ(0, ways[i](full, map_absent(full, HALF)));
+		EXPECT_TRUE(copy_half(i, full, map_absent(full, HALF)));
 		EXPECT_TRUE(holds(full, text, 2 * HALF));
 	}
 }
@@ -203,8 +194,7 @@ TEST_F(bslice, arguments_lie_in_the_array_being_frozen)
 	ASSERT_EQ(0, munmap(shared, PAGE));
 	ASSERT_EQ(sizeof(args), pwrite(slice, &args, sizeof(args), 0));
 
-	private = mmap(NULL, PAGE, PROT_RW, MAP_PRIVATE, slice, 0);
-	ASSERT_NE(MAP_FAILED, private);
+	private = (void *)must_map(slice, PAGE, PROT_RW, MAP_PRIVATE);
 	string = bs_ioctl(slice, BSLICE_IOC_FREEZE, private);
 	EXPECT_TRUE(holds(string, &args, sizeof(args)));
 	EXPECT_EQ(0, private->copied);

@@ -3,37 +3,27 @@
  * Sizes and counts far past the ordinary, in a cgroup with a memory cap. A soft
  * lockup or an OOM kill is a kernel report, and so fails the run.
  */
-#include "objects.h"
+#include "pressure.h"
 
 #include <sys/resource.h>
 
 #define GIB ((__u64)1024 * MIB)
-#define CGROUP "/sys/fs/cgroup/bslice-scale"
-#define USER_LIMIT BS_PARAMETERS "user_limit"
 #define TIME_LIMIT 900
 
 FIXTURE(scale) {
-	struct counters before;
-	char user_limit[32];
+	struct limits saved;
 };
 
 FIXTURE_SETUP(scale)
 {
-	fixture_begin(_metadata, &self->before);
-	ASSERT_LT(0, read_text(USER_LIMIT, self->user_limit,
-			       sizeof(self->user_limit)));
+	limits_begin(_metadata, &self->saved);
 	ASSERT_EQ(0, write_text(USER_LIMIT, "6G"));
-	ASSERT_EQ(0, mkdir(CGROUP, 0755));
-	ASSERT_EQ(0, write_text(CGROUP "/memory.max", "5G"));
-	ASSERT_EQ(0, write_text(CGROUP "/cgroup.procs", "0"));
+	confine(5 * GIB);
 }
 
 FIXTURE_TEARDOWN_PARENT(scale)
 {
-	expect_counters(_metadata, self->before);
-	EXPECT_EQ(0, read_field(CGROUP "/memory.events", "oom_kill"));
-	EXPECT_EQ(0, rmdir(CGROUP));
-	EXPECT_EQ(0, write_text(USER_LIMIT, self->user_limit));
+	limits_end(_metadata, &self->saved);
 }
 
 static void expect_rune(struct __test_metadata *_metadata, int string,
@@ -65,7 +55,7 @@ TEST_F_TIMEOUT(scale, array_with_over_2_to_the_32_runes, TIME_LIMIT)
 	ASSERT_EQ(2, pwrite(slice, "é", 2, 0));
 	ASSERT_EQ(1, bs_copy(slice, mark + 100, 1, span_str("\xff")));
 	/* Growth by a quarter fits only without a copy. */
-	ASSERT_EQ(0, write_text(CGROUP "/memory.max", "5600M"));
+	ASSERT_EQ(0, write_text(CGROUP "memory.max", "5600M"));
 	ASSERT_EQ(0, bs_append(slice, span_str("世")));
 	EXPECT_EQ(array_id, bs_info(slice).array_id);
 	EXPECT_EQ(len, lseek(slice, 0, SEEK_END));
@@ -85,8 +75,7 @@ TEST_F_TIMEOUT(scale, array_with_over_2_to_the_32_runes, TIME_LIMIT)
 	EXPECT_TRUE(holds_text(bs_string(dev, span_part(string, len - 3, 3)),
 			       "世"));
 
-	map = map_shared(string, 0, len, PROT_READ);
-	ASSERT_NE(NULL, map);
+	map = must_map(string, len, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(0, memcmp(map + mark - 2, "😀", 4));
 	EXPECT_EQ(0, memcmp(map + len - 3, "世", 3));
 }
@@ -137,15 +126,9 @@ TEST_F_TIMEOUT(scale, thousand_processes_map_one_string, TIME_LIMIT)
 	char good;
 
 	ASSERT_EQ(0, pipe(ready) || pipe(release));
-	for (size_t i = 0; i < count; i++) {
-		pid_t pid = fork();
-
-		if (!pid)
-			_exit(close(release[1]) ||
-			      subscribe(string, text, len, ready[1],
-					release[0]));
-		ASSERT_LT(0, pid);
-	}
+	for (size_t i = 0; i < count; i++)
+		SPAWN(close(release[1]) ||
+		      subscribe(string, text, len, ready[1], release[0]));
 	for (size_t i = 0; i < count; i++)
 		ASSERT_TRUE(read(ready[0], &good, 1) == 1 && good);
 	EXPECT_EQ(scanned + len, counter("scanned"));
@@ -165,13 +148,12 @@ static int64_t pages_allocated(void)
 static void expect_refused(struct __test_metadata *_metadata, __u64 len,
 			   int error)
 {
-	void *zeroes = mmap(NULL, len, PROT_READ,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void *zeroes = must_map(-1, len, PROT_READ,
+				MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
 	struct bslice_span span = span_mem(zeroes, len);
 	int slice = bs_open(), memfd = memfd_create("hole", MFD_ALLOW_SEALING);
 	int64_t pages = pages_allocated(), scanned = counter("scanned");
 
-	ASSERT_NE(MAP_FAILED, zeroes);
 	ASSERT_LT(0, pages);
 	ASSERT_EQ(0, ftruncate(memfd, (off_t)len));
 	ASSERT_EQ(0, fcntl(memfd, F_ADD_SEALS, STRONG_SEALS));

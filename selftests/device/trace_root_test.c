@@ -3,6 +3,7 @@
 #include "channels.h"
 
 #define INSTANCE "/sys/kernel/tracing/instances/bslice-selftest/"
+#define enable(event) write_text(INSTANCE "events/bslice/" event "/enable", "1")
 
 FIXTURE(trace) {
 	struct counters before;
@@ -84,16 +85,10 @@ TEST_F(trace, life_of_a_channel_and_a_claim)
 	__u64 id, old = bs_info(slice).array_id;
 
 	ASSERT_NE(NULL, trace);
-	ASSERT_EQ(0, write_text(INSTANCE
-				"events/bslice/bslice_channel_create/enable",
-				"1"));
-	ASSERT_EQ(0, write_text(INSTANCE
-				"events/bslice/bslice_channel_free/enable",
-				"1"));
-	ASSERT_EQ(0,
-		  write_text(INSTANCE "events/bslice/bslice_send/enable", "1"));
-	ASSERT_EQ(0, write_text(INSTANCE "events/bslice/bslice_reclaim/enable",
-				"1"));
+	ASSERT_EQ(0, enable("bslice_channel_create"));
+	ASSERT_EQ(0, enable("bslice_channel_free"));
+	ASSERT_EQ(0, enable("bslice_send"));
+	ASSERT_EQ(0, enable("bslice_reclaim"));
 	receiver = bs_make_channel(dev, 0, 0, 0);
 	id = bs_info(receiver).id;
 	EXPECT_EVENT("channel_create: channel=%llu capacity=1048576 uid=0", id);
@@ -108,6 +103,46 @@ TEST_F(trace, life_of_a_channel_and_a_claim)
 	EXPECT_EQ(0, bs_reclaim(slice));
 	EXPECT_EVENT("reclaim: array=%llu was=%llu", bs_info(slice).array_id,
 		     old);
+	fclose(trace);
+}
+
+TEST_F(trace, waits_and_refusals)
+{
+	FILE *trace = fdopen(open(INSTANCE "trace_pipe", O_RDONLY | O_NONBLOCK),
+			     "r");
+	struct receiver rx = receiver_make(0, PAGE);
+	struct bslice_make_lane_args args = { .capacity = PAGE };
+	struct bslice_cut_off_args cut = { .badge = 7 };
+	int sender = bs_make_sender(rx.fd, 7),
+	    lane = bs_call(sender, MAKE_LANE, &args);
+	struct bslice_lane_cursor *cursor =
+		(void *)map_shared(lane, BSLICE_CURSOR_OFFSET, PAGE, PROT_RW);
+	__u64 id = bs_info(rx.fd).id;
+
+	ASSERT_NE(NULL, trace);
+	ASSERT_EQ(0,
+		  write_text(INSTANCE "events/bslice/bslice_wait/enable", "1"));
+	ASSERT_EQ(0, write_text(INSTANCE "events/bslice/bslice_refuse/enable",
+				"1"));
+	ASSERT_EQ(0, bs_set_option(rx.fd, BSLICE_OPTION_MAX_HELD, 1));
+	fill_channel(sender, PAGE);
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=memory nowait=1", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EAGAIN);
+	fill_channel(sender, 1);
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=ring nowait=1", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EAGAIN);
+	EXPECT_EQ(-SIGKILL, kill_and_reap(start_blocked_send(
+				    &rx, sender, span_str("x"), 0)));
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=ring nowait=0", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EINTR);
+	cursor->written = PAGE;
+	EXPECT_EQ(-ETIMEDOUT, bs_wait(lane, 0, 1));
+	EXPECT_EVENT("wait: channel=%llu badge=7 for=lane nowait=0", id);
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, ETIMEDOUT);
+	ASSERT_EQ(0, bs_call(rx.fd, CUT_OFF, &cut));
+	EXPECT_EQ(-EPIPE, bs_notify(lane));
+	EXPECT_EVENT("refuse: channel=%llu badge=7 error=%d", id, EPIPE);
+	EXPECT_STREQ("", next_event(trace));
 	fclose(trace);
 }
 

@@ -3,24 +3,19 @@
  * What goes on around the fuzzer in a soak. The greedy processes are kept to a cgroup,
  * since the model does not expect to be refused memory.
  */
-#include "neighbours.h"
+#include "fuzz.h"
 #include "pressure.h"
-
-#include <sys/stat.h>
-
-#define CGROUP "/sys/fs/cgroup/bslice-soak/"
 
 static volatile bool *stopping;
 
-static void run_neighbours(void)
+static int run_neighbours(void)
 {
 	int offlined = 0, survivors = 0;
 	pid_t children[4];
 
 	children[0] = start_bystander(32 * MIB);
 	MUST(sys(mkdir(CGROUP, 0755)));
-	MUST(write_number(CGROUP "memory.max", 96 * MIB));
-	MUST(write_text(CGROUP "cgroup.procs", "0"));
+	confine(96 * MIB);
 	children[1] = start_bystander(16 * MIB);
 	children[2] = start_greedy(1, 64 * MIB);
 	children[3] = start_greedy(2, 8 * MIB);
@@ -36,20 +31,17 @@ static void run_neighbours(void)
 	fprintf(stderr,
 		"# %d of 4 neighbours survived, %d blocks went offline\n",
 		survivors, offlined);
-	_exit(survivors != 4 || !offlined);
+	return survivors != 4 || !offlined;
 }
 
+/* Returns the process that runs them. */
 pid_t start_neighbours(void)
 {
-	pid_t leader;
-
 	stopping = shared_memory(PAGE);
-	leader = MUST(sys(fork()));
-	if (!leader)
-		run_neighbours();
-	return leader;
+	return SPAWN(run_neighbours());
 }
 
+/* Returns 0 if all of them survived, and some memory went offline. */
 int stop_neighbours(pid_t leader)
 {
 	*stopping = true;

@@ -6,7 +6,6 @@
 #include "harness.h"
 
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 
 /* The size of a PMD mapping. */
@@ -63,8 +62,9 @@ int64_t read_field(const char *path, const char *key);
 /* The bytes that this process has in PMD mappings of files. */
 int64_t huge_mapped(void);
 
-/* The result lasts until the next call. */
+/* The result of each lasts until its next call. */
 const char *proc_path(const char *dir, int fd);
+const char *link_of(int fd);
 
 /* The file behind a mapping. The result lasts until the next call. */
 const char *map_file(const char *map, size_t len);
@@ -83,5 +83,15 @@ bool attach(pid_t child);
 
 /* Writes a byte as a debugger does, ignoring the page's protection. */
 int64_t force_write(const char *at, char byte);
+
+/* The page faults that it takes to read a byte of each page. */
+long faults_to_read(const volatile char *map, size_t len);
+
+/* Aborts if the call fails. */
+__u64 hash_of(struct bslice_span src);
+
+/* Checks that @string has these bytes, and the facts of a scan of them. Closes it. */
+void expect_true_copy(struct __test_metadata *_metadata, int string,
+		      const void *data, size_t len);
 
 #endif

@@ -10,7 +10,6 @@
 #include "device.h"
 #include "error.h"
 #include "lane.h"
-#include "socket.h"
 
 /* From here on, copying a string costs more than the receiver's mapping of it. */
 #define ATTACH_MIN ((uint64_t)256 * 1024)
@@ -122,14 +121,14 @@ int bslice_sender_to_socket(const struct bslice_sender *sender, int sock)
 
 	if (fd < 0)
 		return fd;
-	err = bslice__send_fds(sock, NULL, 0, &fd, 1);
+	err = bslice_fd_send(sock, NULL, 0, fd);
 	close(fd);
 	return err;
 }
 
 int bslice_sender_from_socket(struct bslice_sender **sender, int sock)
 {
-	int fd = bslice__recv_one_fd(sock), err;
+	int fd = bslice_fd_recv(sock, NULL, 0), err;
 
 	if (fd < 0)
 		return fd;
@@ -195,11 +194,12 @@ attach_if_large_string(const struct bslice_sender *tx,
 }
 
 /* Returns 0, USE_CALL or an error. */
-static inline int try_lane(struct bslice_sender *tx,
-			   const struct bslice_span *parts, size_t count,
-			   uint64_t tag, int *timeout_ms)
+static inline __attribute__((always_inline)) int
+try_lane(struct bslice_sender *tx, const struct bslice_span *parts,
+	 size_t count, uint64_t tag, int *timeout_ms)
 {
 	uint64_t len = 0;
+	int ret;
 
 	for (size_t i = 0; i < count; i++) {
 		len += parts[i].len;
@@ -207,7 +207,11 @@ static inline int try_lane(struct bslice_sender *tx,
 		    !is_plain_memory(&parts[i]))
 			return USE_CALL;
 	}
-	return bslice__lane_send(&tx->lane, parts, count, len, tag, timeout_ms);
+	ret = lane_try_send(&tx->lane, parts, count, len, tag);
+	if (ret != -ENOBUFS)
+		return ret;
+	return bslice__lane_wait_and_send(&tx->lane, parts, count, len, tag,
+					  timeout_ms);
 }
 
 int bslice_sender_send(struct bslice_sender *sender, struct bslice_span src,
