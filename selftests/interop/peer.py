@@ -19,6 +19,8 @@ def give(sock: socket.socket, texts: list[bytes]) -> None:
     bslice.to_socket(sock, shared)
 
     with bslice.from_socket(sock, bslice.Sender) as tx:
+        if "PEER_LANE" in os.environ:
+            tx.open_lane(4096)
         for i, text in enumerate(texts):
             tx.send(text, tag=i)
         tx.send(last, tag=100)

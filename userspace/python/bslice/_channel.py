@@ -12,6 +12,9 @@ from ._core import Message, ReceiverBase, SenderBase
 if TYPE_CHECKING:
     from ._core import _Bytes
 
+# enum bslice_option
+_MAX_HELD, _BYTE_STREAM, _SPIN = 1, 2, 3
+
 
 class Sender(SenderBase):
     """A sending end of a channel. Any number of threads may use it at once."""
@@ -74,15 +77,34 @@ def channel(
     max_len: int | None = None,
     valid_only: bool = False,
     binary: bool = False,
+    max_held: int | None = None,
+    byte_stream: bool = False,
+    spin: float | None = None,
 ) -> tuple[Sender, Receiver]:
     """Make a channel with a ring of that many bytes, and return its ends.
 
     A send is refused if it is longer than max_len, or with valid_only if it is not
     UTF-8. With binary, a message is scanned only if its facts are asked for.
+
+    Senders wait while messages that go by reference would hold more than max_held
+    bytes, though one always fits. The last two are for another program that is given
+    the receiver: with byte_stream it can read that as a pipe, and one in C spins for
+    at most spin seconds before it sleeps.
     """
     if valid_only and binary:
         raise ValueError("a channel cannot be both valid_only and binary")
     if max_len == 0:
         raise ValueError("max_len must be None or at least 1")
+    if max_held is not None and max_held < 1:
+        raise ValueError("max_held must be None or at least 1")
+    if spin is not None and not 0 <= spin <= 0.001:
+        raise ValueError("spin must be None, or from 0 to 0.001 seconds")
     receiver = Receiver._make(capacity, max_len, valid_only, binary)
+    # A default needs no call, so that an older module will do.
+    if max_held is not None:
+        receiver._set(_MAX_HELD, max_held)
+    if byte_stream:
+        receiver._set(_BYTE_STREAM, 1)
+    if spin is not None:
+        receiver._set(_SPIN, round(spin * 1e9))
     return receiver.sender(), receiver

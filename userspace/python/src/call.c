@@ -28,10 +28,22 @@ static PyObject *exception_for(int code)
 	}
 }
 
+/* OSError picks its subclass by the number. */
+PyObject *raise_os_error(int err, const char *text)
+{
+	PyObject *error = PyObject_CallFunction(PyExc_OSError, "is", -err,
+						text);
+
+	if (error)
+		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+	Py_XDECREF(error);
+	return NULL;
+}
+
 PyObject *raise_error(int err)
 {
 	const char *text = bslice_strerror(err);
-	PyObject *type = exception_for(-err), *error;
+	PyObject *type = exception_for(-err);
 
 	/* wait_again() has run a signal handler, which raised its own. */
 	if (PyErr_Occurred())
@@ -42,14 +54,7 @@ PyObject *raise_error(int err)
 			"the slice shares a page with bytes outside its window and lacks the edges right, so it cannot be mapped: use bytes() or String() for a copy");
 	if (type)
 		return PyErr_Format(type, "%s", text);
-	if (err == -EAGAIN)
-		err = -ETIMEDOUT;
-	/* OSError picks its subclass by the number. */
-	error = PyObject_CallFunction(PyExc_OSError, "is", -err, text);
-	if (error)
-		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
-	Py_XDECREF(error);
-	return NULL;
+	return raise_os_error(err == -EAGAIN ? -ETIMEDOUT : err, text);
 }
 
 PyObject *raise_closed(void *object)

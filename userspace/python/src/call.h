@@ -19,6 +19,7 @@
 
 /* These set an exception, and return NULL. */
 PyObject *raise_error(int err);
+PyObject *raise_os_error(int err, const char *text);
 PyObject *raise_closed(void *object);
 
 PyObject *none_or_error(int err);

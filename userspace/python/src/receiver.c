@@ -72,15 +72,33 @@ static PyObject *receiver_make(PyTypeObject *type, PyObject *args)
 	return err ? raise_error(err) : wrap(type, rx);
 }
 
-static PyObject *receiver_from_fd(PyTypeObject *type, PyObject *arg)
+static PyObject *receiver_from_fd(PyTypeObject *type, PyObject *args,
+				  PyObject *kwargs)
+{
+	static const char *const names[] = { "", "again", NULL };
+	unsigned int flags = BSLICE_RECEIVE_SLICES;
+	struct bslice_receiver *rx;
+	int fd, again = 0, err;
+
+	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O&|$p:from_fd",
+					 (char **)names, to_fd, &fd, &again))
+		return NULL;
+	flags |= again ? BSLICE_RECEIVE_AGAIN : 0;
+	err = bslice_receiver_from_fd(&rx, fd, flags);
+	return err ? raise_error(err) : wrap(type, rx);
+}
+
+static PyObject *receiver_set(struct waitable *self, PyObject *args)
 {
 	struct bslice_receiver *rx;
-	int fd, err;
+	uint64_t value;
+	int option;
 
-	if (!to_fd(arg, &fd))
+	if (!PyArg_ParseTuple(args, "iO&", &option, to_u64, &value))
 		return NULL;
-	err = bslice_receiver_from_fd(&rx, fd, BSLICE_RECEIVE_SLICES);
-	return err ? raise_error(err) : wrap(type, rx);
+	rx = waitable_peek(self);
+	return rx ? none_or_error(bslice_receiver_set(rx, option, value)) :
+		    NULL;
 }
 
 /* Gives @message bytes of its own: a copy, or a String. */
@@ -131,7 +149,10 @@ static int try_recv(struct receiver *self, struct bslice_receiver *rx,
 		next->attached = 0;
 		err = bslice_receiver_recv(rx, next, 0);
 		if (err) {
-			self->state = next->attached ? NEXT_REFUSED : NEXT_NONE;
+			/* discard() must leave another process's message alone. */
+			self->state = next->attached && err != -EBUSY ?
+					      NEXT_REFUSED :
+					      NEXT_NONE;
 			return err;
 		}
 		/* Two processes that receive at once can misplace the cursor. */
@@ -190,6 +211,9 @@ static PyObject *receive(struct receiver *self, double deadline)
 			err = wait_for_message(rx, ms_until(deadline));
 		waitable_put(&self->waitable);
 	} while (err && wait_again(err, deadline));
+	/* Elsewhere this number means that bytes are in use. */
+	if (err == -EBUSY)
+		return raise_os_error(err, bslice_strerror(err));
 	if (err && err != -EPIPE)
 		return raise_error(err);
 	return (PyObject *)message;
@@ -241,8 +265,8 @@ static PyObject *receiver_discard(struct receiver *self, PyObject *unused)
 }
 
 static PyMethodDef methods[] = {
-	{ "from_fd", METHOD(receiver_from_fd), METH_O | METH_CLASS,
-	  "from_fd($type, fd, /)\n--\n\nTake over a receiving end. The descriptor stays the caller's." },
+	{ "from_fd", METHOD(receiver_from_fd), METH_NAMED | METH_CLASS,
+	  "from_fd($type, fd, /, *, again=False)\n--\n\nTake over a receiving end, even from a process that died. Messages that it\nhad not finished with are lost, or with again those in the ring come again.\nThe descriptor stays the caller's." },
 	{ "recv", METHOD(receiver_recv), METH_NAMED,
 	  "recv($self, /, timeout=None)\n--\n\nReturn the next Message. Raises EOFError once every sender is closed,\nand TimeoutError after that many seconds." },
 	{ "discard", METHOD(receiver_discard), METH_NOARGS,
@@ -250,6 +274,7 @@ static PyMethodDef methods[] = {
 	{ "fileno", METHOD(waitable_fileno), METH_NOARGS,
 	  "fileno($self, /)\n--\n\nBorrow the descriptor, which is readable when recv() would not wait." },
 	{ "set_name", METHOD(waitable_set_name), METH_VARARGS, SET_NAME_DOC },
+	{ "_set", METHOD(receiver_set), METH_VARARGS },
 	{ "_make", METHOD(receiver_make), METH_VARARGS | METH_CLASS },
 	{}
 };

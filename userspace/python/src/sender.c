@@ -89,6 +89,21 @@ static PyObject *sender_send(struct waitable *self, PyObject *args,
 	return err == -EILSEQ ? raise_invalid(data) : none_or_error(err);
 }
 
+/* It keeps the GIL, since only one thread at a time may open a lane. */
+static PyObject *sender_open_lane(struct waitable *self, PyObject *args,
+				  PyObject *kwargs)
+{
+	static const char *const names[] = { "capacity", NULL };
+	struct bslice_sender *tx;
+	size_t capacity = 0;
+
+	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O&:open_lane",
+					 (char **)names, to_size, &capacity))
+		return NULL;
+	tx = waitable_peek(self);
+	return tx ? none_or_error(bslice_sender_open_lane(tx, capacity)) : NULL;
+}
+
 static PyObject *sender_share(struct waitable *self, PyObject *unused)
 {
 	struct bslice_sender *tx = waitable_peek(self);
@@ -101,6 +116,8 @@ static PyMethodDef methods[] = {
 	  "from_fd($type, fd, /)\n--\n\nAccept a sending end. The descriptor stays the caller's, and counts as a\nsender until it is closed." },
 	{ "send", METHOD(sender_send), METH_NAMED,
 	  "send($self, /, data, tag=0, timeout=None)\n--\n\nSend a str or any bytes as one message. Raises BrokenPipeError if the\nreceiver is closed, and TimeoutError after that many seconds with no room." },
+	{ "open_lane", METHOD(sender_open_lane), METH_NAMED,
+	  "open_lane($self, /, capacity=0)\n--\n\nFrom now on, send short messages with no system call while the receiver is\nawake, through a ring of that many bytes, or 256 KiB. Copies of this sender\nand forked children do not get the lane, and may open their own." },
 	{ "share", METHOD(sender_share), METH_NOARGS,
 	  "share($self, /)\n--\n\nReturn a new descriptor to give away, which the caller must close." },
 	{ "fileno", METHOD(waitable_fileno), METH_NOARGS,
