@@ -223,11 +223,12 @@ type SendItem struct {
 type SendArgs struct {
 	Size, Flags                           uint32
 	Items, Count, TimeoutNs, FirstInvalid uint64
+	Resume                                uint64
 }
 
 type WaitArgs struct {
-	Size, Flags uint32
-	TimeoutNs   uint64
+	Size, Flags       uint32
+	TimeoutNs, Resume uint64
 }
 
 type NotifyArgs struct {
