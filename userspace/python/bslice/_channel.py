@@ -93,7 +93,7 @@ def channel(
     With notices, a Message that is gone comes when a badge's last Sender closes.
 
     Senders wait while messages that go by reference would hold more than max_held
-    bytes, though one always fits. The last two are for another program that is given
+    bytes, though one always fits. Two options are for another program that is given
     the receiver: with byte_stream it can read that as a pipe, and one in C spins for
     at most spin seconds before it sleeps.
     """
