@@ -9,11 +9,11 @@
 
 prints 'list runs beside a hoard' '' "$fixtures/hoard" '
 	bslice list >plain && bslice list --long >long && bslice list --json >json &&
-	cat /sys/class/misc/bslice/bytes >total && script -qc "bslice list" /dev/null >terminal' \
+	cat /sys/class/misc/bslice/bytes >charged && script -qc "bslice list" /dev/null >terminal' \
 	</dev/null
 slurp plain plain
 slurp out long
-read -r total <total
+read -r total <charged
 page=$(getconf PAGESIZE) kib=1024 mib=$((1 << 20))
 
 # shellcheck disable=SC2154
@@ -40,7 +40,8 @@ has_end 'a lane shows what is in it' lane 4 0 0 96 0 0 -
 declare -A bytes
 while read -r use size; do
 	bytes[$use]=$size
-done <<<"${out#*MEMORY*BYTES$'\n'}"$'total '"$total"
+done < <(printf %s "${out#*MEMORY*BYTES$'\n'}")
+equal "the total is the module's" "${bytes[total]}" "$total"
 equal 'a ring counts once' "${bytes[rings]}" $((64 * kib + page))
 equal 'a lane counts once' "${bytes[lanes]}" $((128 * kib + page))
 equal 'queued attachments count' "${bytes[attachments]}" $((6 * mib))
@@ -66,5 +67,11 @@ print(all["memory"]["total"], all["memory"]["attachments"],
 run bslice list --json $$
 gave '--json for a process that holds nothing' 0 \
 	'{"descriptors": \[\],?"mappings": \[\],?"memory": {"rings": 0, *}}?' ''
+
+# shellcheck source=/dev/null
+. "$top/userspace/cli/bslice.bash"
+COMP_WORDS=(bslice list --) COMP_CWORD=2
+_bslice bslice -- list
+equal 'completion offers the options' "${COMPREPLY[*]}" '--help --long --json'
 
 finish

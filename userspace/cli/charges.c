@@ -27,8 +27,8 @@ struct charge {
 	uint64_t held; /* by a ring's attachments */
 };
 
-/* The rings or lanes that have a descriptor: their arrays, by the log of the size. */
-typedef size_t ring_sizes[64];
+/* Rings and lanes that have a descriptor are counted by the log of each array's size. */
+#define SIZES 64
 
 static uint64_t page_size(void)
 {
@@ -107,7 +107,7 @@ static int compare(const void *first, const void *second)
 	return (a->bytes < b->bytes) - (a->bytes > b->bytes);
 }
 
-static size_t *of_size(ring_sizes sizes, uint64_t bytes)
+static size_t *of_size(size_t *sizes, uint64_t bytes)
 {
 	return &sizes[63 - __builtin_clzll(bytes | 1)];
 }
@@ -116,7 +116,7 @@ static size_t *of_size(ring_sizes sizes, uint64_t bytes)
  * /proc does not say which channel a mapped ring belongs to. So one counts as held
  * only by its mapping once the descriptors of that size have been paired off.
  */
-static void add(const struct charge *charge, ring_sizes rings, ring_sizes lanes,
+static void add(const struct charge *charge, size_t *rings, size_t *lanes,
 		int64_t bytes[USES])
 {
 	size_t *sizes = charge->use == USE_LANES || charge->is_lane ? lanes :
@@ -151,7 +151,7 @@ static int64_t read_total(void)
 void add_up_charges(const struct holders *holders, int64_t bytes[USES])
 {
 	struct charge *charges = calloc(holders->count + 1, sizeof(*charges));
-	ring_sizes rings = {}, lanes = {};
+	size_t rings[SIZES] = {}, lanes[SIZES] = {};
 
 	if (!charges)
 		err(EXIT_FAILURE, "list");

@@ -20,8 +20,8 @@ struct message {
 	uint64_t tag;
 	uint64_t badge;
 	struct bslice_facts facts; /* all zeroes if the channel gave none */
-	struct string
-		*attached; /* private to the message; NULL if @bytes has it */
+	/* Private to the message, or NULL if @bytes has it. */
+	struct string *attached;
 	char gone;
 	_Alignas(16) char bytes[]; /* and then PADDING */
 };
