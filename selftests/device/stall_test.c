@@ -324,7 +324,7 @@ struct stalled_send {
 	char *source;
 };
 
-static int run_send(void *arg)
+static int run_two_parts(void *arg)
 {
 	struct stalled_send *send = arg;
 	struct bslice_send_item items[] = {
@@ -366,9 +366,9 @@ TEST_F(stall, send_only_sender_holds_one_copy_at_a_time)
 			struct caller first, second;
 
 			drop_pages();
-			first = start_caller(run_send, &sends[0]);
+			first = start_caller(run_two_parts, &sends[0]);
 			ASSERT_EQ(0, force_copy(&first, 0));
-			second = start_caller(run_send, &sends[1]);
+			second = start_caller(run_two_parts, &sends[1]);
 			ASSERT_EQ(-1, force_copy(&second, 2 * PAGE));
 			EXPECT_EQ(ENOMEM, reap(second.pid));
 			EXPECT_EQ(-SIGKILL, kill_and_reap(first.pid));

@@ -18,6 +18,7 @@ struct message {
 static struct {
 	int receiver, sender;
 	uint32_t options;
+	bool nul, notices, send_only, cut_off;
 	uint64_t capacity, badge;
 	uint8_t *ring;
 	struct bslice_cursor *cursor;
@@ -60,6 +61,22 @@ void close_channel(void)
 	channel.ring = NULL;
 }
 
+static void make_sender(void)
+{
+	struct bslice_make_sender_args args = {
+		.size = sizeof(args),
+		.flags = one_in(2) ? BSLICE_SEND_ONLY : 0,
+		.badge = below(UINT64_MAX),
+	};
+
+	channel.sender =
+		judge(ioctl(channel.receiver, BSLICE_IOC_MAKE_SENDER, &args));
+	judge(fcntl(channel.sender, F_SETFL, O_NONBLOCK));
+	channel.badge = args.badge;
+	channel.send_only = args.flags;
+	channel.cut_off = false;
+}
+
 static void op_make_channel(void)
 {
 	struct bslice_make_channel_args make = {
@@ -67,18 +84,14 @@ static void op_make_channel(void)
 		.flags = one_in(3) ? 1 + below(2) : 0,
 		.capacity = PAGE << below(3),
 	};
-	struct bslice_make_sender_args derive = { .size = sizeof(derive),
-						  .badge = below(UINT64_MAX) };
 
 	close_channel();
 	channel.receiver = judge(ioctl(device, BSLICE_IOC_MAKE_CHANNEL, &make));
-	channel.sender =
-		judge(ioctl(channel.receiver, BSLICE_IOC_MAKE_SENDER, &derive));
+	make_sender();
 	judge(fcntl(channel.receiver, F_SETFL, O_NONBLOCK));
-	judge(fcntl(channel.sender, F_SETFL, O_NONBLOCK));
 	channel.options = make.flags;
 	channel.capacity = make.capacity;
-	channel.badge = derive.badge;
+	channel.nul = channel.notices = false;
 	channel.head = channel.tail = 0;
 	channel.ring = (uint8_t *)map_shared(channel.receiver,
 					     BSLICE_RING_OFFSET,
@@ -92,8 +105,10 @@ static void op_make_channel(void)
 static struct bslice_record expect_record(const uint8_t *bytes, size_t len,
 					  uint32_t attached)
 {
+	bool nul = channel.nul && !attached &&
+		   RECORD + len < channel.capacity / 2;
 	struct bslice_record record = {
-		.size = (len + 2 * RECORD - 1) / RECORD * RECORD,
+		.size = (len + nul + 2 * RECORD - 1) / RECORD * RECORD,
 		.attached = attached,
 		.len = len,
 		.tag = below(UINT64_MAX),
@@ -108,6 +123,7 @@ static struct bslice_record expect_record(const uint8_t *bytes, size_t len,
 	if (channel.options == BSLICE_CHANNEL_VALID_ONLY)
 		must_fail(!record.facts.valid,
 			  attached == BSLICE_TYPE_SLICE ? EBADFD : EILSEQ);
+	must_fail(channel.cut_off, EPIPE);
 	must_fail(channel.head + record.size - channel.tail > channel.capacity,
 		  EAGAIN);
 	return record;
@@ -260,6 +276,8 @@ static void op_receive(void)
 	check_bytes(record, (uint8_t *)&message.record, RECORD);
 	if (message.bytes)
 		check_bytes(record + RECORD, message.bytes, message.record.len);
+	if (message.bytes && message.record.size > RECORD + message.record.len)
+		CHECK(record[RECORD + message.record.len], 0);
 	if (message.attached && !one_in(4)) {
 		message.attached->fd =
 			judge(ioctl(channel.receiver, BSLICE_IOC_TAKE, &take));
@@ -272,11 +290,81 @@ static void op_receive(void)
 	discard(message);
 }
 
+static void op_set_server_option(void)
+{
+	bool *option = one_in(2) ? &channel.nul : &channel.notices;
+	struct bslice_set_option_args args = {
+		.size = sizeof(args),
+		.option = option == &channel.nul ? BSLICE_OPTION_NUL :
+						   BSLICE_OPTION_NOTICES,
+		.value = below(3),
+	};
+
+	if (!channel.ring)
+		return;
+	must_fail(args.value > 1, EINVAL);
+	if (!judge(ioctl(channel.receiver, BSLICE_IOC_SET_OPTION, &args)))
+		*option = args.value;
+}
+
+static void op_cut_off(void)
+{
+	struct bslice_cut_off_args args = { .size = sizeof(args),
+					    .badge = channel.badge + below(3) };
+
+	if (!channel.ring)
+		return;
+	must_fail(args.badge != channel.badge, ENOENT);
+	if (!judge(ioctl(channel.receiver, BSLICE_IOC_CUT_OFF, &args)))
+		channel.cut_off = true;
+}
+
+/* The old sender's notice has to come after all that it left in the ring. */
+static void op_replace_sender(void)
+{
+	struct message notice = { { .size = RECORD,
+				    .badge = channel.badge,
+				    .flags = BSLICE_RECORD_GONE } };
+	struct bslice_wait_args wait = { .size = sizeof(wait) };
+	int old = channel.sender;
+
+	if (!channel.ring)
+		return;
+	/* A child would keep the old one open. */
+	kill_heir();
+	make_sender();
+	judge(close(old));
+	while (channel.count)
+		op_receive();
+	must_fail(!channel.notices, EAGAIN);
+	if (judge(ioctl(channel.receiver, BSLICE_IOC_WAIT, &wait)))
+		return;
+	push_message(notice);
+	op_receive();
+}
+
+static void op_make_through_sender(void)
+{
+	struct bslice_make_args args = { .size = sizeof(args) };
+	int fd;
+
+	if (!channel.ring)
+		return;
+	must_fail(channel.send_only, EACCES);
+	fd = judge(ioctl(channel.sender, BSLICE_IOC_MAKE, &args));
+	if (fd >= 0)
+		judge(close(fd));
+}
+
 const struct operation channel_ops[] = {
 	{ "make_channel", op_make_channel, 8 },
 	{ "send", op_send, 250 },
 	{ "attach", op_attach, 80 },
 	{ "read_message", op_read_message, 80 },
 	{ "receive", op_receive, 200 },
+	{ "set_server_option", op_set_server_option, 30 },
+	{ "cut_off", op_cut_off, 6 },
+	{ "replace_sender", op_replace_sender, 12 },
+	{ "make_through_sender", op_make_through_sender, 6 },
 	{},
 };
