@@ -21,6 +21,8 @@ struct bslice_lanes {
 	unsigned int drained;
 	/* The sender that had the last turn is first, and goes to the back. */
 	bool rotate;
+	/* The receiver's last drain lacked room, so readers may sleep until a release. */
+	bool lacking;
 	bool closed;
 };
 

@@ -81,16 +81,18 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 	struct bslice_ring *ring = &channel->ring;
 	struct bslice_drain drain;
 	u64 again = BSLICE_NONE;
-	bool polled, missed, marked;
+	bool polled, missed, marked, lacked;
 
 	mutex_lock(&channel->send_lock);
 	/* With an edge-triggered poll, the receiver may sleep and not tell us. */
 	polled = waitqueue_active(&ring->pollers);
 	marked = ring->refill_at != BSLICE_NONE;
+	lacked = channel->lanes.lacking;
 	bslice_drain_init(&drain, channel, bslice_ring_room(ring));
 	if (READ_ONCE(ring->cursor->received) == ring->head)
 		drain_for_receiver(&drain, park || polled);
-	if (drain.lacked && !drain.moved)
+	channel->lanes.lacking = drain.lacked && !drain.moved;
+	if (channel->lanes.lacking)
 		again = ring->head + drain.lacked - ring->capacity;
 	else if (polled && channel->lanes.busy)
 		again = ring->head;
@@ -102,11 +104,10 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 	mutex_unlock(&channel->send_lock);
 	bslice_lanes_free(&drain.dead);
 	/* Those who slept until the mark have a message now, or perhaps end of file. */
-	if (missed || (marked && !READ_ONCE(channel->lanes.busy) &&
-		       bslice_channel_at_eof(channel)))
+	if (missed || (lacked && drain.moved) ||
+	    (marked && !READ_ONCE(channel->lanes.busy) &&
+	     bslice_channel_at_eof(channel)))
 		bslice_ring_wake_reader(ring);
-	else if (marked && drain.moved && wq_has_sleeper(&ring->sleepers))
-		wake_up_interruptible(&ring->sleepers);
 	return drain.moved;
 }
 
