@@ -271,6 +271,7 @@ TEST_F(scarce, a_hundred_senders_all_get_through)
 {
 	pthread_t threads[SENDERS];
 	int received = 0;
+	char end[64];
 	void *ret;
 
 	pthread_barrier_init(&start, NULL, SENDERS + 1);
@@ -285,13 +286,16 @@ TEST_F(scarce, a_hundred_senders_all_get_through)
 	confine(variant);
 	pthread_barrier_wait(&start);
 	for (; !receive(&rx, 0); received++) {
-		int string = MUST(bs_take(rx.fd, rx.position));
-		char *map = map_shared(string, 0, SHARE, PROT_READ);
+		int string = bs_take(rx.fd, rx.position);
 
-		ASSERT_NE(NULL, map);
-		EXPECT_EQ(0, memcmp(map + SHARE - 64, text + SHARE - 64, 64));
-		munmap(map, SHARE);
-		close(string);
+		/* The senders can leave a receiver in their cgroup short of its margin. */
+		if (variant->parameter || string != -ENOMEM) {
+			ASSERT_EQ(sizeof(end), pread(string, end, sizeof(end),
+						     SHARE - sizeof(end)));
+			EXPECT_EQ(0, memcmp(end, text + SHARE - sizeof(end),
+					    sizeof(end)));
+			close(string);
+		}
 		release(&rx);
 	}
 	EXPECT_EQ(SENDERS, received);

@@ -1252,6 +1252,8 @@ struct bslice_send_item {
  * BSLICE_OPTION_MAX_HELD bounds their bytes. If there is no memory for one while
  * others of this channel are being made or are not released, the send waits as it does
  * for room. It is ENOMEM or EDQUOT only if it fails alone, or is larger than a limit.
+ * Senders can thus use up a cgroup's memory, so that a receiver in it gets ENOMEM when
+ * it takes or maps an attachment. Set the bound below the cgroup's limit.
  *
  * Return: The number of messages sent. The call stops at the first that fails,
  * and returns the error only if none was sent.
