@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Freeze against everything that could still write the array. */
 #include "fixture.h"
-#include "objects.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -156,9 +155,7 @@ static void *run_rival(void *arg)
 }
 
 /* clang-format off */
-FIXTURE(freeze_against) {
-	struct counters before;
-};
+COUNTING_FIXTURE(freeze_against);
 
 FIXTURE_VARIANT(freeze_against) {
 	int (*rival)(struct race *race);
@@ -174,16 +171,6 @@ FIXTURE_VARIANT_ADD(freeze_against, fork) { rival_fork };
 FIXTURE_VARIANT_ADD(freeze_against, pin) { rival_pin };
 FIXTURE_VARIANT_ADD(freeze_against, fault) { rival_fault };
 /* clang-format on */
-
-FIXTURE_SETUP(freeze_against)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(freeze_against)
-{
-	expect_counters(_metadata, self->before);
-}
 
 /* Retries while the slice is busy. After a few turns, stops the rival. */
 static int freeze_when_idle(struct race *race)
@@ -236,8 +223,7 @@ TEST_F(freeze_against, string_never_changes)
 		struct race race = { .rival = variant->rival, .text = text };
 
 		race.slice = slice_with_cap(text, LEN, 2 * LEN);
-		race.view = map_shared(race.slice, 0, LEN, PROT_READ);
-		ASSERT_NE(NULL, race.view);
+		race.view = must_map(race.slice, LEN, PROT_READ, MAP_SHARED);
 		run_round(_metadata, &race, snapshot);
 		munmap(race.view, LEN);
 		close(race.slice);

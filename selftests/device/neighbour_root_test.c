@@ -4,51 +4,33 @@
  * if the OOM killer is called. BSLICE_PRESSURE_SECONDS lengthens the last test.
  */
 #include "channels.h"
-#include "fixture.h"
 #include "pressure.h"
 
 #include <sys/resource.h>
 #include <sys/swap.h>
 #include <time.h>
 
-#define CGROUP "/sys/fs/cgroup/bslice-neighbours/"
-#define TOTAL_LIMIT BS_PARAMETERS "total_limit"
-#define USER_LIMIT BS_PARAMETERS "user_limit"
 #define SWAPPINESS "/proc/sys/vm/swappiness"
 #define TIME_LIMIT (4 * 60 * 60)
 
 FIXTURE(host) {
-	struct counters before;
-	int64_t user_limit, total_limit, swappiness;
+	struct limits saved;
+	int64_t swappiness;
 };
 
 FIXTURE_SETUP(host)
 {
-	fixture_begin(_metadata, &self->before);
-	self->user_limit = read_number(USER_LIMIT);
-	self->total_limit = read_number(TOTAL_LIMIT);
 	self->swappiness = read_number(SWAPPINESS);
-	ASSERT_EQ(0, mkdir(CGROUP, 0755));
+	limits_begin(_metadata, &self->saved);
 }
 
 FIXTURE_TEARDOWN_PARENT(host)
 {
-	EXPECT_EQ(0, read_field(CGROUP "memory.events", "oom_kill"));
 	swapoff(getenv("BSLICE_DISK"));
 	EXPECT_EQ(0, write_number(SWAPPINESS, self->swappiness));
 	rmdir(CGROUP "cache");
 	rmdir(CGROUP "child");
-	EXPECT_EQ(0, rmdir(CGROUP));
-	EXPECT_EQ(0, write_number(USER_LIMIT, self->user_limit));
-	if (read_number(TOTAL_LIMIT) != self->total_limit)
-		EXPECT_EQ(0, write_number(TOTAL_LIMIT, self->total_limit));
-	expect_counters(_metadata, self->before);
-}
-
-static void confine(int64_t bytes)
-{
-	MUST(write_number(CGROUP "memory.max", bytes));
-	MUST(write_text(CGROUP "cgroup.procs", "0"));
+	limits_end(_metadata, &self->saved);
 }
 
 static void enter(const char *child)
@@ -62,13 +44,15 @@ static void enter(const char *child)
 }
 
 /* The cache lasts as long as the descriptor, which is left open. */
-static void fill_cache(int mebibytes)
+static int fill_cache(int mebibytes)
 {
 	int disk = MUST(sys(open(getenv("BSLICE_DISK"), O_RDONLY)));
 	char *buf = scratch(MIB);
 
 	while (mebibytes--)
 		MUST(read(disk, buf, MIB) == MIB ? 0 : -EIO);
+	munmap(buf, MIB);
+	return disk;
 }
 
 static void start_swap(int swappiness)
@@ -137,6 +121,36 @@ TEST_F(host, page_cache_gives_way)
 	fill_cache(30);
 	ASSERT_LT(20 * MIB, read_number(CGROUP "memory.current"));
 	EXPECT_LE(0, bs_make(dev, 0, 16 * MIB));
+}
+
+/* A cgroup this small can never have the least margin. */
+#define NO_MARGIN (500 * KIB)
+
+/* The parent has less free than the child, and reclaim there has just succeeded. */
+TEST_F(host, reclaim_for_a_sibling_is_no_part_of_the_margin)
+{
+	ASSERT_EQ(0, write_number(CGROUP "memory.max", 48 * MIB));
+	enter("child");
+	ASSERT_EQ(0, write_number(CGROUP "child/memory.max", NO_MARGIN));
+	enter("cache");
+	fill_cache(60);
+	ASSERT_LE(0, string_from("reclaims"));
+	fill_cache(8);
+	ASSERT_EQ(0, write_text(CGROUP "child/cgroup.procs", "0"));
+	EXPECT_EQ(-ENOMEM, string_from("refused"));
+}
+
+TEST_F(host, reclaim_long_ago_is_no_part_of_the_margin)
+{
+	int disk;
+
+	confine(48 * MIB);
+	disk = fill_cache(60);
+	ASSERT_LE(0, string_from("reclaims"));
+	close(disk);
+	sleep(2);
+	confine(NO_MARGIN);
+	EXPECT_EQ(-ENOMEM, string_from("refused"));
 }
 
 TEST_F(host, protected_cache_is_no_part_of_the_margin)
@@ -251,7 +265,6 @@ TEST_F(host, adopting_leaves_a_memfd_sparse)
 	int memfd = MUST(sys(memfd_create("sparse", MFD_ALLOW_SEALING))),
 	    string;
 	char *want = scratch(8 * MIB);
-	struct stat st;
 
 	ASSERT_EQ(4, pwrite(memfd, "data", 4, MIB));
 	ASSERT_EQ(0, ftruncate(memfd, 8 * MIB) |
@@ -264,8 +277,7 @@ TEST_F(host, adopting_leaves_a_memfd_sparse)
 
 	ASSERT_EQ(0, ftruncate(memfd, 256 * MIB));
 	EXPECT_EQ(-ENOMEM, bs_adopt(dev, memfd));
-	ASSERT_EQ(0, fstat(memfd, &st));
-	EXPECT_EQ(PAGE / 512, st.st_blocks);
+	EXPECT_EQ(PAGE / 512, stat_of(memfd).st_blocks);
 	EXPECT_GT(20 * MIB, read_number(CGROUP "memory.peak"));
 }
 

@@ -92,6 +92,7 @@ void keep_copy(int fd, const struct operand *src, const uint8_t *text,
 	       size_t len);
 void keep_part(int fd, const struct operand *src, size_t offset, size_t len);
 void verify_mapping(const struct mapping *mapping);
+void unmap(struct mapping **slot);
 const int *the_pipe(void);
 void kill_heir(void);
 void close_channel(void);
@@ -105,6 +106,10 @@ void drop_everything(void);
 void run_guided(uint64_t seed, uint64_t count);
 void replay_sequence(const char *steps);
 void print_sequence(void);
+
+/* neighbours.c: pressure on memory meanwhile */
+pid_t start_neighbours(void);
+int stop_neighbours(pid_t leader);
 
 /* Each file of operations has a table of them, which ends with an empty one. */
 struct operation {

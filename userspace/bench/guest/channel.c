@@ -20,6 +20,8 @@ static void open_sender(struct link *link)
 	struct ends *ends = link->state;
 
 	LIB(bslice_sender_new(&ends->sender, ends->receiver, link->sender));
+	if (!(link->form & NO_LANE))
+		LIB(bslice_sender_open_lane(ends->sender, 0));
 	for (int i = 0; i < link->batch; i++)
 		ends->items[i].src = bslice_span_mem(
 			link->outbox + i * link->size, link->size);
@@ -42,8 +44,9 @@ static int receive(struct link *link)
 {
 	struct bslice_message got[MAX_BATCH];
 	struct ends *ends = link->state;
-	int n = LIB(bslice_receiver_recv_batch(ends->receiver, got, MAX_BATCH,
-					       BSLICE_FOREVER));
+	int n = LIB(bslice_receiver_recv_batch(
+		ends->receiver, got, link->form & QUIET ? 1 : MAX_BATCH,
+		BSLICE_FOREVER));
 
 	for (int i = 0; i < n; i++)
 		check_message(link, got[i].ptr, got[i].facts);
