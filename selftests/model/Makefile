@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The model of a channel's wake-ups. The top Makefile includes this.
+# The models of a channel's wake-ups. The top Makefile includes this.
 
 MODEL := $(O)/selftests/model
 
 # spin writes its verifier into the current folder.
-$(MODEL)/pan: $(wildcard selftests/model/*.pml)
+$(MODEL)/%/pan: $(wildcard selftests/model/*.pml)
 	@mkdir -p $(@D)
-	cd $(@D) && spin -a $(abspath selftests/model/channel.pml) && \
+	cd $(@D) && spin -a $(abspath selftests/model/$*.pml) && \
 		$(CC) -O1 -w -DSAFETY -DMEMLIM=1024 -o pan pan.c
 
 .PHONY: test-model
 test-model:
 	@selftests/vm/setup test
-	@$(MAKE) -s $(MODEL)/pan
-	@cd $(MODEL) && $(abspath selftests/model/check) ./pan
+	@$(MAKE) -s $(MODEL)/channel/pan $(MODEL)/lane/pan
+	@cd $(MODEL) && $(abspath selftests/model/check)
