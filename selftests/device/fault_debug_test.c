@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Every ioctl and file operation, swept with faults as sweep.h describes. */
+#include "lanes.h"
 #include "sweep.h"
 
 /* clang-format off */
@@ -311,6 +312,74 @@ TEST_F(sweep, file_operations)
 		{ "read a message", queue_message, act_read_message },
 		{ "shared mapping", NULL, act_map_shared },
 		{ "private mapping", NULL, act_map_private },
+	};
+
+	sweep_all(_metadata, actions, ARRAY_SIZE(actions));
+}
+
+static struct lane lane;
+
+/* The ring is empty, and the lane has a message that the module was not told of. */
+static void write_lane(struct call *call)
+{
+	if (lane.ring)
+		lane_close(&lane);
+	MUST(sys(read(RECEIVER_FD, output, sample_len)));
+	lane = lane_make(SENDER_FD, sample_cap());
+	lane_publish(&lane, lane_store(&lane, sample_text, sample_len / 2, 0));
+}
+
+static void notify_lane(struct call *call)
+{
+	write_lane(call);
+	MUST(lane_notify(&lane));
+}
+
+static int act_notify_lane(struct call *call)
+{
+	return bs_notify(lane.fd);
+}
+
+static int act_wait_for_lane(struct call *call)
+{
+	return bs_wait(lane.fd, BSLICE_NOWAIT, 0);
+}
+
+static int act_drain(struct call *call)
+{
+	return bs_wait(RECEIVER_FD, BSLICE_NOWAIT, 0);
+}
+
+static int act_send(struct call *call)
+{
+	return one_message(bs_send(SENDER_FD, source(), 0));
+}
+
+static int act_map_lane(struct call *call)
+{
+	char *map = map_shared(lane.fd, BSLICE_RING_OFFSET, 2 * lane.capacity,
+			       PROT_RW);
+	int ret;
+
+	if (!map)
+		return -errno;
+	ret = (int)sys(madvise(map, 2 * lane.capacity, MADV_POPULATE_WRITE));
+	if (!ret)
+		memcpy(output, map + lane.capacity, sample_len);
+	while (munmap(map, 2 * lane.capacity))
+		;
+	return ret;
+}
+
+TEST_F(sweep, lanes)
+{
+	static const struct action actions[] = {
+		{ "notify a lane", write_lane, act_notify_lane },
+		{ "wait for a lane", write_lane, act_wait_for_lane },
+		{ "map a lane", write_lane, act_map_lane },
+		{ "drain a lane", notify_lane, act_drain },
+		{ "send behind a lane", notify_lane, act_send },
+		{ "write behind a lane", notify_lane, act_write_message },
 	};
 
 	sweep_all(_metadata, actions, ARRAY_SIZE(actions));

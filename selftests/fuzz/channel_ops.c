@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Operations on one channel, whose model is a queue. */
+/*
+ * Operations on one channel, whose model is a queue. A message in the lane counts as
+ * if it were in the ring, since a call has to move it there first.
+ */
 #include <sys/ioctl.h>
 
 #include "fuzz.h"
 
 #define RECORD sizeof(struct bslice_record)
+#define LANE_RECORD sizeof(struct bslice_lane_record)
 #define QUEUE_MAX 4096
 #define PARTS_MAX 10
 
@@ -24,7 +28,16 @@ static struct {
 	struct message queue[QUEUE_MAX];
 	size_t first, count;
 	uint64_t head, tail;
+	uint64_t max_held;
+	bool is_stream;
 } channel;
+
+static struct {
+	int fd;
+	uint64_t capacity, max_len;
+	uint8_t *ring;
+	struct bslice_lane_cursor *cursor;
+} lane;
 
 static struct message pop_message(void)
 {
@@ -43,6 +56,17 @@ static void discard(struct message message)
 		handle_release(message.attached);
 }
 
+/* Its messages stay in the queue. */
+static void close_lane(void)
+{
+	if (!lane.ring)
+		return;
+	judge(munmap(lane.ring, 2 * lane.capacity));
+	judge(munmap(lane.cursor, PAGE));
+	judge(close(lane.fd));
+	lane.ring = NULL;
+}
+
 void close_channel(void)
 {
 	if (!channel.ring)
@@ -55,6 +79,12 @@ void close_channel(void)
 	must_fail(true, EPIPE);
 	judge(write(channel.sender, "x", 1));
 	judge(close(channel.sender));
+	if (lane.ring) {
+		CHECK(!lane.cursor->need_notify, false);
+		must_fail(true, EPIPE);
+		CALL(lane.fd, NOTIFY, &(struct bslice_notify_args){});
+	}
+	close_lane();
 	while (channel.count)
 		discard(pop_message());
 	channel.ring = NULL;
@@ -79,7 +109,8 @@ static void op_make_channel(void)
 	channel.options = make.flags;
 	channel.capacity = make.capacity;
 	channel.badge = derive.badge;
-	channel.head = channel.tail = 0;
+	channel.head = channel.tail = channel.max_held = 0;
+	channel.is_stream = false;
 	channel.ring = (uint8_t *)map_shared(channel.receiver,
 					     BSLICE_RING_OFFSET,
 					     2 * make.capacity, PROT_READ);
@@ -88,9 +119,8 @@ static void op_make_channel(void)
 	CHECK(channel.ring && channel.cursor, true);
 }
 
-/* Works out the record of a message, and the errors that sending it must give. */
-static struct bslice_record expect_record(const uint8_t *bytes, size_t len,
-					  uint32_t attached)
+static struct bslice_record record_of(const uint8_t *bytes, size_t len,
+				      uint32_t attached)
 {
 	struct bslice_record record = {
 		.size = (len + 2 * RECORD - 1) / RECORD * RECORD,
@@ -105,6 +135,17 @@ static struct bslice_record expect_record(const uint8_t *bytes, size_t len,
 	if (attached != BSLICE_TYPE_SLICE &&
 	    channel.options != BSLICE_CHANNEL_BYTES)
 		record.facts = facts_of(bytes, len);
+	return record;
+}
+
+/* Works out the record of a message, and the errors that sending it must give. */
+static struct bslice_record expect_record(const uint8_t *bytes, size_t len,
+					  uint32_t attached)
+{
+	struct bslice_record record = record_of(bytes, len, attached);
+
+	/* The model does not add up the bytes that are held. */
+	may_fail(attached && channel.max_held && channel.count, EAGAIN);
 	if (channel.options == BSLICE_CHANNEL_VALID_ONLY)
 		must_fail(!record.facts.valid,
 			  attached == BSLICE_TYPE_SLICE ? EBADFD : EILSEQ);
@@ -124,16 +165,17 @@ static bool send_items(struct bslice_send_item *items, size_t count,
 	ret = CALL(channel.sender, SEND, &args);
 	if (ret == -EILSEQ)
 		CHECK(args.first_invalid, record->facts.first_invalid);
-	if (ret >= 0)
-		CHECK(ret, 1);
-	return ret >= 0;
+	if (ret < 0)
+		return false;
+	CHECK(ret, 1);
+	CHECK(channel.cursor->sent, channel.head + record->size);
+	return true;
 }
 
 static void push_message(struct message message)
 {
 	channel.queue[(channel.first + channel.count++) % QUEUE_MAX] = message;
 	channel.head += message.record.size;
-	CHECK(channel.cursor->sent, channel.head);
 }
 
 static struct handle *string_for(const struct operand *src, uint32_t rights)
@@ -222,10 +264,11 @@ static void op_read_message(void)
 	uint8_t *bytes = from_arena(room);
 	long got;
 
-	if (!channel.ring)
+	/* A stream differs only where the buffer is not the size of a message. */
+	if (!channel.ring || (channel.is_stream && !room))
 		return;
 	must_fail(!channel.count, EAGAIN);
-	if (room && one_in(10)) {
+	if (room && !channel.is_stream && one_in(10)) {
 		room--;
 		must_fail(true, EMSGSIZE);
 	}
@@ -272,11 +315,139 @@ static void op_receive(void)
 	discard(message);
 }
 
+static void op_set_option(void)
+{
+	struct bslice_set_option_args args = {
+		.option = below(BSLICE_OPTION_SPIN + 2),
+		.value = one_in(2) ? below(3) : draw_bound(BSLICE_SPIN_MAX),
+	};
+	bool on_sender = one_in(20);
+
+	if (!channel.ring)
+		return;
+	must_fail(on_sender, EBADFD);
+	must_fail(!args.option || args.option > BSLICE_OPTION_SPIN, EOPNOTSUPP);
+	must_fail(args.option == BSLICE_OPTION_BYTE_STREAM && args.value > 1,
+		  EINVAL);
+	must_fail(args.option == BSLICE_OPTION_SPIN &&
+			  args.value > BSLICE_SPIN_MAX,
+		  EINVAL);
+	if (CALL(on_sender ? channel.sender : channel.receiver, SET_OPTION,
+		 &args))
+		return;
+	if (args.option == BSLICE_OPTION_MAX_HELD)
+		channel.max_held = args.value;
+	if (args.option == BSLICE_OPTION_BYTE_STREAM)
+		channel.is_stream = args.value;
+}
+
+static void op_make_lane(void)
+{
+	uint64_t capacity = PAGE << below(3);
+	struct bslice_make_lane_args args = { .capacity = capacity -
+							  below(capacity / 2) };
+
+	if (!channel.ring)
+		return;
+	close_lane();
+	/* There is no order between two lanes. */
+	if (channel.cursor->sent != channel.head)
+		return;
+	if (one_in(20)) {
+		args.capacity += BSLICE_LANE_CAPACITY_MAX;
+		must_fail(true, EFBIG);
+	}
+	lane.fd = CALL(channel.sender, MAKE_LANE, &args);
+	if (lane.fd < 0)
+		return;
+	CHECK(args.capacity, capacity);
+	CHECK(args.max_len,
+	      smaller(capacity / 4, channel.capacity / 2 - RECORD));
+	lane.capacity = capacity;
+	lane.max_len = args.max_len;
+	lane.ring = (uint8_t *)map_shared(lane.fd, BSLICE_RING_OFFSET,
+					  2 * capacity, PROT_RW);
+	lane.cursor = (void *)map_shared(lane.fd, BSLICE_CURSOR_OFFSET, PAGE,
+					 PROT_RW);
+	CHECK(lane.ring && lane.cursor, true);
+}
+
+static struct bslice_lane_record *next_in_lane(void)
+{
+	return (void *)(lane.ring + lane.cursor->written % lane.capacity);
+}
+
+static void notify_lane(void)
+{
+	struct bslice_notify_args args = { .size = sizeof(args) };
+
+	judge(lane.cursor->need_notify ?
+		      ioctl(lane.fd, BSLICE_IOC_NOTIFY, &args) :
+		      0);
+}
+
+static void op_send_by_lane(void)
+{
+	struct bslice_wait_args wait = { .flags = BSLICE_NOWAIT };
+	struct message message = {};
+	size_t len, size;
+	uint8_t *text;
+
+	if (!lane.ring || channel.count > QUEUE_MAX / 2)
+		return;
+	len = one_in(10) ? lane.max_len : below(one_in(2) ? 80 : lane.max_len);
+	size = (len + 2 * LANE_RECORD - 1) / LANE_RECORD * LANE_RECORD;
+	if (lane.cursor->written + size - lane.cursor->drained >
+	    lane.capacity) {
+		must_fail(true, EAGAIN);
+		CALL(lane.fd, WAIT, &wait);
+		return;
+	}
+	text = draw_text(len);
+	message.record = record_of(text, len, 0);
+	if (channel.options == BSLICE_CHANNEL_VALID_ONLY &&
+	    !message.record.facts.valid)
+		return;
+	*next_in_lane() = (struct bslice_lane_record){ len,
+						       message.record.tag };
+	memcpy(next_in_lane() + 1, text, len);
+	lane.cursor->written += size;
+	notify_lane();
+	message.bytes = memcpy(zalloc(len), text, len);
+	push_message(message);
+}
+
+/* The record is too long for the lane or for what was written, whatever that is. */
+static void op_break_lane(void)
+{
+	struct bslice_wait_args wait = { .size = sizeof(wait) };
+	uint64_t advance = 1 + below(one_in(2) ? 2 * lane.capacity :
+						 UINT64_MAX - 1);
+
+	if (!lane.ring || channel.count)
+		return;
+	if (one_in(2) && advance > LANE_RECORD)
+		advance -= advance % LANE_RECORD;
+	next_in_lane()->len = smaller(advance, lane.max_len + 1) +
+			      below(one_in(2) ? 2 : UINT64_MAX / 2);
+	lane.cursor->written += advance;
+	notify_lane();
+	must_fail(true, EAGAIN);
+	judge(ioctl(channel.receiver, BSLICE_IOC_WAIT, &wait));
+	must_fail(true, EPROTO);
+	notify_lane();
+	close_lane();
+}
+
 const struct operation channel_ops[] = {
 	{ "make_channel", op_make_channel, 8 },
 	{ "send", op_send, 250 },
 	{ "attach", op_attach, 80 },
-	{ "read_message", op_read_message, 80 },
-	{ "receive", op_receive, 200 },
+	{ "read_message", op_read_message, 120 },
+	{ "receive", op_receive, 300 },
+	{ "set_option", op_set_option, 15 },
+	{ "make_lane", op_make_lane, 25 },
+	{ "send_by_lane", op_send_by_lane, 200 },
+	{ "break_lane", op_break_lane, 10 },
 	{},
 };
