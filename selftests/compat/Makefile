@@ -39,16 +39,18 @@ $(RELEASES:%=compat-%): compat-%:
 	+$(RELEASE_MAKE) selftests TEST_PROGRAMS='$(filter-out %.sh,$(CHOSEN))' \
 		LDFLAGS='-Wl,--no-as-needed build/lib/libbslice.so'
 
-$(O)/selftests/older_module_test: $(call objects_in,selftests/compat) $(SUPPORT) $(LIBBSLICE_SO)
+OLDER_TESTS := $(addprefix $(O)/selftests/,older_module_test older_receiver_test)
+
+$(OLDER_TESTS): $(O)/selftests/%: $(O)/selftests/compat/%.o $(SUPPORT) $(LIBBSLICE_SO)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
 .PHONY: $(RELEASES:%=compat-%) run-compat test-compat
 run-compat:
 	@$(RUNNER) $(RUNNER_FLAGS) --guest '6.12 $(or $(PASSES),old-programs $(RELEASES:%=module-%))' \
-		$(COMPAT_TESTS) $(call selected,older_module_test)
+		$(COMPAT_TESTS) $(call selected,$(OLDER_TESTS))
 
 # Make has to start again to see the files that were unpacked.
 test-compat: $(RELEASES:%=$(COMPAT)/%/.unpacked)
 	@selftests/vm/setup vm test
-	@$(MAKE) -s $(JOBS) $(RELEASES:%=compat-%) $(O)/selftests/older_module_test
+	@$(MAKE) -s $(JOBS) $(RELEASES:%=compat-%) $(OLDER_TESTS)
 	@$(MAKE) run-compat
