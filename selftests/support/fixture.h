@@ -7,20 +7,8 @@
 #ifndef SELFTESTS_FIXTURE_H
 #define SELFTESTS_FIXTURE_H
 
-#include "harness.h"
+#include "objects.h"
 
-FIXTURE(bslice) {
-	struct counters before;
-};
-
-FIXTURE_SETUP(bslice)
-{
-	fixture_begin(_metadata, &self->before);
-}
-
-FIXTURE_TEARDOWN_PARENT(bslice)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_FIXTURE(bslice);
 
 #endif

@@ -2,20 +2,17 @@
 
 #include "objects.h"
 
+#include <sys/resource.h>
+
 char *scratch(size_t len)
 {
-	char *map = mmap(NULL, len + 1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS,
-			 -1, 0);
-
-	if (map == MAP_FAILED)
-		abort();
-	return map;
+	return must_map(-1, len + 1, PROT_RW, MAP_PRIVATE | MAP_ANONYMOUS);
 }
 
 char *clearing(size_t size, size_t offset)
 {
-	char *area = mmap(NULL, size + 3 * HUGE_PAGE, PROT_NONE,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *area = must_map(-1, size + 3 * HUGE_PAGE, PROT_NONE,
+			      MAP_PRIVATE | MAP_ANONYMOUS);
 
 	return area + HUGE_PAGE + -(uintptr_t)area % HUGE_PAGE + offset;
 }
@@ -169,6 +166,15 @@ const char *proc_path(const char *dir, int fd)
 	return path;
 }
 
+const char *link_of(int fd)
+{
+	static char text[96];
+	int64_t len = readlink(proc_path("fd", fd), text, sizeof(text) - 1);
+
+	text[MUST(sys(len))] = '\0';
+	return text;
+}
+
 const char *map_file(const char *map, size_t len)
 {
 	static char path[64];
@@ -208,4 +214,34 @@ int64_t force_write(const char *at, char byte)
 	int mem = open("/proc/self/mem", O_RDWR);
 
 	return replacing(mem, (int)sys(pwrite(mem, &byte, 1, (uintptr_t)at)));
+}
+
+long faults_to_read(const volatile char *map, size_t len)
+{
+	struct rusage before, after;
+
+	getrusage(RUSAGE_SELF, &before);
+	for (size_t at = 0; at < len; at += PAGE)
+		(void)map[at];
+	getrusage(RUSAGE_SELF, &after);
+	return after.ru_minflt - before.ru_minflt;
+}
+
+__u64 hash_of(struct bslice_span src)
+{
+	__u64 hash;
+
+	MUST(bs_hash(dev, src, &hash));
+	return hash;
+}
+
+void expect_true_copy(struct __test_metadata *_metadata, int string,
+		      const void *data, size_t len)
+{
+	struct bslice_facts claimed = bs_facts(string), real;
+
+	MUST(bs_scan(dev, span_mem(data, len), &real));
+	expect_facts(_metadata, real, claimed);
+	EXPECT_TRUE(holds(string, data, len));
+	close(string);
 }
