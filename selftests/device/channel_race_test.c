@@ -19,13 +19,6 @@
 
 static char *text;
 
-static uint64_t setting(const char *name, uint64_t otherwise)
-{
-	const char *value = getenv(name);
-
-	return value ? strtoull(value, NULL, 0) : otherwise;
-}
-
 /* Both sides work out each message from its sender and its number. */
 static struct bslice_span message(uint64_t badge, uint64_t number)
 {
@@ -128,7 +121,7 @@ static bool is_intact(struct receiver *rx, struct bslice_span want)
 
 TEST_F_TIMEOUT(bslice, nothing_is_lost_repeated_torn_or_reordered, TIME_LIMIT)
 {
-	uint64_t each = setting("BSLICE_MESSAGES", 24000) / SENDERS,
+	uint64_t each = env_number("BSLICE_MESSAGES", 24000) / SENDERS,
 		 next[SENDERS] = {};
 	struct receiver rx = receiver_make(0, CAPACITY);
 	struct waiter waiter = {};
@@ -168,7 +161,7 @@ TEST_F_TIMEOUT(bslice, nothing_is_lost_repeated_torn_or_reordered, TIME_LIMIT)
 /* @lane is NULL to send by call. */
 static void play(struct receiver *rx, int tx, struct lane *lane, bool serves)
 {
-	uint64_t rounds = setting("BSLICE_WAKEUPS", 2000) / 2;
+	uint64_t rounds = env_number("BSLICE_WAKEUPS", 2000) / 2;
 	struct waiter waiter = {};
 
 	MUST(bs_set_option(rx->fd, BSLICE_OPTION_SPIN, 0));
@@ -240,7 +233,7 @@ static void send_and_wait(int tx, struct lane *lane, size_t len, uint64_t count)
 /* Two messages fill the ring, so each release races with a sender going to sleep. */
 TEST_F_TIMEOUT(bslice, a_sender_is_always_woken, TIME_LIMIT)
 {
-	uint64_t count = setting("BSLICE_WAKEUPS", 2000);
+	uint64_t count = env_number("BSLICE_WAKEUPS", 2000);
 	struct receiver rx = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
 	int tx = bs_make_sender(rx.fd, 0);
 	pid_t child = fork();
@@ -261,7 +254,7 @@ TEST_F_TIMEOUT(bslice, a_sender_is_always_woken, TIME_LIMIT)
 /* Three messages fill the lane, and a wake-up makes room for two. */
 TEST_F_TIMEOUT(bslice, a_sender_is_always_woken_by_a_drain, TIME_LIMIT)
 {
-	uint64_t count = 2 * setting("BSLICE_WAKEUPS", 2000);
+	uint64_t count = 2 * env_number("BSLICE_WAKEUPS", 2000);
 	struct receiver rx = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
 	struct lane lane = lane_with_badge(rx.fd, 0, PAGE);
 	pid_t child = fork();

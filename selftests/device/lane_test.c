@@ -71,23 +71,21 @@ TEST_F(bslice, a_copy_of_a_lane_has_no_lane)
 /* A closed lane that has a message needs no descriptor, and still counts. */
 TEST_F(bslice, a_sender_and_its_copies_have_a_limited_number)
 {
-	__u64 page = PAGE;
-
 	open_lane(0, PAGE);
 	for (int i = 1; i < BSLICE_LANES_MAX; i++) {
-		int fd = MUST(bs_make_lane(tx, page));
+		int fd = MUST(bs_make_lane(tx, PAGE));
 		struct bslice_lane_cursor *cursor = (void *)map_shared(
-			fd, BSLICE_CURSOR_OFFSET, page, PROT_RW);
+			fd, BSLICE_CURSOR_OFFSET, PAGE, PROT_RW);
 
 		cursor->written = LANE_RECORD;
-		munmap(cursor, page);
+		munmap(cursor, PAGE);
 		close(fd);
 	}
-	EXPECT_EQ(-ENOSPC, bs_make_lane(bs_narrow(tx, 0), page));
-	EXPECT_LE(0, bs_make_lane(bs_make_sender(rx.fd, 7), page));
+	EXPECT_EQ(-ENOSPC, bs_make_lane(bs_narrow(tx, 0), PAGE));
+	EXPECT_LE(0, bs_make_lane(bs_make_sender(rx.fd, 7), PAGE));
 	for (int i = 1; i < BSLICE_LANES_MAX; i++)
 		ASSERT_TRUE(receives_text(&rx, ""));
-	EXPECT_LE(0, bs_make_lane(tx, page));
+	EXPECT_LE(0, bs_make_lane(tx, PAGE));
 }
 
 TEST_F(bslice, it_is_charged_until_it_is_closed_unmapped_and_drained)

@@ -36,10 +36,7 @@ FIXTURE_SETUP(waits)
 	lane = lane_with_badge(rx.fd, 0, 4 * PAGE);
 }
 
-FIXTURE_TEARDOWN_PARENT(waits)
-{
-	expect_counters(_metadata, self->before);
-}
+COUNTING_TEARDOWN(waits);
 
 /* What the wait gave, as the events of a poll. A call gives @success or @epipe. */
 static int await(enum way way, int fd, int success, int epipe)
@@ -54,7 +51,7 @@ static int await(enum way way, int fd, int success, int epipe)
 }
 
 /*
- * These return once a child is asleep. It exits with the events that woke it, or is
+ * Returns once a child is asleep. It exits with the events that woke it, or is
  * killed first: a wait that times out looks once more, which would hide a lost wake-up.
  */
 static pid_t sleeper(enum way way, int fd, int success, int epipe)

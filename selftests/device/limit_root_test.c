@@ -98,7 +98,7 @@ TEST_F(limit, a_lane_counts_until_it_is_drained)
 	int tx = bs_make_sender(rx.fd, 0);
 	struct lane lane;
 
-	ASSERT_EQ(0, confine(variant, LIMIT - MIB));
+	impose(variant, LIMIT - MIB);
 	lane = lane_make(tx, 4 * MIB);
 	EXPECT_LE(4 * MIB, charged(variant));
 	ASSERT_EQ(0, lane_send_text(&lane, "kept"));
