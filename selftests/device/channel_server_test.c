@@ -78,12 +78,14 @@ TEST_F(bslice, notice_is_a_record_with_only_a_badge)
 	EXPECT_EQ(-EPIPE, receive(&rx, 0));
 }
 
-static bool is_for_any_sender(const struct sample *sample)
+static bool is_for_senders(const struct sample *sample)
 {
 	return sample->traits & ON_SENDER ||
 	       sample->cmd == BSLICE_IOC_VERSION ||
 	       sample->cmd == BSLICE_IOC_QUERY ||
 	       sample->cmd == BSLICE_IOC_RESLICE ||
+	       sample->cmd == BSLICE_IOC_WAIT ||
+	       sample->cmd == BSLICE_IOC_NOTIFY ||
 	       sample->cmd == BSLICE_IOC_SET_NAME;
 }
 
@@ -101,7 +103,7 @@ TEST_F(bslice, send_only_holds_for_every_call_and_every_copy)
 		for (const struct sample *s = samples; s->name; s++) {
 			struct call call;
 
-			if (is_for_any_sender(s))
+			if (is_for_senders(s))
 				continue;
 			call_init(&call, s);
 			call.fd = ends[i];

@@ -515,8 +515,9 @@ static void op_replace_sender(void)
 	judge(close(old));
 	if (channel.notices)
 		push_message(notice);
-	for (size_t left = channel.count + 1; left; left--)
+	while (channel.count)
 		op_receive();
+	op_receive();
 }
 
 static void op_make_through_sender(void)

@@ -117,7 +117,11 @@ int call_sized(int fd, unsigned long request, void *args, size_t size)
 	words[0] = one_in(20) ? size + 8 : size;
 	switch (below(300)) {
 	case 0:
-		words[0] = below(size);
+		/* These two have grown, and their released size is still good. */
+		if (request == BSLICE_IOC_SEND || request == BSLICE_IOC_WAIT)
+			words[0] = below(size - 8);
+		else
+			words[0] = below(size);
 		must_fail(true, EINVAL);
 		break;
 	case 1:

@@ -7,5 +7,5 @@ endif
 
 $(O)/selftests/parsers/parse: selftests/parsers/parse.cc $(LIBBSLICE_A)
 	@mkdir -p $(@D)
-	$(CXX) -Wall -Wextra $(LIBBSLICE_CPPFLAGS) $(LDFLAGS) -pthread -o $@ $^ \
+	$(CXX) -O1 -Wall -Wextra $(LIBBSLICE_CPPFLAGS) $(LDFLAGS) -pthread -o $@ $^ \
 		-lsimdjson -lcjson

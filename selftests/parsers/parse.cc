@@ -84,7 +84,7 @@ static void open_channel(size_t capacity, size_t left)
 
 int main(int argc, char **argv)
 {
-	const size_t capacity = 4 * page, near = 130;
+	const size_t capacity = 4 * page, near = 66;
 
 	way = argv[argc - 1];
 	/* Each of these starts four records before the ring's end. */

@@ -6,7 +6,7 @@
 . selftests/support/tap.sh
 
 for way in call lane attach; do
-	prints "messages sent by $way are parsed in place" $'1045 parsed\n' \
+	prints "messages sent by $way are parsed in place" $'533 parsed\n' \
 		"$BSLICE_BUILD/selftests/parsers/parse" $way
 done
 finish
