@@ -52,7 +52,7 @@ static bool has_turn(struct bslice_budget *budget,
 	return budget->closed || fits(budget, request);
 }
 
-static void wake_and_unlock(struct bslice_budget *budget)
+static void wake_next(struct bslice_budget *budget)
 {
 	struct bslice_request *request;
 
@@ -63,7 +63,6 @@ static void wake_and_unlock(struct bslice_budget *budget)
 		if (holds_up_the_rest(budget, request))
 			break;
 	}
-	spin_unlock(&budget->lock);
 }
 
 static void dequeue(struct bslice_request *request)
@@ -141,7 +140,8 @@ bool bslice_budget_starved(struct bslice_budget *budget,
 	else if (!alone && request->starved_at != loan->returns)
 		request->overtaken = true;
 	request->starved_at = alone ? BSLICE_NONE : loan->returns;
-	wake_and_unlock(budget);
+	wake_next(budget);
+	spin_unlock(&budget->lock);
 	return !alone;
 }
 
@@ -151,7 +151,8 @@ void bslice_budget_return(struct bslice_budget *budget, u64 size)
 	spin_lock(&budget->lock);
 	budget->held -= size;
 	budget->returns++;
-	wake_and_unlock(budget);
+	wake_next(budget);
+	spin_unlock(&budget->lock);
 }
 
 /* Whether @request has nothing to wait for. */
@@ -173,9 +174,8 @@ void bslice_budget_waive(struct bslice_budget *budget, bool waived)
 	spin_lock(&budget->lock);
 	WRITE_ONCE(budget->waived, waived);
 	if (waived)
-		wake_and_unlock(budget);
-	else
-		spin_unlock(&budget->lock);
+		wake_next(budget);
+	spin_unlock(&budget->lock);
 }
 
 /* Gives the place of @from to @to, unless that has a place already. */
@@ -195,7 +195,8 @@ void bslice_budget_hand_over(struct bslice_budget *budget,
 	dequeue(from);
 	/* As in bslice_budget_leave(). */
 	wake_up_interruptible(from->wait);
-	wake_and_unlock(budget);
+	wake_next(budget);
+	spin_unlock(&budget->lock);
 }
 
 void bslice_budget_leave(struct bslice_budget *budget,
@@ -206,14 +207,16 @@ void bslice_budget_leave(struct bslice_budget *budget,
 	if (!request->sleeps && !list_empty(&request->node))
 		wake_up_interruptible(request->wait);
 	dequeue(request);
-	wake_and_unlock(budget);
+	wake_next(budget);
+	spin_unlock(&budget->lock);
 }
 
 void bslice_budget_set_max(struct bslice_budget *budget, u64 max)
 {
 	spin_lock(&budget->lock);
 	budget->max = max;
-	wake_and_unlock(budget);
+	wake_next(budget);
+	spin_unlock(&budget->lock);
 }
 
 /* Lets everyone go on, to find the ring closed. */
@@ -221,5 +224,6 @@ void bslice_budget_close(struct bslice_budget *budget)
 {
 	spin_lock(&budget->lock);
 	budget->closed = true;
-	wake_and_unlock(budget);
+	wake_next(budget);
+	spin_unlock(&budget->lock);
 }

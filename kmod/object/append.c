@@ -122,11 +122,36 @@ static int begin_change(struct bslice_slice *slice, struct change *change,
 	return move_to_new_array(change, cap);
 }
 
+/* Where the page that holds the byte before @len ends, within the window. */
+static u64 page_end(const struct bslice_header *header, u64 len)
+{
+	return min(PAGE_ALIGN(header->offset + len) - header->offset,
+		   header->cap);
+}
+
+/*
+ * As in any file, a mapping of the last page shows zeroes past the end. What was cut
+ * off stays for the slice's aliases, and goes only when len grows back into its page.
+ */
+static int hide_truncated(struct bslice_slice *slice,
+			  const struct bslice_header *header)
+{
+	u64 end = min(page_end(header, header->len), slice->stale_end);
+	struct bslice_range all = window_of(header);
+
+	if (header->len >= end ||
+	    header->len <= page_end(header, slice->header.len))
+		return 0;
+	return bslice_range_zero(&all, header->len, end - header->len);
+}
+
 static int end_change(struct bslice_slice *slice, struct change *change,
 		      int err)
 {
 	struct bslice_array *array = change->header.array;
 
+	if (!err && change->how == FITS && slice->stale_end)
+		err = hide_truncated(slice, &change->header);
 	if (!err && change->how == EXTENDED)
 		err = clear_old_tail(change);
 	if (!err && change->how != FITS) {
@@ -134,6 +159,7 @@ static int end_change(struct bslice_slice *slice, struct change *change,
 				  change->how == MOVED);
 		/* Growth leaves only zeroes past len. */
 		slice->reused = false;
+		slice->stale_end = 0;
 	}
 	if (!err)
 		bslice_slice_set(slice, &change->header);
@@ -242,17 +268,14 @@ int bslice_slice_reserve(struct bslice_slice *slice, u64 room)
 	return err;
 }
 
-/* What is cut off must not show again in a mapping, when the file grows back. */
 static int resize_window(struct change *change, u64 len)
 {
 	struct bslice_header *header = &change->header;
-	u64 page_end = PAGE_ALIGN(header->offset + header->len) -
-		       header->offset;
 	u64 start = min(header->len, len), end = len;
 	struct bslice_range all = window_of(header);
 
 	if (len < header->len)
-		end = min(page_end, header->cap);
+		end = page_end(header, len);
 	/* What growth added is zero already. */
 	if (change->how == EXTENDED)
 		end = min(end, PAGE_ALIGN(change->extension.size));
@@ -272,6 +295,10 @@ int bslice_slice_truncate(struct bslice_handle *handle, u64 len)
 	if (err)
 		return err;
 	err = begin_change(slice, &change, 0, len);
+	if (!err && len < slice->header.len)
+		slice->stale_end =
+			max(slice->stale_end,
+			    page_end(&slice->header, slice->header.len));
 	if (!err)
 		err = resize_window(&change, len);
 	err = end_change(slice, &change, err);

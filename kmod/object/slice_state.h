@@ -29,6 +29,8 @@ struct bslice_slice {
 	/* @recheck has been scheduled at some time. */
 	bool rechecked;
 	u64 clean;
+	/* Past the page that len ends in, bytes that were truncated reach to here. */
+	u64 stale_end;
 	wait_queue_head_t claim_wait;
 	struct delayed_work recheck;
 };

@@ -211,9 +211,6 @@ TEST_F(mapping, survives_whatever_the_sender_does)
 	self->map = must_map(fd, size, PROT_READ, MAP_SHARED);
 	EXPECT_EQ(1, write(sock[0], "", 1));
 	EXPECT_EQ(-SIGKILL, reap(sender));
-	/* Truncation has zeroed a slice, as a write could, but has taken no page away. */
-	if (variant->prot & PROT_WRITE)
-		memset(self->text, 0, size);
 	EXPECT_TRUE(intact(self));
 	EXPECT_TRUE(holds(fd, self->text, size));
 }

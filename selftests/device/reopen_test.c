@@ -126,20 +126,18 @@ TEST_F(bslice, locks_exclude_among_the_files_of_one_handle)
 	EXPECT_EQ(0, flock(bs_narrow(slice, 0), LOCK_EX | LOCK_NB));
 }
 
-TEST_F(bslice, truncation_zeroes_what_it_adds_and_what_it_cuts_off)
+TEST_F(bslice, truncation_zeroes_what_it_adds_and_the_rest_of_the_last_page)
 {
 	size_t cap = 3 * PAGE;
 	int slice = slice_of(repeated("x", cap), cap);
 	char *map = map_shared(slice, 0, cap, PROT_READ);
 
-	ASSERT_EQ(0, bs_set_len(slice, PAGE + 1));
 	ASSERT_EQ(0, ftruncate(slice, 10));
 	EXPECT_EQ(10, bs_info(slice).len);
-	EXPECT_TRUE(filled(map, 'x', 10) && filled(map + 10, 0, 2 * PAGE - 10));
-	EXPECT_TRUE(filled(map + 2 * PAGE, 'x', PAGE));
-	ASSERT_EQ(0, truncate(proc_path("fd", slice), 2 * PAGE + 5));
-	EXPECT_TRUE(filled(map + 10, 0, 2 * PAGE - 5) &&
-		    map[2 * PAGE + 5] == 'x');
+	EXPECT_TRUE(filled(map, 'x', 10) && filled(map + 10, 0, PAGE - 10));
+	EXPECT_TRUE(filled(map + PAGE, 'x', 2 * PAGE));
+	ASSERT_EQ(0, truncate(proc_path("fd", slice), PAGE + 5));
+	EXPECT_TRUE(filled(map + 10, 0, 2 * PAGE - 10) && map[2 * PAGE] == 'x');
 
 	/* Past cap, by a move and then in place. */
 	for (size_t len = 2 * cap; len < 10 * cap; len *= 3) {

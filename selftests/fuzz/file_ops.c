@@ -193,7 +193,7 @@ static bool is_device(const struct handle *handle)
 static void op_truncate(void)
 {
 	struct handle *slice = draw_typed(BSLICE_TYPE_SLICE);
-	size_t len, start, end;
+	size_t len;
 
 	/* The handle from open() is a device to ftruncate(). */
 	if (!slice || slice->len > LEN_LIMIT || is_device(slice))
@@ -205,14 +205,15 @@ static void op_truncate(void)
 	if (judge(ftruncate(slice->fd, len)))
 		return;
 	make_room(slice, len, false);
-	start = smaller(len, slice->len);
-	end = len < slice->len ?
-		      smaller(page_round(slice->offset + slice->len) -
-				      slice->offset,
-			      slice->cap) :
-		      len;
-	memset(window(slice) + start, 0, end - start);
-	slice->len = len;
+	if (len >= slice->len) {
+		memset(window(slice) + slice->len, 0, len - slice->len);
+		lengthen(slice, len);
+	} else {
+		memset(window(slice) + len, 0, page_end(slice, len) - len);
+		if (slice->stale_end < page_end(slice, slice->len))
+			slice->stale_end = page_end(slice, slice->len);
+		slice->len = len;
+	}
 	verify(slice);
 }
 

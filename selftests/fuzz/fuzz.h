@@ -96,6 +96,8 @@ void unmap(struct mapping **slot);
 const int *the_pipe(void);
 void kill_heir(void);
 void close_channel(void);
+size_t page_end(const struct handle *slice, size_t len);
+void lengthen(struct handle *slice, size_t len);
 void make_room(struct handle *slice, size_t needed, bool may_copy);
 
 /* operations.c: choosing the next one */

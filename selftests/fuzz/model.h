@@ -53,6 +53,7 @@ struct handle {
 	/* It was reclaimed, so bytes past both len and @clean are from before. */
 	bool reused;
 	size_t clean;
+	size_t stale_end; /* of the bytes that were truncated */
 	struct string *string;
 	struct table *table;
 	unsigned int processes;

@@ -152,6 +152,7 @@ void make_room(struct handle *slice, size_t needed, bool may_copy)
 
 	if (needed <= slice->cap)
 		return;
+	slice->stale_end = 0;
 	grown = array_new(grown_cap(slice, needed), window(slice), slice->len);
 	if (old && old->refs == 1 && slice->cap == old->size &&
 	    (!may_copy || query(slice->fd, 0).array_id == old->id))
@@ -162,6 +163,22 @@ void make_room(struct handle *slice, size_t needed, bool may_copy)
 	slice->reused = false;
 	slice->offset = 0;
 	slice->cap = grown->size;
+}
+
+size_t page_end(const struct handle *slice, size_t len)
+{
+	return smaller(page_round(slice->offset + len) - slice->offset,
+		       slice->cap);
+}
+
+/* Models a write or truncation that takes len up to @len. */
+void lengthen(struct handle *slice, size_t len)
+{
+	size_t end = smaller(page_end(slice, len), slice->stale_end);
+
+	if (len < end && len > page_end(slice, slice->len))
+		memset(window(slice) + len, 0, end - len);
+	slice->len = len;
 }
 
 /* Models a write of @src at @at, which may lie past len and cap. */
@@ -176,7 +193,7 @@ void store(struct handle *slice, size_t at, const struct operand *src)
 		memset(window(slice) + slice->len, 0, at - slice->len);
 	memcpy(window(slice) + at, bytes, src->len);
 	if (at + src->len > slice->len)
-		slice->len = at + src->len;
+		lengthen(slice, at + src->len);
 	verify_range(slice, at, src->len);
 }
 

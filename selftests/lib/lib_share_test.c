@@ -209,9 +209,7 @@ TEST_F(lib, the_sender_cannot_change_what_was_received)
 	ASSERT_EQ(0, send_fd(tx, fd));
 	ASSERT_EQ(0, bslice_buf_recv(&got, rx, BSLICE_TYPE_SLICE, 2 * PAGE));
 
-	/* Truncation zeroes bytes, as any write by the sender could, but leaves our len. */
-	EXPECT_EQ(0, sys(ftruncate(fd, PAGE)));
-	memset(text + PAGE, 0, PAGE);
+	EXPECT_EQ(0, sys(ftruncate(fd, 0)));
 	EXPECT_EQ(0, bs_set_len(fd, 0));
 	EXPECT_EQ(0, bs_append(fd, span_mem(scratch(MIB), MIB)));
 	EXPECT_EQ(0, bslice_buf_slice3(&buf, &buf, 0, 0, 0));

@@ -46,8 +46,9 @@
  * reference.
  *
  * ftruncate(2) and O_TRUNC set the len of a writable slice. What they add is
- * zeroed, and may grow the slice. When they shorten it, they zero what they cut
- * off, and the rest of its last page within the window. Errors of writing and
+ * zeroed, and may grow the slice. When they shorten it, they zero the rest of the
+ * last page within the window. So does a write or truncation that takes len back into
+ * a page that was cut off. Errors of writing and
  * truncating are those of BSLICE_IOC_APPEND, except that without BSLICE_RIGHT_WRITE
  * a write is EBADF and truncation is EINVAL or EPERM.
  *
