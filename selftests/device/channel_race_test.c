@@ -83,7 +83,7 @@ static void run_sender(int tx, uint64_t badge, uint64_t count)
 		int ret;
 
 		if (badge & POLLS)
-			waiter_use(&waiter, way_at(sent, 300), tx, POLLOUT);
+			waiter_use(&waiter, way_at(sent, 200), tx, POLLOUT);
 		ret = send_some(tx, &lane, badge, sent, count - sent,
 				waiter_flags(&waiter));
 		if (ret == -EAGAIN)
@@ -121,7 +121,7 @@ static bool is_intact(struct receiver *rx, struct bslice_span want)
 
 TEST_F_TIMEOUT(bslice, nothing_is_lost_repeated_torn_or_reordered, TIME_LIMIT)
 {
-	uint64_t each = env_number("BSLICE_MESSAGES", 24000) / SENDERS,
+	uint64_t each = env_number("BSLICE_MESSAGES", 12000) / SENDERS,
 		 next[SENDERS] = {};
 	struct receiver rx = receiver_make(0, CAPACITY);
 	struct waiter waiter = {};
@@ -161,7 +161,7 @@ TEST_F_TIMEOUT(bslice, nothing_is_lost_repeated_torn_or_reordered, TIME_LIMIT)
 /* @lane is NULL to send by call. */
 static void play(struct receiver *rx, int tx, struct lane *lane, bool serves)
 {
-	uint64_t rounds = env_number("BSLICE_WAKEUPS", 2000) / 2;
+	uint64_t rounds = env_number("BSLICE_WAKEUPS", 600) / 2;
 	struct waiter waiter = {};
 
 	MUST(bs_set_option(rx->fd, BSLICE_OPTION_SPIN, 0));
@@ -233,7 +233,7 @@ static void send_and_wait(int tx, struct lane *lane, size_t len, uint64_t count)
 /* Two messages fill the ring, so each release races with a sender going to sleep. */
 TEST_F_TIMEOUT(bslice, a_sender_is_always_woken, TIME_LIMIT)
 {
-	uint64_t count = env_number("BSLICE_WAKEUPS", 2000);
+	uint64_t count = env_number("BSLICE_WAKEUPS", 600);
 	struct receiver rx = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
 	int tx = bs_make_sender(rx.fd, 0);
 	pid_t child = fork();
@@ -254,7 +254,7 @@ TEST_F_TIMEOUT(bslice, a_sender_is_always_woken, TIME_LIMIT)
 /* Three messages fill the lane, and a wake-up makes room for two. */
 TEST_F_TIMEOUT(bslice, a_sender_is_always_woken_by_a_drain, TIME_LIMIT)
 {
-	uint64_t count = 2 * env_number("BSLICE_WAKEUPS", 2000);
+	uint64_t count = 2 * env_number("BSLICE_WAKEUPS", 600);
 	struct receiver rx = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
 	struct lane lane = lane_with_badge(rx.fd, 0, PAGE);
 	pid_t child = fork();

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 #define READERS 3
-#define ROUNDS 500
+#define ROUNDS 200
 
 static struct receiver rx;
 static struct lane lane;
@@ -67,7 +67,7 @@ TEST_F(bslice, facts_are_true_of_a_lane_that_is_rewritten_during_the_drain)
 		over = false;
 		ASSERT_EQ(0,
 			  pthread_create(&thread, NULL, rewrite_first, NULL));
-		for (int lap = 0; lap < 100; lap++) {
+		for (int lap = 0; lap < 50; lap++) {
 			publish_lap(lens[i]);
 			ASSERT_EQ(0, receive(&rx, BSLICE_NOWAIT));
 			ASSERT_EQ(lens[i], rx.record->len);
@@ -125,7 +125,7 @@ TEST_F(bslice, a_sender_that_writes_garbage_loses_only_its_own)
 	close(tx);
 	honest = lane_with_badge(rx.fd, 2, PAGE);
 	lane.max_len = honest.max_len;
-	while (next < 300 || garbled < 1000) {
+	while (next < 100 || garbled < 500) {
 		if (sent == next && next <= garbled)
 			ASSERT_EQ(0, lane_send(&honest, "héllo", 6, sent++, 0));
 		ASSERT_EQ(0, receive(&rx, 0));

@@ -75,7 +75,7 @@ void lane_publish(struct lane *lane, __u64 end)
 int lane_notify(struct lane *lane)
 {
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
-	return __atomic_load_n(&lane->cursor->need_notify, __ATOMIC_RELAXED) ?
+	return __atomic_load_n(&lane->cursor->need_notify, __ATOMIC_ACQUIRE) ?
 		       bs_notify(lane->fd) :
 		       0;
 }
