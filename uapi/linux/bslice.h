@@ -46,8 +46,9 @@
  * reference.
  *
  * ftruncate(2) and O_TRUNC set the len of a writable slice. What they add is
- * zeroed, and may grow the slice. When they shorten it, they zero what they cut
- * off, and the rest of its last page within the window. Errors of writing and
+ * zeroed, and may grow the slice. When they shorten it, they zero the rest of the
+ * last page within the window. So does a write or truncation that takes len back into
+ * a page that was cut off. Errors of writing and
  * truncating are those of BSLICE_IOC_APPEND, except that without BSLICE_RIGHT_WRITE
  * a write is EBADF and truncation is EINVAL or EPERM.
  *
@@ -1278,6 +1279,8 @@ struct bslice_send_item {
  * BSLICE_OPTION_MAX_HELD bounds their bytes. If there is no memory for one while
  * others of this channel are being made or are not released, the send waits as it does
  * for room. It is ENOMEM or EDQUOT only if it fails alone, or is larger than a limit.
+ * Senders can thus use up a cgroup's memory, so that a receiver in it gets ENOMEM when
+ * it takes or maps an attachment. Set the bound below the cgroup's limit.
  *
  * Return: The number of messages sent. The call stops at the first that fails,
  * and returns the error only if none was sent.
