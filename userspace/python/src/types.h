@@ -23,6 +23,7 @@ struct message {
 	/* Private to the message, or NULL if @bytes has it. */
 	struct string *attached;
 	char gone;
+
 	_Alignas(16) char bytes[]; /* and then PADDING */
 };
 
