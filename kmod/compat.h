@@ -39,7 +39,7 @@
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
 #define bslice_fillattr(idmap, mask, inode, stat) \
-	generic_fillattr(idmap, inode, stat)
+	((void)(mask), generic_fillattr(idmap, inode, stat))
 #else
 #define bslice_fillattr generic_fillattr
 #endif

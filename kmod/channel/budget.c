@@ -223,7 +223,8 @@ void bslice_budget_dismiss(struct bslice_budget *budget, const void *owner)
 		dequeue(request);
 		wake_up_interruptible(request->wait);
 	}
-	wake_and_unlock(budget);
+	wake_next(budget);
+	spin_unlock(&budget->lock);
 }
 
 void bslice_budget_set_max(struct bslice_budget *budget, u64 max)

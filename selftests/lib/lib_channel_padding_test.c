@@ -4,10 +4,7 @@
 
 #define RECORD sizeof(struct bslice_record)
 #define SLACK 64
-
-/* The lengths within a record and a half of @middle. */
-#define for_each_len_near(len, middle) \
-	for (size_t len = (middle)-96; len <= (middle) + 96; len++)
+#define NEAR 96
 
 static bool is_padded(const struct bslice_message *msg, const char *text,
 		      size_t len)
@@ -61,15 +58,15 @@ FIXTURE_TEARDOWN(ring)
 /* The ring is full of old text, and the next record is written while each is held. */
 TEST_F(ring, nul_lasts_at_every_length)
 {
-	size_t middles[] = { 96, PAGE - RECORD, 2 * PAGE - RECORD };
+	size_t middles[] = { NEAR, PAGE - RECORD, 2 * PAGE - RECORD };
 	char *text = repeated("x", 3 * PAGE);
 	struct bslice_receiver *rx = self->ch.rx;
 	struct bslice_sender *tx = self->ch.tx;
 	struct bslice_message msg, next;
 
 	for (size_t i = 0; i < ARRAY_SIZE(middles); i++) {
-		for_each_len_near(len, middles[i])
-		{
+		for (size_t len = middles[i] - NEAR; len <= middles[i] + NEAR;
+		     len++) {
 			ASSERT_EQ(0, bslice_sender_send(
 					     tx, bslice_span_mem(text, len), 0,
 					     0));

@@ -55,8 +55,8 @@ static void forget_to(struct early *early, const struct ring *ring,
 		size_t shift = slot % WORD_BITS;
 		size_t bits = MIN(left, WORD_BITS - shift);
 		uint64_t *word = &early->marks[slot / WORD_BITS];
-		uint64_t gone = *word & UINT64_MAX >> (WORD_BITS - bits)
-							      << shift;
+		uint64_t run = UINT64_MAX >> (WORD_BITS - bits);
+		uint64_t gone = *word & run << shift;
 
 		count -= __builtin_popcountll(gone);
 		*word ^= gone;

@@ -225,11 +225,11 @@ static __attribute__((noinline)) int follow_cursor(struct bslice_receiver *rx,
 	if (__atomic_load_n(&rx->ring.cursor->released, __ATOMIC_RELAXED) ==
 	    position) {
 		rx->expected = position;
-	} else if (birth == rx->birth && position != rx->contested) {
+	} else if (birth != rx->birth || position == rx->contested) {
+		take_over(rx, false);
+	} else {
 		rx->contested = position;
 		return two_receivers();
-	} else {
-		take_over(rx, false);
 	}
 	/* Marks from before would be taken for those of the ring's next lap. */
 	if (needs_sweep(&rx->early))
