@@ -177,12 +177,17 @@ gave 'the service outlives a worker, and reports what that left' 1 $'*\n5\t?\tc\
 
 equal '... and both workers answer afterwards' "$(tail -n 2 replies | cut -f 2 | sort)" $'0\n1'
 
-# The first worker that this starts floods, and the next is the real one.
+# The first worker that this starts floods, and the next is the real one. The flood has
+# a head start, and goes on in a child that the service does not kill.
 cat >flooder <<END
 #!/bin/sh
 [ -e flooded ] && exec "$examples/worker"
 : >flooded
-while printf '%s' '-1 flood'; do :; done 2>/dev/null
+kill -STOP \$PPID
+for i in 1 2 3; do printf %s '-1 flood'; done
+while printf %s '-1 flood'; do :; done 2>/dev/null &
+kill -CONT \$PPID
+wait
 END
 chmod +x flooder
 : >errors
