@@ -116,8 +116,9 @@ TEST_F(bslice, lanes_of_one_sender_take_turns_too)
 	quiet = lane_make(flood.fd, 0);
 	fill_lane(&flood, LEN);
 	ASSERT_EQ(0, lane_send_text(&quiet, "hello"));
-	while (!receives_text(&rx, "hello"))
-		ASSERT_GE(TURN, ++count);
+	while (count <= TURN && !receives_text(&rx, "hello"))
+		count++;
+	EXPECT_GE(TURN, count);
 }
 
 TEST_F(bslice, a_long_message_is_not_starved_by_short_ones)
@@ -244,12 +245,13 @@ static bool sleeps_on(int tx)
 /* A tick ends the wait too, and on a busy host it may come before we look. */
 TEST_F(bslice, a_blocked_sender_is_woken_for_a_quarter_of_the_ring)
 {
-	int tx;
+	int tx, tries = 0;
 
 	rx = receiver_make(0, 32 * PAGE);
 	tx = bs_make_sender(rx.fd, 0);
-	for (int tries = 0; !sleeps_on(tx); tries++)
-		ASSERT_GT(200, tries);
+	while (tries < 200 && !sleeps_on(tx))
+		tries++;
+	EXPECT_GT(200, tries);
 }
 
 TEST_HARNESS_MAIN
