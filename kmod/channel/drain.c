@@ -2,7 +2,9 @@
 /* Moving messages from lanes into the ring, a bounded amount at a time. */
 #include <linux/sizes.h>
 
+#include "channel/badge.h"
 #include "channel/drain.h"
+#include "channel/report.h"
 #include "text/scan.h"
 #include "trace.h"
 
@@ -96,7 +98,7 @@ static __always_inline u64 move_run(struct bslice_drain *drain,
 	     left--) {
 		const struct bslice_lane_record *header = (void *)from;
 		u64 len = READ_ONCE(header->len),
-		    size = bslice_record_size(len);
+		    size = bslice_record_size(&channel->ring, len);
 		struct bs_utf8_facts facts;
 
 		if (len > lane->max_len || lane_size(len) > from_end - from ||
@@ -107,6 +109,8 @@ static __always_inline u64 move_run(struct bslice_drain *drain,
 					len, &facts);
 		else
 			copy_bytes(to + BSLICE_RECORD_SIZE, from + HEADER, len);
+		if (size > BSLICE_RECORD_SIZE + len)
+			to[BSLICE_RECORD_SIZE + len] = 0;
 		if (!accept(channel, options, badge, (void *)to, size, len,
 			    READ_ONCE(header->tag), &facts))
 			break;
@@ -157,7 +161,7 @@ static noinline u64 move_one(struct bslice_drain *drain,
 	bslice_array_bytes(lane->array, lane->tail, &from);
 	header = (void *)from;
 	len = READ_ONCE(header->len);
-	size = bslice_record_size(len);
+	size = bslice_record_size(&channel->ring, len);
 	lane->broken = len > lane->max_len || lane_size(len) > end - lane->tail;
 	if (lane->broken)
 		return 0;
@@ -170,6 +174,7 @@ static noinline u64 move_one(struct bslice_drain *drain,
 		return 0;
 	}
 	copy_pieces(drain, lane, head + BSLICE_RECORD_SIZE, len, &facts);
+	bslice_ring_terminate(&channel->ring, head, size, len);
 	lane->broken = !accept(channel, channel->options, lane->sender->badge,
 			       bslice_ring_record(&channel->ring, head), size,
 			       len, READ_ONCE(header->tag), &facts);
@@ -188,6 +193,7 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 {
 	struct bslice_ring *ring = &drain->channel->ring;
 	u32 options = drain->channel->options;
+	unsigned int before = drain->moved;
 	u64 head = ring->head, size = 1;
 
 	lane->broken = end - lane->tail > lane->capacity ||
@@ -208,6 +214,8 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 		bslice_count_scanned(drain->bytes);
 	if (head != ring->head) {
 		bslice_ring_publish(ring, head - ring->head);
+		bslice_count_sent(lane->sender, drain->moved - before,
+				  drain->bytes);
 		/* Barrier F. */
 		smp_store_release(&lane->cursor->drained, lane->tail);
 	}
@@ -220,6 +228,32 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 		bslice_simd_release(&drain->simd);
 		bslice_lane_wake(lane);
 	}
+}
+
+/* Delivers the notices of badges that have gone. Returns false if one lacks room. */
+static bool move_notices(struct bslice_drain *drain)
+{
+	struct bslice_channel *channel = drain->channel;
+	struct bslice_ring *ring = &channel->ring;
+	struct bslice_record *record;
+
+	while (!list_empty(&channel->lanes.gone)) {
+		if (ring->head + BSLICE_RECORD_SIZE >
+		    min(drain->limit, drain->enough)) {
+			drain->lacked = BSLICE_RECORD_SIZE;
+			return false;
+		}
+		record = bslice_ring_record(ring, ring->head);
+		*record = (struct bslice_record){
+			.size = BSLICE_RECORD_SIZE,
+			.badge = bslice_first_notice(channel)->value,
+			.flags = BSLICE_RECORD_GONE,
+		};
+		bslice_ring_publish(ring, BSLICE_RECORD_SIZE);
+		bslice_drop_notice(channel);
+		drain->moved++;
+	}
+	return true;
 }
 
 static void visit(struct bslice_drain *drain, struct bslice_lane *lane,
@@ -280,6 +314,8 @@ void bslice_drain_turns(struct bslice_drain *drain, bool park)
 	struct bslice_lanes *lanes = &drain->channel->lanes;
 	struct bslice_sender *sender, *next;
 
+	if (!move_notices(drain))
+		return;
 	if (lanes->rotate)
 		list_rotate_left(&lanes->senders);
 	lanes->rotate = false;
@@ -315,6 +351,8 @@ bool bslice_drain_marked(struct bslice_drain *drain,
 {
 	struct bslice_lane *lane;
 
+	if (!move_notices(drain))
+		return true;
 	list_for_each_entry(lane, &sender->busy_lanes, node) {
 		if (lane->flush_to <= lane->tail)
 			continue;

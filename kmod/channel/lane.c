@@ -2,7 +2,10 @@
 /* The life of a lane, and the calls of its sender. */
 #include <linux/cred.h>
 
+#include "channel/badge.h"
 #include "channel/lane.h"
+#include "channel/report.h"
+#include "channel/sender.h"
 #include "utf8/utf8.h"
 
 static void lane_free(struct bslice_lane *lane)
@@ -13,6 +16,15 @@ static void lane_free(struct bslice_lane *lane)
 	bslice_free(lane->user, lane, sizeof(*lane));
 }
 
+/* A send-only sender has one lane for life, since mappings outlive it. */
+static bool may_have_lane(struct bslice_sender *sender)
+{
+	if (sender->send_only)
+		return !READ_ONCE(sender->lanes) &&
+		       !READ_ONCE(sender->had_lane);
+	return READ_ONCE(sender->lanes) < BSLICE_LANES_MAX;
+}
+
 static int count_lane(struct bslice_sender *sender)
 {
 	struct bslice_channel *channel = sender->channel;
@@ -20,12 +32,12 @@ static int count_lane(struct bslice_sender *sender)
 
 	if (mutex_lock_killable(&channel->send_lock))
 		return -EINTR;
-	if (channel->lanes.closed) {
+	if (channel->lanes.closed || sender->cut_off) {
 		err = -EPIPE;
-	} else if (sender->lanes == BSLICE_LANES_MAX) {
+	} else if (!may_have_lane(sender)) {
 		err = -ENOSPC;
 	} else {
-		sender->lanes++;
+		WRITE_ONCE(sender->lanes, sender->lanes + 1);
 		WRITE_ONCE(channel->lanes.open, channel->lanes.open + 1);
 	}
 	mutex_unlock(&channel->send_lock);
@@ -39,7 +51,8 @@ struct bslice_lane *bslice_lane_alloc(struct bslice_sender *sender,
 	struct bslice_lane *lane;
 	int err;
 
-	if (capacity > BSLICE_LANE_CAPACITY_MAX)
+	if (capacity > (sender->send_only ? BSLICE_LANE_CAPACITY_DEFAULT :
+					    BSLICE_LANE_CAPACITY_MAX))
 		return ERR_PTR(-EFBIG);
 	capacity = roundup_pow_of_two(
 		PAGE_ALIGN(capacity ? capacity : BSLICE_LANE_CAPACITY_DEFAULT));
@@ -74,7 +87,7 @@ static int unpark(struct bslice_lane *lane)
 	struct bslice_lanes *lanes = &sender->channel->lanes;
 
 	lockdep_assert_held(&sender->channel->send_lock);
-	if (lanes->closed)
+	if (lanes->closed || sender->cut_off)
 		return -EPIPE;
 	if (lane->broken)
 		return -EPROTO;
@@ -98,7 +111,7 @@ static void bury(struct bslice_lane *lane, struct list_head *dead)
 {
 	struct bslice_lanes *lanes = &lane->sender->channel->lanes;
 
-	lane->sender->lanes--;
+	WRITE_ONCE(lane->sender->lanes, lane->sender->lanes - 1);
 	WRITE_ONCE(lanes->open, lanes->open - 1);
 	list_add(&lane->node, dead);
 }
@@ -135,12 +148,7 @@ void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead)
 		lanes->rotate &= !list_is_first(&sender->node, &lanes->senders);
 		list_del(&sender->node);
 	}
-	/* Barrier I. */
-	smp_store_release(&lanes->busy, lanes->busy - 1);
-	if (!lanes->busy) {
-		WRITE_ONCE(lanes->due, BSLICE_NONE);
-		bslice_lanes_leave_queue(sender->channel);
-	}
+	bslice_lanes_one_less(sender->channel);
 	if (lane->orphan)
 		bury(lane, dead);
 }
@@ -186,6 +194,10 @@ void bslice_lanes_close(struct bslice_channel *channel)
 
 	mutex_lock(&channel->send_lock);
 	lanes->closed = true;
+	while (!list_empty(&lanes->gone)) {
+		bslice_drop_notice(channel);
+		cond_resched();
+	}
 	while (lanes->busy) {
 		sender = list_first_entry(&lanes->senders, struct bslice_sender,
 					  node);
@@ -222,22 +234,37 @@ static int notify(struct bslice_lane *lane,
 
 int bslice_lane_notify(struct bslice_lane *lane)
 {
-	return notify(lane, NULL);
+	int err = notify(lane, NULL);
+
+	return err ? bslice_report_refusal(lane->sender, err) : 0;
+}
+
+static int await_room(struct bslice_lane *lane,
+		      struct bslice_deadline *deadline)
+{
+	int err = notify(lane, deadline);
+	DEFINE_WAIT(wait);
+
+	if (err || !READ_ONCE(lane->full))
+		return err;
+	bslice_wait_begin(lane->sender, BSLICE_FOR_LANE, deadline->nowait);
+	if (deadline->nowait)
+		return -EAGAIN;
+	while (!err) {
+		prepare_to_wait(&lane->wait, &wait, TASK_INTERRUPTIBLE);
+		if (!READ_ONCE(lane->full))
+			break;
+		err = bslice_deadline_sleep(deadline);
+	}
+	finish_wait(&lane->wait, &wait);
+	bslice_wait_end(lane->sender);
+	return err;
 }
 
 /* Waits until half of the lane is free, or something else is worth a look. */
 int bslice_lane_wait(struct bslice_lane *lane, struct bslice_deadline *deadline)
 {
-	int err = notify(lane, deadline);
-	DEFINE_WAIT(wait);
+	int err = await_room(lane, deadline);
 
-	while (!err) {
-		prepare_to_wait(&lane->wait, &wait, TASK_INTERRUPTIBLE);
-		if (!READ_ONCE(lane->full))
-			break;
-		err = deadline->nowait ? -EAGAIN :
-					 bslice_deadline_sleep(deadline);
-	}
-	finish_wait(&lane->wait, &wait);
-	return err;
+	return err ? bslice_report_refusal(lane->sender, err) : 0;
 }

@@ -29,7 +29,9 @@ static struct {
 	size_t first, count;
 	uint64_t head, tail;
 	uint64_t max_held;
-	bool is_stream;
+	bool is_stream, nul, notices;
+	/* These are of the sender. */
+	bool send_only, had_lane, cut_off;
 } channel;
 
 static struct {
@@ -90,6 +92,22 @@ void close_channel(void)
 	channel.ring = NULL;
 }
 
+static void make_sender(void)
+{
+	struct bslice_make_sender_args args = {
+		.size = sizeof(args),
+		.flags = one_in(2) ? BSLICE_SEND_ONLY : 0,
+		.badge = below(UINT64_MAX),
+	};
+
+	channel.sender =
+		judge(ioctl(channel.receiver, BSLICE_IOC_MAKE_SENDER, &args));
+	judge(fcntl(channel.sender, F_SETFL, O_NONBLOCK));
+	channel.badge = args.badge;
+	channel.send_only = args.flags;
+	channel.had_lane = channel.cut_off = false;
+}
+
 static void op_make_channel(void)
 {
 	struct bslice_make_channel_args make = {
@@ -97,20 +115,15 @@ static void op_make_channel(void)
 		.flags = one_in(3) ? 1 + below(2) : 0,
 		.capacity = PAGE << below(3),
 	};
-	struct bslice_make_sender_args derive = { .size = sizeof(derive),
-						  .badge = below(UINT64_MAX) };
 
 	close_channel();
 	channel.receiver = judge(ioctl(device, BSLICE_IOC_MAKE_CHANNEL, &make));
-	channel.sender =
-		judge(ioctl(channel.receiver, BSLICE_IOC_MAKE_SENDER, &derive));
+	make_sender();
 	judge(fcntl(channel.receiver, F_SETFL, O_NONBLOCK));
-	judge(fcntl(channel.sender, F_SETFL, O_NONBLOCK));
 	channel.options = make.flags;
 	channel.capacity = make.capacity;
-	channel.badge = derive.badge;
 	channel.head = channel.tail = channel.max_held = 0;
-	channel.is_stream = false;
+	channel.is_stream = channel.nul = channel.notices = false;
 	channel.ring = (uint8_t *)map_shared(channel.receiver,
 					     BSLICE_RING_OFFSET,
 					     2 * make.capacity, PROT_READ);
@@ -122,8 +135,10 @@ static void op_make_channel(void)
 static struct bslice_record record_of(const uint8_t *bytes, size_t len,
 				      uint32_t attached)
 {
+	bool nul = channel.nul && !attached &&
+		   RECORD + len < channel.capacity / 2;
 	struct bslice_record record = {
-		.size = (len + 2 * RECORD - 1) / RECORD * RECORD,
+		.size = (len + nul + 2 * RECORD - 1) / RECORD * RECORD,
 		.attached = attached,
 		.len = len,
 		.tag = below(UINT64_MAX),
@@ -149,6 +164,7 @@ static struct bslice_record expect_record(const uint8_t *bytes, size_t len,
 	if (channel.options == BSLICE_CHANNEL_VALID_ONLY)
 		must_fail(!record.facts.valid,
 			  attached == BSLICE_TYPE_SLICE ? EBADFD : EILSEQ);
+	must_fail(channel.cut_off, EPIPE);
 	must_fail(channel.head + record.size - channel.tail > channel.capacity,
 		  EAGAIN);
 	return record;
@@ -303,6 +319,8 @@ static void op_receive(void)
 	check_bytes(record, (uint8_t *)&message.record, RECORD);
 	if (message.bytes)
 		check_bytes(record + RECORD, message.bytes, message.record.len);
+	if (message.bytes && message.record.size > RECORD + message.record.len)
+		CHECK(record[RECORD + message.record.len], 0);
 	if (message.attached && !one_in(4)) {
 		message.attached->fd =
 			judge(ioctl(channel.receiver, BSLICE_IOC_TAKE, &take));
@@ -318,16 +336,23 @@ static void op_receive(void)
 static void op_set_option(void)
 {
 	struct bslice_set_option_args args = {
-		.option = below(BSLICE_OPTION_SPIN + 2),
+		.option = below(BSLICE_OPTION_NUL + 2),
 		.value = one_in(2) ? below(3) : draw_bound(BSLICE_SPIN_MAX),
 	};
 	bool on_sender = one_in(20);
 
 	if (!channel.ring)
 		return;
+	/* A message in the lane would get another size than the model gave it. */
+	if (args.option == BSLICE_OPTION_NUL &&
+	    channel.cursor->sent != channel.head)
+		return;
 	must_fail(on_sender, EBADFD);
-	must_fail(!args.option || args.option > BSLICE_OPTION_SPIN, EOPNOTSUPP);
-	must_fail(args.option == BSLICE_OPTION_BYTE_STREAM && args.value > 1,
+	must_fail(!args.option || args.option > BSLICE_OPTION_NUL, EOPNOTSUPP);
+	must_fail((args.option == BSLICE_OPTION_BYTE_STREAM ||
+		   args.option == BSLICE_OPTION_NOTICES ||
+		   args.option == BSLICE_OPTION_NUL) &&
+			  args.value > 1,
 		  EINVAL);
 	must_fail(args.option == BSLICE_OPTION_SPIN &&
 			  args.value > BSLICE_SPIN_MAX,
@@ -339,6 +364,10 @@ static void op_set_option(void)
 		channel.max_held = args.value;
 	if (args.option == BSLICE_OPTION_BYTE_STREAM)
 		channel.is_stream = args.value;
+	if (args.option == BSLICE_OPTION_NOTICES)
+		channel.notices = args.value;
+	if (args.option == BSLICE_OPTION_NUL)
+		channel.nul = args.value;
 }
 
 static void op_make_lane(void)
@@ -357,9 +386,12 @@ static void op_make_lane(void)
 		args.capacity += BSLICE_LANE_CAPACITY_MAX;
 		must_fail(true, EFBIG);
 	}
+	must_fail(channel.cut_off, EPIPE);
+	must_fail(channel.send_only && channel.had_lane, ENOSPC);
 	lane.fd = CALL(channel.sender, MAKE_LANE, &args);
 	if (lane.fd < 0)
 		return;
+	channel.had_lane = true;
 	CHECK(args.capacity, capacity);
 	CHECK(args.max_len,
 	      smaller(capacity / 4, channel.capacity / 2 - RECORD));
@@ -439,15 +471,80 @@ static void op_break_lane(void)
 	close_lane();
 }
 
+static void op_cut_off(void)
+{
+	struct bslice_cut_off_args args = { .size = sizeof(args),
+					    .badge = channel.badge + below(3) };
+
+	if (!channel.ring)
+		return;
+	must_fail(args.badge != channel.badge, ENOENT);
+	if (judge(ioctl(channel.receiver, BSLICE_IOC_CUT_OFF, &args)))
+		return;
+	channel.cut_off = true;
+	/* What was still in a lane is dropped. */
+	while (channel.head > channel.cursor->sent) {
+		struct message last =
+			channel.queue[(channel.first + --channel.count) %
+				      QUEUE_MAX];
+
+		channel.head -= last.record.size;
+		discard(last);
+	}
+	if (!lane.ring)
+		return;
+	must_fail(true, EPIPE);
+	notify_lane();
+	close_lane();
+}
+
+/* The old sender's notice has to come after all that it left, and nothing after that. */
+static void op_replace_sender(void)
+{
+	struct message notice = { { .size = RECORD,
+				    .badge = channel.badge,
+				    .flags = BSLICE_RECORD_GONE } };
+	int old = channel.sender;
+
+	if (!channel.ring)
+		return;
+	/* A child would keep the old one open. */
+	kill_heir();
+	make_sender();
+	close_lane();
+	judge(close(old));
+	if (channel.notices)
+		push_message(notice);
+	while (channel.count)
+		op_receive();
+	op_receive();
+}
+
+static void op_make_through_sender(void)
+{
+	struct bslice_make_args args = { .size = sizeof(args) };
+	int fd;
+
+	if (!channel.ring)
+		return;
+	must_fail(channel.send_only, EACCES);
+	fd = judge(ioctl(channel.sender, BSLICE_IOC_MAKE, &args));
+	if (fd >= 0)
+		judge(close(fd));
+}
+
 const struct operation channel_ops[] = {
 	{ "make_channel", op_make_channel, 8 },
 	{ "send", op_send, 250 },
 	{ "attach", op_attach, 80 },
 	{ "read_message", op_read_message, 120 },
 	{ "receive", op_receive, 300 },
-	{ "set_option", op_set_option, 15 },
+	{ "set_option", op_set_option, 40 },
 	{ "make_lane", op_make_lane, 25 },
 	{ "send_by_lane", op_send_by_lane, 200 },
 	{ "break_lane", op_break_lane, 10 },
+	{ "cut_off", op_cut_off, 6 },
+	{ "replace_sender", op_replace_sender, 12 },
+	{ "make_through_sender", op_make_through_sender, 6 },
 	{},
 };
