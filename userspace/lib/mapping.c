@@ -205,7 +205,7 @@ int bslice_buf_map_padded(struct bslice_buf *buf)
 	/* Most strings end their array. Zeros last, since none of a string's page can change. */
 	if (has_room_for_padding(buf)) {
 		err = buf->ptr ? 0 : bslice__map(buf);
-		if (err ||
+		if (!buf->ptr ||
 		    !memcmp(buf->ptr + buf->len, bslice__no_bytes, PADDING))
 			return err;
 	}
