@@ -115,6 +115,7 @@ TEST_F(lib, marks_do_not_outlast_another_process_turn)
 {
 	struct bslice_message first, second;
 	DEFINE_CHANNEL(ch, PAGE, 0, 0);
+	DEFINE_BUF(kept);
 
 	hold(&ch, &first, "a", 1);
 	hold(&ch, &second, "b", 1);
@@ -123,6 +124,7 @@ TEST_F(lib, marks_do_not_outlast_another_process_turn)
 		ASSERT_EQ(0, in_child(_metadata, take_a_turn, &ch));
 	hold(&ch, &first, "a", 1);
 	hold(&ch, &second, "b", 1);
+	EXPECT_EQ(0, bslice_receiver_keep(ch.rx, &second, &kept));
 	bslice_receiver_release_one(ch.rx, &first);
 	EXPECT_EQ(first.priv.end, released(ch.rx));
 }
