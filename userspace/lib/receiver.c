@@ -358,30 +358,55 @@ static bool has_message(struct bslice_receiver *rx, uint64_t position)
 	return position < rx->sent;
 }
 
-static inline int recv_at(struct bslice_receiver *rx,
-			  struct bslice_message *message, uint64_t position)
+/* Describes the message at @position. Returns whether it can be used where it lies. */
+static inline bool peek(const struct bslice_record *record,
+			struct bslice_message *message, uint64_t position)
 {
-	const struct bslice_record *record = record_at(&rx->ring, position);
-	uint64_t end = position + record->size;
-	bool fills;
+	const uint8_t *bytes = (const uint8_t *)(record + 1);
 
 	*message = (struct bslice_message){
-		.ptr = (const uint8_t *)(record + 1),
+		.ptr = bytes,
 		.len = record->len,
 		.tag = record->tag,
 		.badge = record->badge,
 		.facts = record->facts,
 		.attached = record->attached,
 		.flags = (uint32_t)record->flags,
-		.priv.end = end,
+		.priv.end = position + record->size,
 	};
+	/* A zero that is the next record's would not last. */
+	return !message->attached &&
+	       record->size > sizeof(*record) + message->len &&
+	       !bytes[message->len];
+}
+
+static inline int recv_at(struct bslice_receiver *rx,
+			  struct bslice_message *message, uint64_t position)
+{
+	const struct bslice_record *record = record_at(&rx->ring, position);
+
+	if (peek(record, message, position))
+		return advance(rx, position, message->priv.end);
 	if (message->attached)
 		return recv_attachment(rx, message, position);
-	/* A zero that is the next record's would not last. */
-	fills = record->size == sizeof(*record) + message->len;
-	if (fills || message->ptr[message->len])
-		return recv_copy(rx, message, position, fills);
-	return advance(rx, position, end);
+	return recv_copy(rx, message, position,
+			 record->size == sizeof(*record) + message->len);
+}
+
+/* Receives up to @count messages that need no more than a look, with one move of the cursor. */
+static size_t recv_run(struct bslice_receiver *rx,
+		       struct bslice_message *messages, size_t count)
+{
+	const struct ring ring = rx->ring;
+	uint64_t start = rx->expected, position = start, sent = rx->sent;
+	struct bslice_message *next = messages;
+
+	while (next < messages + count && position < sent &&
+	       peek(record_at(&ring, position), next, position))
+		position = next++->priv.end;
+	return position == start || advance(rx, start, position) ?
+		       0 :
+		       next - messages;
 }
 
 static __attribute__((noinline)) int
@@ -440,12 +465,14 @@ ssize_t bslice_receiver_recv_batch(struct bslice_receiver *receiver,
 	err = bslice_receiver_recv(receiver, messages, timeout_ms);
 	if (err)
 		return err;
-	for (done = 1; done < count; done++) {
-		uint64_t position = messages[done - 1].priv.end;
+	for (done = 1;
+	     done < count && has_message(receiver, receiver->expected);) {
+		size_t run = recv_run(receiver, messages + done, count - done);
 
-		if (!has_message(receiver, position) ||
-		    recv_at(receiver, &messages[done], position))
+		if (!run &&
+		    recv_at(receiver, &messages[done], receiver->expected))
 			break;
+		done += run ? run : 1;
 	}
 	return (ssize_t)done;
 }
