@@ -73,7 +73,7 @@ static __always_inline bool accept(struct bslice_channel *channel, u32 options,
 
 /*
  * The common case: moves messages for as long as they are good, fit, and lie within one
- * folio on each side. Returns the new head. It is inlined again for a channel with no @options.
+ * folio on each side. Returns the new head.
  */
 static __always_inline u64 move_run(struct bslice_drain *drain,
 				    struct bslice_lane *lane, u64 end, u64 head,
@@ -85,6 +85,7 @@ static __always_inline u64 move_run(struct bslice_drain *drain,
 	const struct bs_utf8_ops *ops = NULL;
 	u64 badge = lane->sender->badge;
 	unsigned int left = drain->left;
+	struct bs_utf8_facts facts;
 
 	end = min_t(u64, end - lane->tail,
 		    bslice_array_bytes(lane->array, lane->tail, &from_start));
@@ -99,7 +100,6 @@ static __always_inline u64 move_run(struct bslice_drain *drain,
 		const struct bslice_lane_record *header = (void *)from;
 		u64 len = READ_ONCE(header->len),
 		    size = bslice_record_size(&channel->ring, len);
-		struct bs_utf8_facts facts;
 
 		if (len > lane->max_len || lane_size(len) > from_end - from ||
 		    size > to_end - to)
@@ -123,6 +123,13 @@ static __always_inline u64 move_run(struct bslice_drain *drain,
 	drain->bytes += bytes;
 	lane->tail += from - from_start;
 	return head + (to - to_start);
+}
+
+/* Most channels have no options, and their loop then tests none. */
+static noinline u64 move_text_run(struct bslice_drain *drain,
+				  struct bslice_lane *lane, u64 end, u64 head)
+{
+	return move_run(drain, lane, end, head, 0);
 }
 
 static void copy_pieces(struct bslice_drain *drain, struct bslice_lane *lane,
@@ -204,7 +211,7 @@ static void move_messages(struct bslice_drain *drain, struct bslice_lane *lane,
 		if (options)
 			head = move_run(drain, lane, end, head, options);
 		else
-			head = move_run(drain, lane, end, head, 0);
+			head = move_text_run(drain, lane, end, head);
 		size = lane->tail != end && drain->left ?
 			       move_one(drain, lane, end, head) :
 			       0;
