@@ -208,7 +208,7 @@ static void op_send(void)
 {
 	size_t count = one_in(4) ? 2 + below(PARTS_MAX - 1) : 1, len = 0;
 	struct bslice_send_item items[PARTS_MAX] = {};
-	struct operand parts[PARTS_MAX], all;
+	struct operand parts[PARTS_MAX], all, *source = &all;
 	struct message message = {};
 	bool copied;
 
@@ -224,6 +224,10 @@ static void op_send(void)
 	all = memory_operand(from_arena(len), len);
 	for (size_t i = 0, at = 0; i < count; at += parts[i++].len)
 		memcpy(all.bytes + at, parts[i].bytes, parts[i].len);
+	/* Empty parts are left out, so a string among them is attached as it is. */
+	for (size_t i = 0; i < count; i++)
+		if (parts[i].len == len)
+			source = &parts[i];
 	copied = len <= channel.capacity / 2 - RECORD;
 	message.record = expect_record(all.bytes, len,
 				       copied ? 0 : BSLICE_TYPE_STRING);
@@ -232,7 +236,7 @@ static void op_send(void)
 	if (copied)
 		message.bytes = memcpy(zalloc(len), all.bytes, len);
 	else
-		message.attached = string_for(count == 1 ? parts : &all, 0);
+		message.attached = string_for(source, 0);
 	push_message(message);
 }
 
