@@ -211,7 +211,7 @@ func TestTakingOverFromABorrower(t *testing.T) {
 		len    int
 		rewind bool
 		next   uint64
-	}{{1, false, 1}, {1, true, 0}, {page, false, 1}, {page, true, 1}} {
+	}{{1, false, 0}, {1, true, 0}, {page, false, 1}, {page, true, 1}} {
 		tx, rx := openChannel(t, small)
 		check(tx.Send(background, make([]byte, c.len), 0))
 		check(tx.Send(background, nil, 1))
@@ -256,17 +256,21 @@ func TestSecondReceiverIsTold(t *testing.T) {
 	}
 
 	equal(t, must(other.Recv(background)).Tag, 0)
-	err := rx.Borrow(background, func(m bslice.Message) error {
-		equal(t, m.Tag, 1)
-		err := errorOf(other.Recv(background))
-		is(t, err, bslice.ErrBusy)
-		says(t, err, "another process is receiving")
-		equal(t, must(other.Recv(background)).Tag, 2)
-		return nil
-	})
-	// Its message was released under it.
+	m, release, err := rx.Hold(background)
+	check(err)
+	equal(t, m.Tag, 1)
+	err = errorOf(other.Recv(background))
 	is(t, err, bslice.ErrBusy)
-	equal(t, must(rx.Recv(background)).Tag, 3)
+	says(t, err, "another process is receiving")
+	equal(t, must(other.Recv(background)).Tag, 2)
+	// Its message was released under it.
+	is(t, release(), bslice.ErrBusy)
+
+	is(t, rx.Borrow(background, func(m bslice.Message) error {
+		equal(t, m.Tag, 3)
+		equal(t, must(other.Recv(background)).Tag, 3)
+		return nil
+	}), bslice.ErrBusy)
 }
 
 func TestTwoReceiversGetNoDuplicate(t *testing.T) {

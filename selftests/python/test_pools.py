@@ -30,7 +30,13 @@ class KillsItsSender:
     """First in a result, it kills the worker before the rest is collected."""
 
     def __reduce__(self) -> tuple[object, tuple[int]]:
-        return workers.kill_and_wait, (os.getpid(),)
+        return kill_once_unlocked, (os.getpid(),)
+
+
+def kill_once_unlocked(pid: int) -> None:
+    """A worker that dies with the lock of the results stops any Pool, whatever it returns."""
+    with KillsItsSender.results_lock:
+        workers.kill_and_wait(pid)
 
 
 def doomed_result() -> tuple[object, ...]:
@@ -53,6 +59,7 @@ class PoolTest(Case):
 
     def test_a_result_that_is_lost_fails_only_its_task(self) -> None:
         with FORK.Pool(1) as pool:
+            KillsItsSender.results_lock = pool._outqueue._wlock
             self.assertRaises(ConnectionError, pool.apply_async(doomed_result).get, PATIENCE)
             self.assertEqual(pool.apply_async(workers.text, [LONG]).get(PATIENCE), "x" * LONG)
 

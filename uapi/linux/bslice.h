@@ -1186,10 +1186,10 @@ struct bslice_make_channel_args {
  * @size: The size of this struct.
  * @flags: BSLICE_INHERIT. BSLICE_SEND_ONLY makes a handle that, like its copies, can
  *	be described, named, copied and sent through, and can have one lane, once, of
- *	at most BSLICE_LANE_CAPACITY_DEFAULT. Any other call on it is EACCES. With
- *	the channel's max_len and BSLICE_OPTION_MAX_HELD, that bounds the memory of a
- *	process that has no other handle and no device. A source that will not stay in
- *	memory is copied first; while one such send waits, another is ENOMEM.
+ *	at most BSLICE_LANE_CAPACITY_DEFAULT. Any call that makes something else is
+ *	EACCES. With the channel's max_len and BSLICE_OPTION_MAX_HELD, that bounds the
+ *	memory of a process that has no other handle and no device. A source that will
+ *	not stay in memory is copied first; while one such send waits, another is ENOMEM.
  * @badge: What each message from the new handle, or from a copy of it, carries.
  *
  * Return: A sender. It can neither read nor map the ring, nor change its badge.

@@ -136,7 +136,7 @@ func (r *Receiver) Borrow(ctx context.Context, f func(Message) error) (err error
 		return err
 	}
 	defer r.leave()
-	var e entry
+	e := entry{claimLater: true}
 	if err := r.begin(ctx, true, false, &e); err != nil {
 		return err
 	}
@@ -229,6 +229,9 @@ func (r *Receiver) next(keep bool, e *entry) error {
 		copy(data, borrowed)
 		e.Data = data
 	}
+	if e.claimLater {
+		return nil
+	}
 	return r.ring.claim(e)
 }
 
@@ -266,6 +269,11 @@ func (r *Receiver) finish(e *entry) error {
 }
 
 func (r *Receiver) free(e *entry) error {
+	if e.claimLater && e.attached == 0 {
+		if err := r.ring.claim(e); err != nil {
+			return err
+		}
+	}
 	if r.holds.any.Load() {
 		return r.letGo(r.holds.add(e))
 	}

@@ -89,6 +89,9 @@ type entry struct {
 	Message
 	start, end uint64
 	attached   uint32
+	// If it is in the ring, the cursor passes it only at the end, so that it comes
+	// again if this process dies.
+	claimLater bool
 	hasNUL     bool // after Data
 }
 

@@ -96,6 +96,7 @@ int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity)
 	lane->fd = ret;
 	lane->sender_fd = sender_fd;
 	lane->capacity = args.capacity;
+	lane->mask = args.capacity - 1;
 	lane->valid_only = info.options & BSLICE_CHANNEL_VALID_ONLY;
 	lane->cursor = map(sizeof(*lane->cursor), MAP_SHARED, lane->fd,
 			   BSLICE_CURSOR_OFFSET);

@@ -29,7 +29,7 @@ struct lane {
 	struct lane_writer *writer;
 	struct bslice_lane_cursor *cursor;
 	uint8_t *ring;
-	size_t capacity;
+	size_t capacity, mask;
 	bool valid_only;
 	int fd;
 	/* The sender's own descriptor, whose O_NONBLOCK counts. */
@@ -70,7 +70,7 @@ lane_write(struct lane *lane, struct lane_writer *writer,
 	   uint64_t tag)
 {
 	struct bslice_lane_record *record =
-		(void *)(lane->ring + (writer->written & (lane->capacity - 1)));
+		(void *)(lane->ring + (writer->written & lane->mask));
 	uint64_t end = writer->written + ((len + 2 * sizeof(*record) - 1) &
 					  ~(sizeof(*record) - 1));
 	uint8_t *to = (uint8_t *)(record + 1);

@@ -214,21 +214,29 @@ try_lane(struct bslice_sender *tx, const struct bslice_span *parts,
 					  timeout_ms);
 }
 
+/* This is apart so that a send by lane does not pay for its stack and registers. */
+static __attribute__((noinline)) int send_by_call(struct bslice_sender *tx,
+						  const struct bslice_span *src,
+						  uint64_t tag, int timeout_ms)
+{
+	struct bslice_send_item item = { .src = *src, .tag = tag };
+	int err;
+
+	if (src->type == BSLICE_SPAN_FD && src->len >= tx->attach_min) {
+		err = attach_if_large_string(tx, &item);
+		if (err)
+			return err;
+	}
+	return send_one(tx, &item, 1, timeout_ms);
+}
+
 int bslice_sender_send(struct bslice_sender *sender, struct bslice_span src,
 		       uint64_t tag, int timeout_ms)
 {
 	int err = try_lane(sender, &src, 1, tag, &timeout_ms);
-	struct bslice_send_item item;
 
-	if (err != USE_CALL)
-		return err;
-	item = (struct bslice_send_item){ .src = src, .tag = tag };
-	if (src.type == BSLICE_SPAN_FD && src.len >= sender->attach_min) {
-		err = attach_if_large_string(sender, &item);
-		if (err)
-			return err;
-	}
-	return send_one(sender, &item, 1, timeout_ms);
+	return err == USE_CALL ? send_by_call(sender, &src, tag, timeout_ms) :
+				 err;
 }
 
 int bslice_sender_send_parts(struct bslice_sender *sender,

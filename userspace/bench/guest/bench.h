@@ -18,6 +18,8 @@
 #define TEXT_SIZE (4 * MIB)
 #define MAX_RECEIVERS 8
 #define FEW_SENDERS 8
+/* Among many senders, a ring each of the full size would fit in no cache. */
+#define SMALL_RING (64 * KIB)
 #define MAX_SENDERS 1000
 #define COUNTERS "/sys/class/misc/bslice/"
 #define CGROUP "/sys/fs/cgroup/bench"

@@ -20,8 +20,12 @@ static void open_sender(struct link *link)
 	struct ends *ends = link->state;
 
 	LIB(bslice_sender_new(&ends->sender, ends->receiver, link->sender));
+	/* A sender gets as much room as the ring gives it. */
 	if (!(link->form & NO_LANE))
-		LIB(bslice_sender_open_lane(ends->sender, 0));
+		LIB(bslice_sender_open_lane(ends->sender,
+					    link->senders > FEW_SENDERS ?
+						    SMALL_RING :
+						    link->capacity));
 	for (int i = 0; i < link->batch; i++)
 		ends->items[i].src = bslice_span_mem(
 			link->outbox + i * link->size, link->size);

@@ -18,8 +18,6 @@
 #define SPIN_NS 50000
 /* Room is given back after this much, so that both sides can work at once. */
 #define TURN_BYTES (32 * KIB)
-/* Among many senders, a ring each of the full size would fit in no cache. */
-#define SMALL_RING (64 * KIB)
 
 #define OWN_LINE __attribute__((aligned(128)))
 
