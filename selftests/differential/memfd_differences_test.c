@@ -177,7 +177,7 @@ static int64_t make_a_mapping_writable(int fd)
 
 static int64_t dump_a_mapping(int fd)
 {
-	return sys(madvise(map_all(fd, PAGE, PROT_READ, MAP_SHARED), PAGE,
+	return sys(madvise(must_map(fd, PAGE, PROT_READ, MAP_SHARED), PAGE,
 			   MADV_DODUMP));
 }
 
@@ -296,7 +296,7 @@ static bool is_listed(int advice)
 /* Gives the result of the advice, or if that is 0 the byte that the mapping then has. */
 static int advise(int fd, int prot, int flags, int advice)
 {
-	char *map = map_all(fd, LEN, prot, flags);
+	char *map = must_map(fd, LEN, prot, flags);
 	int ret;
 
 	MUST(sys(madvise(map, LEN, MADV_POPULATE_READ)));
