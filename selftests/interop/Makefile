@@ -4,7 +4,7 @@
 INTEROP := $(O)/selftests/interop
 
 ifneq ($(filter interop_test.sh,$(TEST_SCRIPTS)),)
-userspace-tests: python $(addprefix $(INTEROP)/,driver go-peer c-peer)
+userspace-tests: python $(addprefix $(INTEROP)/,driver go-peer c-peer c32-peer)
 endif
 
 $(INTEROP)/driver: selftests/interop/interop_test.go
@@ -18,3 +18,8 @@ $(INTEROP)/go-peer: selftests/interop/go/peer.go $(GO_SOURCES)
 $(INTEROP)/c-peer: selftests/interop/c/peer.c $(LIBBSLICE_A)
 	@mkdir -p $(@D)
 	$(USERSPACE_LINK) $(USERSPACE_CPPFLAGS) $(USERSPACE_CFLAGS) $^
+
+$(INTEROP)/c32-peer: selftests/interop/c/peer.c $(LIBBSLICE_A)
+	@mkdir -p $(@D)
+	$(M32_CC) $(USERSPACE_CPPFLAGS) $(USERSPACE_CFLAGS) -Ikmod/utf8 -O1 -o $@ $< \
+		kmod/utf8/scan.c $(filter-out %/old_symbols.c,$(wildcard userspace/lib/*.c))

@@ -107,6 +107,7 @@ func exchangeOnce(t *testing.T, giving, taking []string) {
 var (
 	build  = os.Getenv("BSLICE_BUILD")
 	c      = []string{build + "/selftests/interop/c-peer"}
+	c32    = []string{build + "/selftests/interop/c32-peer"}
 	golang = []string{build + "/selftests/interop/go-peer"}
 	python = []string{build + "/python/python3", "-S", os.Getenv("PYTHON_PEER")}
 )
@@ -117,3 +118,6 @@ func TestGoToC(t *testing.T)      { exchange(t, golang, c) }
 func TestGoToPython(t *testing.T) { exchange(t, golang, python) }
 func TestPythonToC(t *testing.T)  { exchange(t, python, c) }
 func TestPythonToGo(t *testing.T) { exchange(t, python, golang) }
+
+func Test32BitTo64(t *testing.T) { exchange(t, c32, c) }
+func Test64BitTo32(t *testing.T) { exchange(t, c, c32) }
