@@ -8,7 +8,7 @@ LIBBSLICE_SO := $(O)/lib/libbslice.so.$(VERSION)
 # In the order of the manual page.
 LIBBSLICE_HEADERS := userspace/include/bslice.h \
 	$(patsubst %,userspace/include/bslice/%.h,view rune buf slice text share channel \
-		pool recycler stream)
+		conn pool recycler stream)
 
 USERSPACE_CPPFLAGS := $(LIBBSLICE_CPPFLAGS) -D_GNU_SOURCE \
 	-D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"'
@@ -18,8 +18,6 @@ USERSPACE_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@
 
 userspace_objects = $(patsubst %.c,$(O)/%.o,$(wildcard userspace/$(1)/*.c))
 LIBBSLICE_OBJECTS := $(call userspace_objects,lib)
-# The library shares the module's code for runes that a cut goes through.
-LIBBSLICE_UTF8 := $(O)/userspace/lib/utf8_scan.o
 CLI_OBJECTS := $(call userspace_objects,cli)
 EXAMPLE_OBJECTS := $(call userspace_objects,examples)
 EXAMPLES := $(EXAMPLE_OBJECTS:$(O)/userspace/%.o=$(O)/%)
@@ -35,11 +33,7 @@ $(USERSPACE_OBJECTS): $(O)/%.o: %.c
 	@mkdir -p $(@D)
 	$(USERSPACE_COMPILE)
 
-$(LIBBSLICE_UTF8): kmod/utf8/scan.c
-	@mkdir -p $(@D)
-	$(USERSPACE_COMPILE)
-
-LIBBSLICE_OBJECTS += $(LIBBSLICE_UTF8)
+# The library shares the module's scan.
 $(LIBBSLICE_OBJECTS): USERSPACE_CPPFLAGS += -Ikmod/utf8
 $(LIBBSLICE_OBJECTS): USERSPACE_CFLAGS += -fPIC -fno-semantic-interposition
 $(O)/userspace/lib/device.o: debian/changelog
@@ -88,4 +82,4 @@ $(EXAMPLES): $(O)/%: $(O)/userspace/%.o $(LIBBSLICE_A)
 	@mkdir -p $(@D)
 	$(USERSPACE_LINK) $^
 
--include $(USERSPACE_OBJECTS:.o=.d) $(LIBBSLICE_UTF8:.o=.d)
+-include $(USERSPACE_OBJECTS:.o=.d)

@@ -133,6 +133,7 @@ const struct bs_utf8_ops bs_utf8_portable = {
 	.facts_of = portable_facts_of,
 	.copy_whole = portable_copy_whole,
 	.copy = portable_copy,
+#ifndef BS_UTF8_SCAN_ONLY
 	.skip = bs_utf8_skip,
 	.count_pairs = bs_utf8_count_pairs,
 	.repair = bs_utf8_repair,
@@ -140,4 +141,5 @@ const struct bs_utf8_ops bs_utf8_portable = {
 	.measure = bs_utf8_measure,
 	.encode = bs_utf8_encode,
 	.transcode = bs_utf8_transcode,
+#endif
 };

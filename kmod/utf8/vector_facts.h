@@ -141,7 +141,7 @@ static void vector_copy_whole(uint8_t *dst, const uint8_t *src, size_t len,
 	if (len < VEC_BYTES)
 		copy_few(dst, src, len);
 	else
-		fill(&(struct chunk){ dst, len, dst, src }, len);
+		fill(&(struct chunk){ dst, len, dst, src, 0, false }, len);
 	forget_stores();
 	vector_facts_of(dst, len, facts);
 }

@@ -334,7 +334,7 @@ static __always_inline size_t count_invalid(struct bs_utf8_scan *scan,
 static void feed(struct bs_utf8_scan *scan, const uint8_t *text, size_t len,
 		 uint8_t *dst, const uint8_t *src)
 {
-	struct chunk chunk = { text, len, dst, src, dst ? 0 : len };
+	struct chunk chunk = { text, len, dst, src, dst ? 0 : len, false };
 	size_t pos;
 
 	chunk.stream = VEC_STREAMS && dst && scan->huge && len >= STREAM_MIN;

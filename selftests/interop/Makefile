@@ -22,4 +22,4 @@ $(INTEROP)/c-peer: selftests/interop/c/peer.c $(LIBBSLICE_A)
 $(INTEROP)/c32-peer: selftests/interop/c/peer.c $(LIBBSLICE_A)
 	@mkdir -p $(@D)
 	$(M32_CC) $(USERSPACE_CPPFLAGS) $(USERSPACE_CFLAGS) -Ikmod/utf8 -O1 -o $@ $< \
-		kmod/utf8/scan.c $(filter-out %/old_symbols.c,$(wildcard userspace/lib/*.c))
+		$(filter-out %/old_symbols.c,$(wildcard userspace/lib/*.c))

@@ -69,6 +69,7 @@
 #include <bslice/share.h>
 #include <bslice/pool.h>
 #include <bslice/channel.h>
+#include <bslice/conn.h>
 #include <bslice/recycler.h>
 #include <bslice/stream.h>
 
@@ -128,6 +129,18 @@ int bslice_abi_version(void);
  * bslice was not the cause, or gives the value no meaning of its own.
  */
 const char *bslice_strerror(int err);
+
+/**
+ * bslice_take_cause() - get the cause of an error, to keep with it
+ * @err: The negative result of this thread's last library call.
+ *
+ * This is for a binding, whose errors may be printed later or by another thread. The
+ * library forgets the cause, so it cannot be taken for that of a later error.
+ *
+ * Return: A string that is constant for the life of the process, or NULL if strerror(3)
+ * says all that is known.
+ */
+const char *bslice_take_cause(int err);
 
 #ifdef __cplusplus
 }

@@ -152,3 +152,31 @@ void bslice__attachments_close_to(struct attachments *all, uint64_t end)
 	} while (unlock_and_close(all, oldest && oldest->end <= end ? oldest :
 								      NULL));
 }
+
+/* Makes an attached buffer into the bytes of a message, for a receiver with @flags. */
+int bslice__attachment_map(struct bslice_buf *buf, unsigned int flags)
+{
+	int err;
+
+	if (buf->type == BSLICE_TYPE_SLICE &&
+	    !(flags & BSLICE_RECEIVE_SLICES)) {
+		err = bslice_string_from(buf, bslice_span_buf(buf));
+		if (err)
+			return err;
+	}
+	if (buf->type == BSLICE_TYPE_STRING)
+		return bslice_buf_map_padded(buf);
+	err = bslice_buf_map(buf);
+	return err == -ENXIO ? 0 : err;
+}
+
+/* Gives @dst the buffer that @held has, if any, or else a copy of @message. */
+int bslice__attachment_keep(struct attachment *held,
+			    const struct bslice_message *message,
+			    struct bslice_buf *dst)
+{
+	if (held && held->buf.type)
+		return bslice_buf_slice(dst, &held->buf, 0, held->buf.len);
+	return bslice_string_from(dst,
+				  bslice_span_mem(message->ptr, message->len));
+}

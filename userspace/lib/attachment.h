@@ -15,9 +15,10 @@ struct attachment {
 	/* If @buf is nil, a private copy of the message is in @map, or else in @bytes. */
 	void *map;
 	size_t map_size;
+	size_t users; /* a connection's count of the messages that are here */
 
 	TAILQ_ENTRY(attachment) link;
-	uint8_t bytes[];
+	_Alignas(16) uint8_t bytes[];
 };
 
 struct attachments {
@@ -41,6 +42,10 @@ struct attachment *bslice__attachment_find(struct attachments *all,
 					   uint64_t end);
 void bslice__attachment_close(struct attachments *all, uint64_t end);
 void bslice__attachments_close_to(struct attachments *all, uint64_t end);
+int bslice__attachment_map(struct bslice_buf *buf, unsigned int flags);
+int bslice__attachment_keep(struct attachment *held,
+			    const struct bslice_message *message,
+			    struct bslice_buf *dst);
 
 static inline bool has_attachments(const struct attachments *all)
 {

@@ -7,6 +7,9 @@
 
 #include "error.h"
 
+/* From here on, copying a string costs more than the receiver's mapping of it. */
+#define ATTACH_MIN ((uint64_t)256 * 1024)
+
 /* The flags of a call that may wait. To the module, 0 ns means no limit. */
 static inline uint32_t wait_flags(int timeout_ms)
 {

@@ -108,10 +108,23 @@ int bslice__handle_error(void)
 	return errno == EPERM ? os_error() : own_error(errno);
 }
 
+static const char *cause_of(int err)
+{
+	return -err == last_error.code ? last_error.text :
+					 neutral_meaning(-err);
+}
+
 const char *bslice_strerror(int err)
 {
-	const char *text = -err == last_error.code ? last_error.text :
-						     neutral_meaning(-err);
+	const char *text = cause_of(err);
 
 	return text ? text : strerror(-err);
+}
+
+const char *bslice_take_cause(int err)
+{
+	const char *text = cause_of(err);
+
+	bslice__note_error(0, NULL);
+	return text;
 }

@@ -55,14 +55,6 @@ static inline bool lane_takes(const struct lane *lane, uint64_t len)
 	       len < __atomic_load_n(&writer->below, __ATOMIC_ACQUIRE);
 }
 
-/* The module would refuse any other span of memory. */
-static inline bool is_plain_memory(const struct bslice_span *span)
-{
-	return span->type == BSLICE_SPAN_MEMORY && !span->fd &&
-	       span->offset == (uintptr_t)span->offset &&
-	       (span->offset || !span->len);
-}
-
 /* Returns 0, USE_CALL, or -ENOBUFS if the lane is full. A call would be much of its cost. */
 static inline __attribute__((always_inline)) int
 lane_write(struct lane *lane, struct lane_writer *writer,

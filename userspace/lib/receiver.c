@@ -270,16 +270,7 @@ static int open_attachment(struct bslice_receiver *rx, struct attachment *held)
 			return err;
 		held->fd = -1;
 	}
-	if (buf->type == BSLICE_TYPE_SLICE &&
-	    !(rx->flags & BSLICE_RECEIVE_SLICES)) {
-		err = bslice_string_from(buf, bslice_span_buf(buf));
-		if (err)
-			return err;
-	}
-	if (buf->type == BSLICE_TYPE_STRING)
-		return bslice_buf_map_padded(buf);
-	err = bslice_buf_map(buf);
-	return err == -ENXIO ? 0 : err;
+	return bslice__attachment_map(buf, rx->flags);
 }
 
 /* An earlier receiver took the attachment. Returns SKIPPED, or an error. */
@@ -555,8 +546,5 @@ int bslice_receiver_keep(struct bslice_receiver *receiver,
 	    end > next_position(receiver))
 		return error_because(
 			ENOENT, "the message was released, or never received");
-	if (held && held->buf.type)
-		return bslice_buf_slice(dst, &held->buf, 0, held->buf.len);
-	return bslice_string_from(dst,
-				  bslice_span_mem(message->ptr, message->len));
+	return bslice__attachment_keep(held, message, dst);
 }

@@ -10,9 +10,7 @@
 #include "device.h"
 #include "error.h"
 #include "lane.h"
-
-/* From here on, copying a string costs more than the receiver's mapping of it. */
-#define ATTACH_MIN ((uint64_t)256 * 1024)
+#include "span.h"
 
 /* A message of more parts than this needs an allocation. */
 #define STACK_PARTS 32

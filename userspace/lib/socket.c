@@ -6,6 +6,7 @@
 
 #include "buf.h"
 #include "error.h"
+#include "socket.h"
 
 /* New in Linux 6.5. */
 #ifndef SCM_PIDFD
@@ -31,15 +32,13 @@ static void close_fds(const int *fds, size_t count)
 		close(fds[count]);
 }
 
-/* A stream carries descriptors only with data, so no header means a zero byte. */
-static int send_fds(int sock, const void *header, size_t header_len,
-		    const int *fds, size_t count)
+/* Returns the number of bytes sent. The descriptors go with the first. */
+ssize_t bslice__send_fds(int sock, struct iovec *parts, size_t part_count,
+			 const int *fds, size_t count, int flags)
 {
 	_Alignas(struct cmsghdr) char
 		control[CMSG_SPACE(BSLICE_SOCKET_BUFS_MAX * sizeof(*fds))];
-	struct iovec iov = { header_len ? (void *)header : "",
-			     header_len ? header_len : 1 };
-	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
+	struct msghdr msg = { .msg_iov = parts, .msg_iovlen = part_count };
 	struct cmsghdr *cmsg;
 
 	if (count) {
@@ -51,7 +50,18 @@ static int send_fds(int sock, const void *header, size_t header_len,
 		cmsg->cmsg_len = CMSG_LEN(count * sizeof(*fds));
 		memcpy(CMSG_DATA(cmsg), fds, count * sizeof(*fds));
 	}
-	return sendmsg(sock, &msg, MSG_NOSIGNAL) < 0 ? os_error() : 0;
+	return os_result(sendmsg(sock, &msg, flags | MSG_NOSIGNAL));
+}
+
+/* A stream carries descriptors only with data, so no header means a zero byte. */
+static int send_fds(int sock, const void *header, size_t header_len,
+		    const int *fds, size_t count)
+{
+	struct iovec iov = { header_len ? (void *)header : "",
+			     header_len ? header_len : 1 };
+	ssize_t ret = bslice__send_fds(sock, &iov, 1, fds, count, 0);
+
+	return ret < 0 ? (int)ret : 0;
 }
 
 /* Keeps up to @room of the descriptors sent, and returns how many came. */
@@ -81,11 +91,11 @@ static size_t take_fds(struct msghdr *msg, int *fds, size_t room)
 }
 
 /*
- * Receives up to *@len bytes and @room descriptors. Sets *@len to the length of
- * the datagram, or to the bytes read from a stream, and returns the number of
- * descriptors. On failure none is left open.
+ * Receives up to *@len bytes and @room descriptors. Sets *@len to what recvmsg(2)
+ * returned, and returns the number of descriptors. On failure none is left open.
  */
-static int recv_fds(int sock, void *data, size_t *len, int *fds, size_t room)
+int bslice__recv_fds(int sock, void *data, size_t *len, int *fds, size_t room,
+		     int flags)
 {
 	_Alignas(struct cmsghdr) char control[CONTROL_SIZE];
 	struct iovec iov = { data, *len };
@@ -93,7 +103,7 @@ static int recv_fds(int sock, void *data, size_t *len, int *fds, size_t room)
 			      .msg_iovlen = 1,
 			      .msg_control = control,
 			      .msg_controllen = sizeof(control) };
-	ssize_t got = recvmsg(sock, &msg, MSG_CMSG_CLOEXEC | MSG_TRUNC);
+	ssize_t got = recvmsg(sock, &msg, flags | MSG_CMSG_CLOEXEC);
 	size_t count;
 
 	if (got < 0)
@@ -123,7 +133,7 @@ static bool is_stream(int sock)
 }
 
 /*
- * As recv_fds(), but a message with more than *@len bytes is used up and
+ * As bslice__recv_fds(), but a message with more than *@len bytes is used up and
  * refused with EMSGSIZE. With *@len 0 it may have one byte, which is dropped.
  *
  * A stream has no message boundaries, except that a read stops at the end of
@@ -142,7 +152,8 @@ static int recv_message(int sock, void *header, size_t *len, int *fds,
 
 	if (waiting < 0)
 		return os_error();
-	count = recv_fds(sock, *len ? header : peeked, &got, fds, room);
+	count = bslice__recv_fds(sock, *len ? header : peeked, &got, fds, room,
+				 MSG_TRUNC);
 	had_fds = count > 0 || count == -EBADMSG || count == -EMFILE;
 	/* After a zero filler byte, the rest is for the caller to read. */
 	has_rest = had_fds && got == max && (size_t)waiting > max &&

@@ -15,14 +15,14 @@ BUNDLE = "libbslice"
 TOP = HERE / BUNDLE if (HERE / BUNDLE).is_dir() else HERE.parent.parent
 VERSION = re.split(r"[()]", (TOP / "debian/changelog").read_text())[1]
 
-# Streams need the module's text routines, and old symbols are for libbslice.so.
+# The package has no streams, and old symbols are for libbslice.so.
 UNUSED = {"line_reader.c", "scanner.c", "old_symbols.c"}
 LIBRARY = [path for path in TOP.glob("userspace/lib/*.c") if path.name not in UNUSED]
 
 core = Extension(
     "bslice._core",
     sources=sorted(map(str, [*HERE.glob("src/*.c"), *LIBRARY])),
-    include_dirs=[str(TOP / "userspace/include"), str(TOP / "uapi")],
+    include_dirs=[str(TOP / folder) for folder in ("userspace/include", "uapi", "kmod/utf8")],
     define_macros=[("_GNU_SOURCE", "1"), ("_FILE_OFFSET_BITS", "64"), ("VERSION", f'"{VERSION}"')],
     extra_compile_args=["-std=gnu11", "-fvisibility=hidden"],
 )
@@ -41,7 +41,7 @@ class SourceDistribution(sdist):
     def make_release_tree(self, base_dir: str, files: list[str]) -> None:
         super().make_release_tree(base_dir, ["setup.py", "pyproject.toml"])
         copy(HERE, ["bslice/*.py", "bslice/*.pyi", "bslice/py.typed", "src/*.[ch]"], Path(base_dir))
-        sources = ["userspace/lib/*.[ch]", "userspace/include/**/*.h", "uapi/**/*.h"]
+        sources = ["userspace/lib/*.[ch]", "userspace/include/**/*.h", "uapi/**/*.h", "kmod/utf8/*"]
         copy(TOP, [*sources, "debian/changelog", "LICENSES/MIT.txt"], Path(base_dir, BUNDLE))
 
 
