@@ -7,7 +7,7 @@ ifneq ($(filter interop_test.sh,$(TEST_SCRIPTS)),)
 userspace-tests: python $(addprefix $(INTEROP)/,driver go-peer c-peer c32-peer)
 endif
 
-$(INTEROP)/driver: selftests/interop/interop_test.go
+$(INTEROP)/driver: $(wildcard selftests/interop/*_test.go)
 	cd selftests/interop && $(GO_ENV) $(GO) test -vet=off -c -o $(abspath $@)
 	@touch $@
 

@@ -78,9 +78,9 @@ func start(t *testing.T, peer []string, socket int, args ...string) (*exec.Cmd, 
 }
 
 func exchange(t *testing.T, giving, taking []string) {
-	exchangeOnce(t, giving, taking)
+	t.Run("Calls", func(t *testing.T) { exchangeOnce(t, giving, taking) })
 	t.Setenv("PEER_LANE", "1")
-	exchangeOnce(t, giving, taking)
+	t.Run("Lane", func(t *testing.T) { exchangeOnce(t, giving, taking) })
 }
 
 func exchangeOnce(t *testing.T, giving, taking []string) {
@@ -94,12 +94,15 @@ func exchangeOnce(t *testing.T, giving, taking []string) {
 		t.Fatalf("the giver ended with %v, and the taker with %v", gave, took)
 	}
 
-	got, want := strings.SplitAfter(output.String(), "\n"), strings.SplitAfter(expected(), "\n")
+	expectLines(t, output.String(), expected())
+}
+
+func expectLines(t *testing.T, gotText, wantText string) {
+	got, want := strings.SplitAfter(gotText, "\n"), strings.SplitAfter(wantText, "\n")
 	// Each ends with an empty line, so a difference in length is found too.
 	for i := range want {
 		if got[i] != want[i] {
-			t.Fatalf("with PEER_LANE=%s, line %d is %.100q, and should be %.100q",
-				os.Getenv("PEER_LANE"), i+1, got[i], want[i])
+			t.Fatalf("line %d is %.100q, and should be %.100q", i+1, got[i], want[i])
 		}
 	}
 }

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Strings, slices and channels from each of C, Python and Go to the other two.
+# Strings, slices, channels and connections between the languages.
 
 # shellcheck source=../support/tap.sh
 . selftests/support/tap.sh

@@ -16,8 +16,6 @@
 /* A message this long is worth a system call to learn the peer's limit first. */
 #define ASK_LIMIT_MIN 4096
 
-#define LIMIT_UNKNOWN UINT64_MAX
-
 int bslice__conn_check_flags(unsigned int flags)
 {
 	if (flags & ~CONN_FLAGS)

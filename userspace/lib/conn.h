@@ -16,6 +16,7 @@
 #include "deadline.h"
 
 #define CONN_MAX_LEN_DEFAULT ((size_t)64 << 20)
+#define LIMIT_UNKNOWN SIZE_MAX
 
 #define HELLO_MAGIC                          \
 	{                                    \
@@ -144,7 +145,7 @@ struct bslice_conn {
 	unsigned int flags;
 	enum conn_role role;
 	size_t max_len;
-	_Atomic uint64_t peer_max_len;
+	atomic_size_t peer_max_len; /* LIMIT_UNKNOWN until the peer has greeted */
 	/* Guards @watch, and setting @error. It is never held in a wait. */
 	pthread_mutex_t lock;
 	/* What ended the connection, or 0. @cause is stored first. */

@@ -65,7 +65,7 @@ static int check_hello(struct bslice_conn *conn, struct frame *frame)
 	if (hello.version < HELLO_VERSION)
 		return broken(conn,
 			      "the peer gave an unknown protocol version");
-	conn->peer_max_len = hello.max_len;
+	conn->peer_max_len = MIN(hello.max_len, LIMIT_UNKNOWN - 1);
 	conn->in.greeted = true;
 	/* Delivery skips it, as it does all that is no message. */
 	*frame = (struct frame){};

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* C's side of the exchange that interop_test.go describes. */
+/* C's side of the exchanges that interop_test.go and conn_test.go describe. */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include <bslice.h>
 
 #define SOCKET 3
+#define ROUNDS 20
 #define MAX_LEN (1 << 20)
 
 #define CHECK(call) check(call, #call)
@@ -116,12 +118,63 @@ static void take(long count)
 	receive_messages();
 }
 
+static void echo_to_the_end(struct bslice_conn *conn)
+{
+	struct bslice_message message;
+	int err;
+
+	while (!(err = bslice_conn_recv(conn, &message, BSLICE_FOREVER))) {
+		CHECK(bslice_conn_send(
+			conn, bslice_span_mem(message.ptr, message.len),
+			message.tag + 1, BSLICE_FOREVER));
+		bslice_conn_release(conn, &message);
+	}
+	check(err == -EPIPE ? 0 : err, "bslice_conn_recv");
+	puts(bslice_conn_has_moved(conn) ? "channel" : "socket");
+	bslice_conn_free(conn);
+}
+
+static void echo(const char *name)
+{
+	struct bslice_listener *listener;
+	struct bslice_conn *conn;
+
+	CHECK(bslice_listen(&listener, name, 0, 0));
+	puts("ready");
+	fflush(stdout);
+	CHECK(bslice_listener_accept(listener, &conn, BSLICE_FOREVER));
+	echo_to_the_end(conn);
+}
+
+static void ask(const char *name, char **texts)
+{
+	struct bslice_message message;
+	struct bslice_conn *conn;
+
+	CHECK(bslice_connect(&conn, name, 0, 0, BSLICE_FOREVER));
+	for (int round = 0; round < ROUNDS; round++)
+		for (int i = 0; texts[i]; i++) {
+			CHECK(bslice_conn_send(conn, bslice_span_cstr(texts[i]),
+					       i, BSLICE_FOREVER));
+			CHECK(bslice_conn_recv(conn, &message, BSLICE_FOREVER));
+			describe(&message);
+			bslice_conn_release(conn, &message);
+		}
+	CHECK(bslice_conn_shutdown(conn, SHUT_WR));
+	echo_to_the_end(conn);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 3)
-		errx(2, "usage: peer give TEXT... | peer take N");
+		errx(2,
+		     "usage: peer give TEXT... | take N | echo NAME | ask NAME TEXT...");
 	if (!strcmp(argv[1], "give"))
 		give(argv + 2);
+	else if (!strcmp(argv[1], "echo"))
+		echo(argv[2]);
+	else if (!strcmp(argv[1], "ask"))
+		ask(argv[2], argv + 3);
 	else
 		take(strtol(argv[2], NULL, 10));
 	return 0;

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+// Each language's peer program also plays either side of a connection.
+//
+// "peer echo NAME" listens, prints "ready", and accepts one connection. It sends each
+// message back with its tag plus 1, until the end of file.
+//
+// "peer ask NAME TEXT..." connects. In each of 20 rounds it sends every text, tagged with
+// its index, and prints the reply as describe does. It then closes its sending half, and
+// waits for the end of file.
+//
+// Both then print "channel" or "socket", for the transport that they ended on.
+package interop
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+const rounds = 20
+
+// A sandbox has no /dev, and another user.
+func sandboxed(peer []string) []string {
+	script := `mount -t tmpfs none /dev && exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"`
+	return append([]string{"unshare", "--mount", "sh", "-c", script, "sh"}, peer...)
+}
+
+func command(peer []string, args ...string) *exec.Cmd {
+	cmd := exec.Command(peer[0], append(peer[1:len(peer):len(peer)], args...)...)
+	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+func converse(t *testing.T, asking, echoing []string, transport string) {
+	name := fmt.Sprintf("@interop.%d", os.Getpid())
+	server := command(echoing, "echo", name)
+	pipe, err := server.StdoutPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Process.Kill()
+	said := bufio.NewReader(pipe)
+	if line, err := said.ReadString('\n'); line != "ready\n" {
+		t.Fatalf("the server said %q: %v", line, err)
+	}
+
+	got, err := command(asking, append([]string{"ask", name}, texts...)...).Output()
+	if err != nil {
+		t.Fatalf("the client ended with %v", err)
+	}
+	want := ""
+	for i, text := range texts {
+		want += describe(text, i+1, 0)
+	}
+	expectLines(t, string(got), strings.Repeat(want, rounds)+transport+"\n")
+	last, _ := io.ReadAll(said)
+	if err := server.Wait(); err != nil || string(last) != transport+"\n" {
+		t.Fatalf("the server ended on %q with %v", last, err)
+	}
+}
+
+// Each plays each role, with the module on both sides and with a sandboxed client.
+func bothWays(t *testing.T, a, b []string) {
+	for _, pair := range [][2][]string{{a, b}, {b, a}} {
+		converse(t, pair[0], pair[1], "channel")
+		converse(t, sandboxed(pair[0]), pair[1], "socket")
+	}
+}
+
+func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
