@@ -55,7 +55,11 @@ func (p *poller) await(ctx context.Context, op string, loop func(func(uintptr) b
 	}
 	p.ctx, p.try, p.stop = nil, nil, nil
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return ctx.Err()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		// A Conn has set it.
+		return os.ErrDeadlineExceeded
 	}
 	if err != nil {
 		return wrap(op, ErrClosed)

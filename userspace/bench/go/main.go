@@ -5,7 +5,7 @@
 //	go-stream EXPERIMENT NAME SIZE MESSAGES
 //
 // A run starts with nothing in flight, and ends when the receiver knows that its
-// last message is valid UTF-8.
+// last message is valid UTF-8. In go-http, a message is a request and its reply.
 package main
 
 import (
@@ -67,13 +67,18 @@ func receive(way way) {
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) < 5 || ways[os.Args[2]].sender == nil {
+	if len(os.Args) < 5 || ways[os.Args[2]].sender == nil && transports[os.Args[2]].listen == nil {
 		log.Fatal("usage: go-stream EXPERIMENT NAME SIZE MESSAGES")
 	}
 	size, perRun = must(strconv.Atoi(os.Args[3])), must(strconv.Atoi(os.Args[4]))
-	if len(os.Args) > 5 {
+	switch isHTTP, isChild := strings.HasPrefix(os.Args[1], "go-http"), len(os.Args) > 5; {
+	case isHTTP && isChild:
+		serveHTTP(transports[os.Args[2]], os.Args[5])
+	case isHTTP:
+		askHTTP(transports[os.Args[2]])
+	case isChild:
 		send(os.Args[1], ways[os.Args[2]])
-	} else {
+	default:
 		receive(ways[os.Args[2]])
 	}
 }

@@ -156,6 +156,7 @@ void memory(void);
 void python_pool(void);
 void python_stream(void);
 void go_stream(void);
+void go_http(void);
 
 /* streams.c */
 void stream(void);

@@ -68,3 +68,18 @@ void go_stream(void)
 		  in_go(batched ? NULL : "socket, packets, 1 MiB")),
 	     KIB);
 }
+
+static struct entrant with_http(const char *name, int requests)
+{
+	struct entrant e = in_go(name);
+
+	e.cpus = wanted_cpus;
+	e.messages = requests;
+	return e;
+}
+
+void go_http(void)
+{
+	race(LIST(with_http("bslice", 64), with_http("socket", 64)), 100);
+	race(LIST(with_http("bslice", 4), with_http("socket", 4)), MIB);
+}

@@ -282,6 +282,8 @@ static const struct {
 	{ "go-stream", go_stream },
 	{ "go-stream-chinese", go_stream },
 	{ "go-batch", go_stream },
+	{ "go-http", go_http },
+	{ "go-http-2-cpus", go_http, 2 },
 	{},
 };
 

@@ -64,6 +64,7 @@ ROWS = [
     Row("python-pool", 10, ["python-pool"], "pickle"),
     Row("python-stream", 2, ["python-stream"], "pipe"),
     Row("go-stream", 1.5, ["go-stream"], "socket"),
+    Row("go-http", 1, both("go-http"), "socket"),
     *CHANNEL_ROWS,
 ]
 

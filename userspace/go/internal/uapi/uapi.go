@@ -12,6 +12,7 @@ const (
 	SEND_MAX   = 1024
 	CONCAT_MAX = 1024
 	NAME_MAX   = 31
+	LEN_MAX    = 1 << 39
 	SPIN_MAX   = 1000000
 	END        = 1<<64 - 1
 	NONE       = 1<<64 - 1

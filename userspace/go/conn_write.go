@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+
+package bslice
+
+import (
+	"context"
+	"runtime"
+	"syscall"
+
+	"bslice/internal/uapi"
+)
+
+const (
+	// A socket with a buffer of the usual size takes a frame of 32 KiB whole or not at all.
+	socketPiece = 32<<10 - 2*frameSize
+	// Four of these fill a ring, with their records and NULs.
+	ringPiece = ringCapacity/4 - 2*int(recordSize)
+	// One call offers the ring no more than it can hold.
+	piecesMax = 4
+)
+
+func (c *Conn) cannotSend() error {
+	if err := c.ended(); err != nil {
+		return err
+	}
+	if c.out.shut.Load() {
+		return errWriteShut
+	}
+	return c.out.timedOut()
+}
+
+// sendError tells what really stopped a send that Close or CloseWrite has woken.
+func (c *Conn) sendError(err error) error {
+	if err == nil {
+		return nil
+	}
+	err = cause(err)
+	if err == ErrNoReceiver {
+		err = errPeerGone
+	}
+	if c.out.shut.Load() || c.ended() != nil {
+		err = c.cannotSend()
+	}
+	return c.wrap("write", err)
+}
+
+// route returns the way for the next message: a sender, or nil for the socket.
+func (c *Conn) route() (*Sender, error) {
+	if s := c.out.sender.Load(); s != nil {
+		return s, nil
+	}
+	if c.peerMax.Load() == unknownLimit || c.move.wanted.Load() && c.move.result.Load() == nil {
+		c.readAhead()
+	}
+	if c.out.due.Load() {
+		if err := c.catchUp(true); err != nil {
+			return nil, err
+		}
+	}
+	return c.out.sender.Load(), c.cannotSend()
+}
+
+func (c *Conn) peerLimit() int {
+	if limit := c.peerMax.Load(); limit != unknownLimit {
+		return int(limit)
+	}
+	return NoLimit
+}
+
+func (c *Conn) sendFrame(kind uint8, length int, tag uint64, data []byte, fd int) error {
+	if length > c.peerLimit() || int64(length) > uapi.LEN_MAX {
+		return ErrTooLong
+	}
+	err := c.writeFrame(makeFrame(kind, length, tag), data, fd, true)
+	if err == nil {
+		c.count(&c.out.half, length)
+	}
+	return err
+}
+
+// Write sends p as messages with tag 0, each of at most 64 KiB and the peer's MaxLen. No other
+// send comes between them. If it times out, the peer gets exactly the n bytes that it counts.
+func (c *Conn) Write(p []byte) (n int, err error) {
+	if err := c.enter(&c.out.half, (*Conn).cannotSend); err != nil {
+		return 0, c.sendError(err)
+	}
+	defer c.leaveOutput()
+	for n < len(p) && err == nil {
+		var sent int
+		sent, err = c.writeSome(p[n:])
+		// A peer that keeps up never makes us wait.
+		if n += sent; n < len(p) && err == nil {
+			err = c.cannotSend()
+		}
+	}
+	return n, c.sendError(err)
+}
+
+func (c *Conn) writeSome(p []byte) (int, error) {
+	s, err := c.route()
+	if err != nil {
+		return 0, err
+	}
+	if s != nil {
+		return s.sendPieces(p, lesser(ringPiece, c.out.maxCopy))
+	}
+	p = p[:lesser(len(p), lesser(socketPiece, c.peerLimit()))]
+	if len(p) == 0 {
+		return 0, ErrTooLong
+	}
+	if err := c.sendFrame(frameMessage, len(p), 0, p, noFD); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// sendPieces sends some of p, in messages of at most size bytes.
+func (s *Sender) sendPieces(p []byte, size int) (int, error) {
+	if len(p) <= size {
+		if err := s.Send(context.Background(), p, 0); err != nil {
+			return 0, err
+		}
+		return len(p), nil
+	}
+	s.enter(context.Background())
+	defer s.leave()
+	s.items = s.items[:0]
+	for rest := p; len(rest) > 0 && len(s.items) < piecesMax; {
+		piece := rest[:lesser(size, len(rest))]
+		s.items, rest = append(s.items, uapi.SendItem{Src: memorySpan(piece)}), rest[len(piece):]
+	}
+	err := s.flush(context.Background())
+	runtime.KeepAlive(p)
+	if err != nil {
+		return 0, err
+	}
+	return lesser(s.sent*size, len(p)), nil
+}
+
+// Send copies data into one message, and waits while the peer has too much unread. All of
+// the message arrives, or none. It is ErrTooLong if it is over the peer's MaxLen.
+//
+// A socket may have taken only the start of a long message when the deadline passes. Send
+// then copies the rest and succeeds, and the rest follows as the peer makes room. If Close
+// comes first, that message is lost and Close says so.
+func (c *Conn) Send(data []byte, tag uint64) error {
+	if err := c.enter(&c.out.half, (*Conn).cannotSend); err != nil {
+		return c.sendError(err)
+	}
+	defer c.leaveOutput()
+	s, err := c.route()
+	switch {
+	case err != nil:
+	case s != nil:
+		err = s.Send(context.Background(), data, tag)
+	default:
+		err = c.sendFrame(frameMessage, len(data), tag, data, noFD)
+	}
+	return c.sendError(err)
+}
+
+// Attach sends a *String or *Slice by reference, with those rights, on either transport.
+// The object stays the caller's. A peer that has no device can make objects once it has one.
+func (c *Conn) Attach(object Object, rights Rights, tag uint64) error {
+	if _, ok := object.(hasContents); !ok {
+		return c.wrap("write", ErrType)
+	}
+	// This handle's length cannot change, whatever other goroutines do to the object.
+	fd, err := object.share(rights)
+	if err != nil {
+		return c.wrap("write", err)
+	}
+	defer syscall.Close(fd)
+	info := uapi.QueryArgs{Flags: uapi.QUERY_NO_FACTS}
+	if _, err := ioctl(fd, uapi.IOC_QUERY, &info); err != nil {
+		return c.wrap("write", err)
+	}
+
+	if err := c.enter(&c.out.half, (*Conn).cannotSend); err != nil {
+		return c.sendError(err)
+	}
+	defer c.leaveOutput()
+	s, err := c.route()
+	switch {
+	case err != nil:
+	case s != nil:
+		err = s.sendItem(context.Background(),
+			uapi.SendItem{Src: fdSpan(fd), Tag: tag, Flags: uapi.ITEM_ATTACH, Rights: uint32(rights)})
+	default:
+		err = c.sendFrame(frameAttached, int(info.Len), tag, nil, fd)
+	}
+	return c.sendError(err)
+}
