@@ -10,10 +10,12 @@ endif
 
 # The race detector needs cgo, though the module does not.
 $(GO_TESTS)/race.test: $(GO_TEST_SOURCES)
+	@selftests/vm/setup go
 	cd selftests/go && $(GO_ENV) CGO_ENABLED=1 $(GO) test -vet=off -race -c -o $(abspath $@)
 	@touch $@
 
 $(GO_TESTS)/386.test: $(GO_TEST_SOURCES)
+	@selftests/vm/setup go
 	cd selftests/go && $(GO_ENV) GOARCH=386 $(GO) test -vet=off -c -o $(abspath $@)
 	@touch $@
 

@@ -45,7 +45,9 @@ func TestMain(m *testing.M) {
 	// Finalizers would hide leaks.
 	debug.SetGCPercent(-1)
 	// The package keeps one handle for good.
-	must(bslice.NewTable()).Close()
+	if hasModule {
+		must(bslice.NewTable()).Close()
+	}
 	// So does the runtime, two pipe ends and an epoll, once anything has used its poller.
 	holdings()
 	os.Exit(m.Run())
@@ -95,6 +97,9 @@ func says(t *testing.T, err error, words string) {
 }
 
 func counter(name string) string {
+	if !hasModule {
+		return "no"
+	}
 	return strings.TrimSpace(string(must(os.ReadFile("/sys/class/misc/bslice/" + name))))
 }
 

@@ -75,4 +75,6 @@ func bothWays(t *testing.T, a, b []string) {
 	}
 }
 
+func TestConnGoWithC(t *testing.T) { bothWays(t, golang, c) }
+
 func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }

@@ -13,6 +13,7 @@ include userspace/bench/go/Makefile
 
 .PHONY: check-go
 check-go:
+	@selftests/vm/setup go
 	@for module in $(GO_MODULES); do \
 		(cd $$module && $(GO_ENV) $(GO) vet ./...) || exit; \
 	done

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// Go's side of the exchange that interop_test.go describes.
+// Go's side of the exchanges that interop_test.go and conn_test.go describe.
 package main
 
 import (
@@ -82,12 +82,59 @@ func take(conn *net.UnixConn, count int) {
 	}
 }
 
-func main() {
-	conn := must(net.FileConn(os.NewFile(3, "socket"))).(*net.UnixConn)
+func echoToTheEnd(conn *bslice.Conn) {
+	reply := func(m bslice.Message) error { return conn.Send(m.Data, m.Tag+1) }
 
-	if os.Args[1] == "give" {
-		give(conn, os.Args[2:])
-	} else {
-		take(conn, must(strconv.Atoi(os.Args[2])))
+	for err := error(nil); err != io.EOF; err = conn.Borrow(reply) {
+		check(err)
+	}
+	fmt.Println(map[bool]string{true: "channel", false: "socket"}[conn.Moved()])
+	check(conn.Close())
+}
+
+func echo(name string) {
+	listener := must(bslice.Listen(name))
+	fmt.Println("ready")
+	echoToTheEnd(must(listener.Accept()).(*bslice.Conn))
+}
+
+func ask(name string, texts []string) {
+	conn := must(bslice.Dial(ctx, name))
+	for round := 0; round < 20; round++ {
+		for i, text := range texts {
+			check(conn.Send([]byte(text), uint64(i)))
+			check(conn.Borrow(describe))
+		}
+	}
+	check(conn.CloseWrite())
+	echoToTheEnd(conn)
+}
+
+// stream copies its input to the peer as plain bytes, and prints those that come back.
+func stream(name string) {
+	conn := must(bslice.Dial(ctx, name))
+	go func() {
+		must(conn.Write(must(io.ReadAll(os.Stdin))))
+		check(conn.CloseWrite())
+	}()
+	must(io.Copy(os.Stdout, conn))
+}
+
+func inherited() *net.UnixConn {
+	return must(net.FileConn(os.NewFile(3, "socket"))).(*net.UnixConn)
+}
+
+func main() {
+	switch os.Args[1] {
+	case "give":
+		give(inherited(), os.Args[2:])
+	case "echo":
+		echo(os.Args[2])
+	case "ask":
+		ask(os.Args[2], os.Args[3:])
+	case "stream":
+		stream(os.Args[2])
+	default:
+		take(inherited(), must(strconv.Atoi(os.Args[2])))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync/atomic"
 
 	"bslice"
 )
@@ -67,16 +68,15 @@ func askHTTP(t transport) {
 	check(server.Start())
 	must(output.Read(make([]byte, 1)))
 
-	conns := make(chan net.Conn, 1)
-	conn := must(t.dial(name))
-	conns <- conn
-	close(conns)
+	// net/http drops a connection if one of its goroutines is 50 ms late, as on a busy host.
+	var last atomic.Value
 	client := http.Client{Transport: &http.Transport{
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
-			if conn, ok := <-conns; ok {
-				return conn, nil
+			conn := must(t.dial(name))
+			if last.Swap(conn) != nil {
+				log.Print(os.Args[2], ": net/http has dialled again")
 			}
-			return nil, fmt.Errorf("the connection was not kept")
+			return conn, nil
 		},
 	}}
 	request, reply := newBody(), newBody()
@@ -85,9 +85,14 @@ func askHTTP(t transport) {
 		readBody(response.Body, reply)
 		check(response.Body.Close())
 	}
-	repeat(1+warmUpBytes/(size+4096), ask)()
-	if ours, ok := conn.(*bslice.Conn); ok && !ours.Moved() {
-		log.Fatal("the connection has not moved")
+	for tries := 1; ; tries++ {
+		repeat(1+warmUpBytes/(size+4096), ask)()
+		if ours, ok := last.Load().(*bslice.Conn); !ok || ours.Moved() {
+			break
+		}
+		if tries == 10 {
+			log.Fatal("the connection has not moved")
+		}
 	}
 
 	askAll := repeat(perRun, ask)
