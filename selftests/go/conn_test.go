@@ -347,7 +347,7 @@ func TestConnNeedModule(t *testing.T) {
 func TestModuleConnAnswerBehindMessages(t *testing.T) {
 	leaksNothingSoon(t)
 	client, server := way{}.connect(t)
-	sent := inBackground(func() error { return server.Send(noise(600_000), 0) })
+	sent := parked(t, func() error { return server.Send(noise(600_000), 0) })
 	is(t, client.Move(), syscall.ENOBUFS)
 	sameBytes(t, must(client.Recv()).Data, noise(600_000))
 	check(<-sent)

@@ -30,6 +30,20 @@ func ioctl[T any](fd int, request uintptr, args *T) (int, error) {
 	}
 }
 
+// briefIoctl is for a call that never waits and does little, and that comes with each
+// wake-up. Telling the scheduler of it would wake the runtime's monitor thread as often.
+func briefIoctl[T any](fd int, request uintptr, args *T) (int, error) {
+	*(*uint32)(unsafe.Pointer(args)) = uint32(unsafe.Sizeof(*args))
+	result, _, errno := syscall.RawSyscall(syscall.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(args)))
+	switch errno {
+	case 0:
+		return int(result), nil
+	case syscall.EINTR:
+		return ioctl(fd, request, args)
+	}
+	return -1, errno
+}
+
 // device is a nil slice that takes the calls which need no particular handle.
 var device struct {
 	sync.Mutex

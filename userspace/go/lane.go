@@ -90,7 +90,7 @@ func (l *lane) send(data []byte, tag uint64) error {
 	// The module stores NeedNotify and then loads Written. We do the reverse.
 	atomic.StoreUint64(&l.cursor.Written, end)
 	if atomic.LoadUint64(&l.cursor.NeedNotify) != 0 {
-		return l.result(ioctl(l.fd, uapi.IOC_NOTIFY, &uapi.NotifyArgs{}))
+		return l.result(briefIoctl(l.fd, uapi.IOC_NOTIFY, &uapi.NotifyArgs{}))
 	}
 	return nil
 }

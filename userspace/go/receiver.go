@@ -306,7 +306,7 @@ func (r *Receiver) wait(ctx context.Context, block bool) error {
 func (r *Receiver) look(fd uintptr) bool {
 	r.err = nil
 	if r.ring.empty() {
-		_, r.err = ioctl(int(fd), uapi.IOC_WAIT, &uapi.WaitArgs{Flags: uapi.NOWAIT})
+		_, r.err = briefIoctl(int(fd), uapi.IOC_WAIT, &uapi.WaitArgs{Flags: uapi.NOWAIT})
 	}
 	return !r.block || r.err != ErrWouldBlock
 }
