@@ -52,6 +52,9 @@ enum form {
 	QUIET = 2048, /* The figure is a quiet sender's delay beside a flooder. */
 	CPU_TIME = 4096, /* The figure is the CPU time of both ends. */
 	NO_LANE = 8192, /* Each send to a channel is a system call. */
+	NO_MODULE = 16384, /* A connection stays on its socket. */
+	RECONNECT = 32768, /* Each request has a connection of its own. */
+	BIG_BUFFER = 65536, /* A socket's buffer is raised to 1 MiB. */
 };
 
 #define LIST(...) ((struct entrant[]){ __VA_ARGS__, {} })
@@ -72,6 +75,7 @@ struct entrant {
 	struct bslice_recycler *recycler;
 
 	const char *program; /* for bindings.c: the start of a shell command */
+	const struct talk *talk; /* for conns.c */
 
 	/* For traffic(). */
 	const struct transport *transport;
@@ -156,6 +160,12 @@ void memory(void);
 void python_pool(void);
 void python_stream(void);
 void go_stream(void);
+
+/* conns.c */
+void conn_request(void);
+void conn_setup(void);
+void conn_no_module(void);
+void conn_memory(void);
 
 /* streams.c */
 void stream(void);

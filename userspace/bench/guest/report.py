@@ -71,14 +71,22 @@ class Report:
         lines = [[label, *costs(self.timed[name][size], peers, 1e3)] for label, name, size in found]
         show("Delays", ["µs, by time", *peers], lines)
 
+    def connections(self) -> None:
+        jobs = {"conn-request": "request and reply", "conn-setup": "connect, ask and close"}
+        self.streams("Connections", jobs, ["socket"])
+        sizes = only(self.timed["conn-memory"])
+        lines = [[name, f"{size:,.0f}"] for name, size in sizes.items()]
+        show("The memory of a connection", ["both ends", "bytes"], lines)
+
     def native(self) -> None:
-        results, peers = self.clocks["native"], ["socket", "ring", "spinning socket"]
+        results, peers = self.clocks["native"], ["bslice", "socket", "ring", "spinning socket"]
         jobs = {"stream": "1 sender", **MANY, "quiet-sender": "quiet", "round-trip": "round trip"}
+        jobs["conn-no-module"] = "a connection with no module"
         found = list(races(results, jobs))
         if "cpu-time" in results:
             found.append(("its CPU time, at both ends", "cpu-time", 64))
         lines = [[label, *costs(results[name][size], peers, 1)] for label, name, size in found]
-        show("The socket and the ring, natively", ["ns a message", *peers], lines)
+        show("What needs no module, natively", ["ns a message", *peers], lines)
 
     def counts(self) -> None:
         faults, calls = only(self.counted["faults"]), only(self.counted["calls"])
@@ -140,7 +148,8 @@ class Report:
             race = results["cycle"][64 * MIB]
             ratios = [*(ratio(race, p) for p in peers), ratio(only(results["receive"]), "memfd")]
             form = best(race, "memfd").removeprefix("memfd, ")
-            lines.append([CLOCKS[clock], *(f"{r:.2f}" for r in ratios), form])
+            label = CLOCKS[clock] + (", of a stand-in" if clock == "native" else "")
+            lines.append([label, *(f"{r:.2f}" for r in ratios), form])
         header = ["clock", *peers, "receive", "memfd's best form"]
         show("The clocks compared, at 64 MiB", header, lines)
 
@@ -158,6 +167,7 @@ def main() -> None:
     report.streams("More senders and CPUs", few, STREAM_PEERS)
     report.streams("Many senders, and no lane", MANY, STREAM_PEERS[:2])
     report.delays()
+    report.connections()
     report.native()
     report.sizes("A cycle with new memory", "cycle", CYCLE_PEERS)
     report.counts()

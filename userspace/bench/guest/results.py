@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 KIB, MIB = 1 << 10, 1 << 20
-CLOCKS = {"native": "native, stand-in", "kvm": "KVM", "instructions": "instructions", "tcg": "time"}
+CLOCKS = {"native": "native time", "kvm": "KVM", "instructions": "instructions", "tcg": "time"}
 MARKS = {"kvm": "", "instructions": " i", "tcg": " t"}
 
 Race = dict[str, float]  # by entrant, with bslice first

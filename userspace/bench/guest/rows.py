@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from results import CLOCKS, KIB, MARKS, MIB, Clocks, Results, ratio
+from results import CLOCKS, KIB, MIB, Clocks, Results, ratio
 from tables import markdown
 
 
@@ -21,6 +21,7 @@ class Row(NamedTuple):
     experiments: list[str]
     peer: str
     sizes: tuple[int, ...] = ()
+    native: bool = False
 
     def measured(self, results: Results) -> float | None:
         """The instruction clock has one CPU, and so runs only some experiments."""
@@ -31,7 +32,10 @@ class Row(NamedTuple):
         return min(ratios, default=None)
 
     def by_clock(self, clocks: Clocks) -> list[float | None]:
-        return [self.measured(results) for clock, results in clocks.items() if clock in MARKS]
+        return [
+            self.measured(results) if self.native == (clock == "native") else None
+            for clock, results in clocks.items()
+        ]
 
     def lowest(self, clocks: Clocks) -> float:
         return min(figure for figure in self.by_clock(clocks) if figure is not None)
@@ -65,6 +69,9 @@ ROWS = [
     Row("python-stream", 2, ["python-stream"], "pipe"),
     Row("go-stream", 1.5, ["go-stream"], "socket"),
     *CHANNEL_ROWS,
+    Row("conn-request", 1.5, ["conn-request-2-cpus"], "socket"),
+    Row("conn-setup", 0.7, both("conn-setup"), "socket"),
+    Row("conn-no-module", 0.9, both("conn-no-module"), "socket", native=True),
 ]
 
 
@@ -77,7 +84,7 @@ def named(names: Iterable[str]) -> list[Row]:
 
 
 def targets(rows: list[Row], clocks: Clocks) -> str:
-    lines = [["row", "at least", *(f"by {CLOCKS[c]}" for c in clocks if c in MARKS), "target"]]
+    lines = [["row", "at least", *(f"by {CLOCKS[c]}" for c in clocks), "target"]]
     for row in rows:
         figures = row.by_clock(clocks)
         verdict = "not run"

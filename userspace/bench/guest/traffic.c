@@ -28,6 +28,12 @@ void *new_state(struct link *link, size_t size)
 	return link->state;
 }
 
+void fill_with_lines(uint8_t *bytes, size_t size)
+{
+	for (size_t at = 0; at < size; at += LINE)
+		memcpy(bytes + at, line, LINE);
+}
+
 /* All of it is ASCII. */
 struct stamp {
 	uint8_t sender[4]; /* in base 128 */
@@ -109,8 +115,7 @@ static void open_sender(struct link *link, int sender)
 	link->outbox = link->senders > FEW_SENDERS ?
 			       short_outbox :
 			       map_huge(2 * TEXT_SIZE) + 37 * PAGE;
-	for (size_t at = 0; at < size; at += LINE)
-		memcpy(link->outbox + at, line, LINE);
+	fill_with_lines(link->outbox, size);
 	if (link->transport->open_sender)
 		link->transport->open_sender(link);
 }

@@ -45,6 +45,7 @@ extern const struct transport channel, byte_socket, packet_socket, iceoryx,
 struct entrant traffic(const char *name, const struct transport *transport,
 		       unsigned int form, int messages);
 void *new_state(struct link *link, size_t size);
+void fill_with_lines(uint8_t *bytes, size_t size);
 void check_message(struct link *link, const uint8_t *bytes,
 		   struct bslice_facts facts);
 void store_message(struct link *link, uint8_t *bytes);
