@@ -160,31 +160,45 @@ static void check_frames(struct bslice_conn *conn)
 		stray_fd(conn);
 }
 
-/* Messages may point into the old block, so what is undelivered is copied to a new one. */
+/* Moves what is undelivered to the start of @block, which has @size bytes. */
+static void use_block(struct bslice_conn *conn, struct attachment *block,
+		      size_t size)
+{
+	struct conn_input *in = &conn->in;
+
+	in->checked -= in->next;
+	in->end -= in->next;
+	if (in->block)
+		memmove(block->bytes, in->block->bytes + in->next, in->end);
+	if (in->block && in->block != block)
+		bslice__conn_put(conn, in->block);
+	memset(block->bytes + in->end, 0, PADDING);
+	in->block = block;
+	in->size = size;
+	in->next = 0;
+}
+
+/* Two blocks in turn would have malloc(3) give pages back and fault them in each time. */
 static int make_room(struct bslice_conn *conn)
 {
 	struct conn_input *in = &conn->in;
-	size_t kept = in->end - in->next, need = in->end + 1, size;
-	struct attachment *block;
+	struct attachment *block = in->block;
+	size_t need = in->end + 1, size;
 
 	if (in->end - in->checked >= sizeof(struct frame))
 		need = in->checked + frame_size(frame_at(in, in->checked));
-	if (in->block && need <= in->size)
+	if (block && need <= in->size)
 		return 0;
 	size = need - in->next + MAX(in->read_size, READ_MIN);
-	block = hold(conn, size + PADDING);
+	if (block && size <= in->size + in->size / 2 &&
+	    need - in->next <= in->size &&
+	    __atomic_load_n(&block->users, __ATOMIC_ACQUIRE) == 1)
+		size = in->size;
+	else
+		block = hold(conn, size + PADDING);
 	if (!block)
 		return own_error(ENOMEM);
-	if (in->block) {
-		memcpy(block->bytes, in->block->bytes + in->next, kept);
-		bslice__conn_put(conn, in->block);
-	}
-	memset(block->bytes + kept, 0, PADDING);
-	in->block = block;
-	in->size = size;
-	in->checked -= in->next;
-	in->end = kept;
-	in->next = 0;
+	use_block(conn, block, size);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
  * All that a connection says besides messages: its offer of a channel, its answer to the
  * peer's offer, and its end of file. Whichever thread has out.lock says what is due.
  */
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "conn.h"
@@ -14,6 +15,7 @@
 #define TRAFFIC_TO_MOVE ((uint64_t)1 << 20)
 #define MESSAGE_COST 4096
 
+#define BUSY_SOCKET_BUFFER (512 * 1024)
 #define RING_CAPACITY ((size_t)256 * 1024)
 #define LANE_CAPACITY ((size_t)64 * 1024)
 /* One larger message may always be in the channel, alone. */
@@ -26,10 +28,14 @@ void bslice__conn_count(struct bslice_conn *conn, uint64_t *traffic,
 	if (*traffic >= TRAFFIC_TO_MOVE)
 		return;
 	*traffic += len + MESSAGE_COST;
-	if (*traffic >= TRAFFIC_TO_MOVE) {
-		conn->move.wanted = true;
-		conn->out.due = true;
-	}
+	if (*traffic < TRAFFIC_TO_MOVE)
+		return;
+	conn->move.wanted = true;
+	conn->out.due = true;
+	/* In case it stays. A socket that the program made keeps its own setting. */
+	if (traffic == &conn->out.traffic && conn->role != ROLE_UNKNOWN)
+		setsockopt(conn->sock, SOL_SOCKET, SO_SNDBUF,
+			   &(int){ BUSY_SOCKET_BUFFER }, sizeof(int));
 }
 
 /* Decides to stay on the socket, because of @err, which is this thread's last error. */

@@ -11,6 +11,9 @@
 /* The greeting, the header, the bytes and their padding. */
 #define PARTS 4
 
+/* Up to here, joining the parts costs less than the kernel's handling of each. */
+#define GATHER_MAX 2048
+
 struct writing {
 	struct iovec parts[PARTS];
 	size_t left;
@@ -30,6 +33,26 @@ static void use_up(struct writing *writing, size_t sent)
 	}
 }
 
+static void gather(uint8_t *to, const struct writing *writing)
+{
+	for (int i = 0; i < PARTS; i++)
+		if (writing->parts[i].iov_len)
+			to = mempcpy(to, writing->parts[i].iov_base,
+				     writing->parts[i].iov_len);
+}
+
+static ssize_t write_some(int sock, struct writing *writing, int flags)
+{
+	uint8_t bytes[GATHER_MAX];
+
+	if (writing->left > sizeof(bytes) || writing->fd >= 0)
+		return bslice__send_fds(sock, writing->parts, PARTS,
+					&writing->fd, writing->fd >= 0, flags);
+	gather(bytes, writing);
+	return os_result(
+		send(sock, bytes, writing->left, flags | MSG_NOSIGNAL));
+}
+
 static int write_all(struct bslice_conn *conn, struct writing *writing,
 		     const struct deadline *deadline)
 {
@@ -37,9 +60,7 @@ static int write_all(struct bslice_conn *conn, struct writing *writing,
 	int flags = is_forever(deadline) ? 0 : MSG_DONTWAIT;
 
 	for (;;) {
-		ssize_t ret = bslice__send_fds(conn->sock, writing->parts,
-					       PARTS, &writing->fd,
-					       writing->fd >= 0, flags);
+		ssize_t ret = write_some(conn->sock, writing, flags);
 
 		if (ret == -EPIPE || ret == -ECONNRESET)
 			return conn->error ? conn_error(conn) : peer_is_gone();
@@ -89,10 +110,7 @@ static int keep_rest(struct bslice_conn *conn, const struct writing *writing)
 	out->rest = to;
 	out->rest_len = writing->left;
 	out->rest_sent = 0;
-	for (int i = 0; i < PARTS; i++)
-		if (writing->parts[i].iov_len)
-			to = mempcpy(to, writing->parts[i].iov_base,
-				     writing->parts[i].iov_len);
+	gather(to, writing);
 	out->stuck = true;
 	return 0;
 }

@@ -140,8 +140,17 @@ static void socket_send(struct end *end, const uint8_t *bytes, size_t len)
 	struct iovec parts[] = { { &header, sizeof(header) },
 				 { (void *)bytes, len } };
 	struct msghdr msg = { .msg_iov = parts, .msg_iovlen = 2 };
+	uint8_t joined[2048];
+	ssize_t sent;
 
-	if ((size_t)SYS(sendmsg(end->sock, &msg, 0)) != sizeof(header) + len)
+	/* For a short message, a copy costs less than sendmsg(2)'s list. */
+	if (sizeof(header) + len <= sizeof(joined)) {
+		memcpy(mempcpy(joined, &header, sizeof(header)), bytes, len);
+		sent = SYS(send(end->sock, joined, sizeof(header) + len, 0));
+	} else {
+		sent = SYS(sendmsg(end->sock, &msg, 0));
+	}
+	if ((size_t)sent != sizeof(header) + len)
 		errx(1, "a send was cut short");
 }
 
