@@ -95,9 +95,9 @@ deb: ## Debian packages, in build/deb
 		dpkg-buildpackage --build=binary --no-sign
 	lintian --fail-on error $(O)/deb/*.changes
 
-# test-install upgrades from the packages of release 0.1.0.
-$(O)/compat/b3ad7e5/.packaged: $(O)/compat/b3ad7e5/.unpacked
+# test-install upgrades from the packages of each release.
+$(O)/compat/%/.packaged: $(O)/compat/%/.unpacked
 	$(MAKE) -C $(@D) O=build deb
 	@touch $@
 
-test-install: $(O)/compat/b3ad7e5/.packaged
+test-install: $(RELEASES:%=$(O)/compat/%/.packaged)

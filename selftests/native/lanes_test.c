@@ -17,51 +17,6 @@
 /* The most lanes of any vector. */
 #define MAX_LANES 64
 
-static void check_input(const struct bs_utf8_ops *ops, struct input input,
-			size_t first_lane, size_t stride)
-{
-#if defined(__x86_64__)
-	if (ops == &bs_utf8_avx2)
-		verdict_avx2(input, first_lane, stride);
-	else if (ops == &bs_utf8_avx512)
-		verdict_avx512(input, first_lane, stride);
-	else
-		verdict_emulated(input, first_lane, stride);
-#elif defined(__aarch64__)
-	verdict_neon(input, first_lane, stride);
-#endif
-}
-
-static size_t lanes_of(const struct bs_utf8_ops *ops)
-{
-	return !strcmp(ops->name, "neon") ? 16 :
-	       !strcmp(ops->name, "avx2") ? 32 :
-					    64;
-}
-
-TEST(validity_of_short_inputs)
-{
-	if (nr_impls == 1)
-		SKIP(return, "no vector unit");
-	for (size_t impl = 1; impl < nr_impls; impl++) {
-		size_t stride = sweep_stride(impls[impl]);
-
-		for (size_t i = 0; i < NR_SHORT_INPUTS; i++)
-			if (i % stride < MAX_LANES)
-				check_input(impls[impl], short_input(i),
-					    i % stride, stride);
-	}
-}
-
-TEST(validity_of_boundary_inputs)
-{
-	if (nr_impls == 1)
-		SKIP(return, "no vector unit");
-	for (size_t impl = 1; impl < nr_impls; impl++)
-		for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++)
-			check_input(impls[impl], boundary_input(i), 0, 1);
-}
-
 /* With @late, the scan has met a rune of 4 bytes, so its words take those. */
 static void scan_in_word(struct input input, bool late)
 {
@@ -97,6 +52,50 @@ TEST(boundary_inputs_in_words)
 {
 	for (size_t i = 0; i < 2 * NR_BOUNDARY_INPUTS; i++)
 		scan_in_word(boundary_input(i / 2), i % 2);
+}
+
+#if defined(__x86_64__) || defined(__aarch64__)
+static void check_input(const struct bs_utf8_ops *ops, struct input input,
+			size_t first_lane, size_t stride)
+{
+#if defined(__x86_64__)
+	if (ops == &bs_utf8_avx2)
+		verdict_avx2(input, first_lane, stride);
+	else if (ops == &bs_utf8_avx512)
+		verdict_avx512(input, first_lane, stride);
+	else
+		verdict_emulated(input, first_lane, stride);
+#else
+	verdict_neon(input, first_lane, stride);
+#endif
+}
+
+static size_t lanes_of(const struct bs_utf8_ops *ops)
+{
+	return !strcmp(ops->name, "neon") ? 16 :
+	       !strcmp(ops->name, "avx2") ? 32 :
+					    64;
+}
+
+TEST(validity_of_short_inputs)
+{
+	ASSERT_GT(nr_impls, 1);
+	for (size_t impl = 1; impl < nr_impls; impl++) {
+		size_t stride = sweep_stride(impls[impl]);
+
+		for (size_t i = 0; i < NR_SHORT_INPUTS; i++)
+			if (i % stride < MAX_LANES)
+				check_input(impls[impl], short_input(i),
+					    i % stride, stride);
+	}
+}
+
+TEST(validity_of_boundary_inputs)
+{
+	ASSERT_GT(nr_impls, 1);
+	for (size_t impl = 1; impl < nr_impls; impl++)
+		for (size_t i = 0; i < NR_BOUNDARY_INPUTS; i++)
+			check_input(impls[impl], boundary_input(i), 0, 1);
 }
 
 /* Both ends of the batch are far enough in for the vector code to reach them. */
@@ -156,16 +155,15 @@ static void run_batches(struct input (*nth)(size_t), size_t count,
 
 TEST(short_inputs_in_bad_text)
 {
-	if (nr_impls == 1)
-		SKIP(return, "no vector unit");
+	ASSERT_GT(nr_impls, 1);
 	run_batches(short_input, NR_SHORT_INPUTS, 2);
 }
 
 TEST(boundary_inputs_in_bad_text)
 {
-	if (nr_impls == 1)
-		SKIP(return, "no vector unit");
+	ASSERT_GT(nr_impls, 1);
 	run_batches(boundary_input, NR_BOUNDARY_INPUTS, 4);
 }
+#endif
 
 TEST_HARNESS_MAIN

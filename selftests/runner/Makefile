@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Which tests run on which kernel. selftests/runner/guest defines the passes.
 
-# The scripts test userspace and are slow to emulate, so only test-all repeats them.
-AS_ROOT ?= programs
-
-PASSES.6.1 := $(AS_ROOT) portable m32
-PASSES.6.12 := root portable user asan
-PASSES.debug := $(AS_ROOT) debug portable
-PASSES.newest := root portable m32
+# A slash parts the passes that get a guest each, so that the CPUs share the work evenly.
+# REPEATS adds the passes that run the same cases again, which is left to test-all.
+ifdef REPEATS
+PASSES.6.1 := root portable / m32 m32-more
+PASSES.6.12 := root / portable user asan
+PASSES.debug := root debug portable
+else
+PASSES.6.1 := programs m32
+PASSES.6.12 := scripts / programs portable asan
+PASSES.debug := programs debug portable
+endif
+PASSES.newest := root portable / m32
 PASSES.arm64 := root portable
 PASSES.arm64-16k := root
 PASSES.rt := root
 PASSES.kcsan := root
 
-KERNEL ?= 6.1 6.12
+KERNEL ?= 6.12 6.1
 HOST_TESTS ?= $(if $(TESTS),$(filter native model,$(TESTS)),native model)
 
 RUNNER = MAKEFLAGS= O=$(O) python3 -B selftests/runner/main.py
@@ -48,7 +53,7 @@ test-races:
 	@$(MAKE) test KERNEL=kcsan HOST_TESTS= TESTS='$(or $(TESTS),$(filter-out trace_%,$(RACE_TESTS)))'
 
 test-all: ## test and test-debug, on more kernels and architectures
-	@$(MAKE) test AS_ROOT=root KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
+	@$(MAKE) test REPEATS=1 KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
 		HOST_TESTS='native model native-arm64 native-s390x'
 	@$(MAKE) test-compat COMPAT_LATER=
 	@$(MAKE) test-scaling
@@ -62,7 +67,7 @@ test-scale:
 test-install: deb
 	@selftests/vm/setup vm install
 	@selftests/install/fetch >/dev/null
-	@$(RUNNER) --timeout=7200 --guest '6.1 deb' --guest '6.12 clone' install
+	@$(RUNNER) --timeout=7200 --guest '6.1 deb-b3ad7e5' --guest '6.12 deb-1a4117f / clone' install
 
 BSLICE_FUZZ_OPS ?= 1000000
 BSLICE_FUZZ_JOBS ?= 4

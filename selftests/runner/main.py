@@ -8,14 +8,22 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from tap import Tally, judge
 
 BUILD = Path(os.environ["O"]).resolve()
 # What the harness prints around each test, besides the TAP result.
 CHATTER = re.compile(r"$|TAP version|#\s+(RUN|OK|Starting|PASSED:|Totals:) ")
+
+
+class Guest(NamedTuple):
+    kernel: str
+    passes: str
+    log: Path
 
 
 def report(name: str, lines: list[str], status: int, start: float) -> Tally:
@@ -45,14 +53,22 @@ def save(content: str, name: str) -> None:
     path.write_bytes(base64.b64decode(content))
 
 
-def run_guest(guest: str, args: argparse.Namespace, started: set[str]) -> Tally:
+def guests(choices: list[str]) -> Iterator[Guest]:
+    """Each choice is a kernel and its passes, with a slash where another guest starts."""
+    for choice in choices:
+        kernel, lists = choice.split(maxsplit=1)
+        for n, passes in enumerate(lists.split("/")):
+            yield Guest(kernel, passes, BUILD / f"console-{kernel}{f'-{n + 1}' if n else ''}.log")
+
+
+def run_guest(guest: Guest, args: argparse.Namespace, started: set[str]) -> Tally:
     """Adds the name of each test that it starts to `started`."""
-    kernel, passes = guest.split(maxsplit=1)
+    kernel, passes, log = guest
     tally, name, start = Tally(), kernel, time.monotonic()
     lines: list[str] = []
 
     vm = spawn("selftests/vm/run", "--kernel", kernel, "--memory", args.memory,
-               "--timeout", args.timeout, "--log", f"{BUILD}/console-{kernel}.log",
+               "--timeout", args.timeout, "--log", str(log),
                "--", "selftests/runner/guest", passes, *args.tests)
     assert vm.stdout
     for line in vm.stdout:
@@ -88,9 +104,10 @@ def main() -> int:
     total = Tally()
     started: set[str] = set()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        jobs = [pool.submit(run_make, target) for target in args.make]
-        if args.tests:
-            jobs += [pool.submit(run_guest, guest, args, started) for guest in args.guest]
+        # The guests take longest, so they start first.
+        chosen = guests(args.guest if args.tests else [])
+        jobs = [pool.submit(run_guest, guest, args, started) for guest in chosen]
+        jobs += [pool.submit(run_make, target) for target in args.make]
     for job in jobs:
         total.add(job.result())
     if args.tests and started.isdisjoint(args.tests):
