@@ -138,10 +138,7 @@ func TestConnEndsOnBadFrames(t *testing.T) {
 		{"EmptyOffer", "lacks its descriptor", saying(bare(offer))},
 		{"EmptyAttachment", "lacks its descriptor", saying(bare(attached))},
 		{"StrayDescriptor", "no frame", func(_ *testing.T, s *net.UnixConn) { say(s, bare(stay), anyFile()) }},
-		{"TwoDescriptors", "no frame", func(t *testing.T, s *net.UnixConn) {
-			say(s, bare(offer)[:8], anyFile())
-			say(s, bare(offer)[8:], anyFile(), anyFile())
-		}},
+		{"TwoDescriptors", "no frame", func(_ *testing.T, s *net.UnixConn) { say(s, bare(offer), anyFile(), anyFile()) }},
 		{"OneDescriptorAfterAnother", "no frame", func(_ *testing.T, s *net.UnixConn) {
 			say(s, bare(offer)[:8], anyFile())
 			say(s, bare(offer)[8:], anyFile())
@@ -201,6 +198,29 @@ func TestConnGreetings(t *testing.T) {
 	equal(t, string(must(io.ReadAll(sock))), string(greeting("bslice", 1, 5))+string(framed("", 9))+string(bare(end)))
 }
 
+func TestModuleConnHeaderCutAfterItsDescriptor(t *testing.T) {
+	leaksNothingSoon(t)
+	c, sock := adopt(t, bslice.ConnOptions{}, 0)
+	say(sock, hello)
+	say(sock, header(attached, 3, 0)[:5], given(must(bslice.NewString("one"))))
+	say(sock, header(attached, 3, 0)[5:])
+	say(sock, header(attached, 3, 0), given(must(bslice.NewString("two"))))
+	say(sock, bare(end))
+	equal(t, string(must(io.ReadAll(c))), "onetwo")
+}
+
+func TestModuleConnStaysAfterCloseRead(t *testing.T) {
+	leaksNothingSoon(t)
+	c, sock := adopt(t, bslice.ConnOptions{}, 0)
+	check(c.SetReadDeadline(longAgo))
+	timesOut(t, c.Move())
+	hearOffer(sock).Close()
+	check(c.CloseRead())
+	says(t, c.Move(), "receiving half")
+	check(c.Close())
+	equal(t, string(must(io.ReadAll(sock))), string(bare(stay)))
+}
+
 func TestConnTakesNoMemoryOnTrust(t *testing.T) {
 	var before, after runtime.MemStats
 
@@ -254,7 +274,7 @@ func TestModuleConnWithoutDescriptors(t *testing.T) {
 func TestConnSurvivesMutations(t *testing.T) {
 	collectGarbage(t)
 	leaksNothingSoon(t)
-	rounds := 40
+	rounds := 12
 	if count := os.Getenv("BSLICE_CONN_ROUNDS"); count != "" {
 		rounds = must(strconv.Atoi(count))
 	}

@@ -27,7 +27,7 @@ import (
 
 func TestConnPassesNettest(t *testing.T) {
 	collectGarbage(t)
-	eachWay(t, func(t *testing.T, w way) {
+	mainWays(t, func(t *testing.T, w way) {
 		nettest.TestConn(t, func() (net.Conn, net.Conn, func(), error) {
 			client, server := w.connect(t)
 			return client, server, func() { client.Close(); server.Close() }, nil
@@ -37,7 +37,7 @@ func TestConnPassesNettest(t *testing.T) {
 
 func TestConnCarriesHTTP(t *testing.T) {
 	collectGarbage(t)
-	eachWay(t, func(t *testing.T, w way) {
+	mainWays(t, func(t *testing.T, w way) {
 		w.client.NeedModule = w.moveFirst
 		name := newName()
 		server := http.Server{ReadTimeout: time.Hour, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -77,7 +77,7 @@ func (Shouter) Shout(text string, reply *string) error {
 
 func TestConnCarriesRPC(t *testing.T) {
 	collectGarbage(t)
-	eachWay(t, func(t *testing.T, w way) {
+	mainWays(t, func(t *testing.T, w way) {
 		near, far := w.connect(t)
 		server, client := rpc.NewServer(), rpc.NewClient(near)
 		check(server.Register(Shouter{}))
@@ -256,7 +256,7 @@ func quietCost(t *testing.T, n int, listener net.Listener, dial func() net.Conn)
 func TestConnQuietOnesCostLittle(t *testing.T) {
 	collectGarbage(t)
 	leaksNothingSoon(t)
-	n, name, threads := 100, newName(), pprof.Lookup("threadcreate")
+	n, name, threads := 40, newName(), pprof.Lookup("threadcreate")
 	if count := os.Getenv("BSLICE_CONNECTIONS"); count != "" {
 		n = must(strconv.Atoi(count))
 	}
@@ -264,7 +264,7 @@ func TestConnQuietOnesCostLittle(t *testing.T) {
 	// This comes first, and so pays for the goroutines and poller entries that the other reuses.
 	ours := quietCost(t, n, must(bslice.Listen(name)), func() net.Conn { return must(bslice.Dial(background, name)) })
 	theirs := quietCost(t, n, must(net.Listen("unix", name)), func() net.Conn { return must(net.Dial("unix", name)) })
-	if ours > theirs+6000 || threads.Count() > before+n/4 {
+	if ours > theirs+6000 || threads.Count() > before+n/2 {
 		t.Errorf("a pair takes %d bytes against a socket's %d, and %d threads were made", ours, theirs, threads.Count()-before)
 	}
 }

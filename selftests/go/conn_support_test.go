@@ -39,6 +39,8 @@ type way struct {
 	moveFirst      bool
 }
 
+var movedWay = way{name: "Moved", moveFirst: true}
+
 func (w way) canMove() bool {
 	return hasModule && !w.client.SocketOnly && !w.server.SocketOnly
 }
@@ -46,9 +48,24 @@ func (w way) canMove() bool {
 func eachWay(t *testing.T, test func(*testing.T, way)) {
 	ways := []way{{name: "AsItComes"}}
 	if hasModule {
-		ways = append(ways, way{name: "Moved", moveFirst: true},
-			way{name: "OneSideStays", server: bslice.ConnOptions{SocketOnly: true}})
+		ways = append(ways, movedWay)
 	}
+	if hasModule && !testing.Short() {
+		ways = append(ways, way{name: "OneSideStays", server: bslice.ConnOptions{SocketOnly: true}})
+	}
+	theseWays(t, ways, test)
+}
+
+// mainWays is for a test that is slow with the race detector, which runs it once.
+func mainWays(t *testing.T, test func(*testing.T, way)) {
+	if hasModule && testing.Short() {
+		theseWays(t, []way{movedWay}, test)
+	} else {
+		eachWay(t, test)
+	}
+}
+
+func theseWays(t *testing.T, ways []way, test func(*testing.T, way)) {
 	for _, w := range ways {
 		t.Run(w.name, func(t *testing.T) {
 			leaksNothingSoon(t)

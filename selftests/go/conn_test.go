@@ -355,6 +355,17 @@ func TestModuleConnAnswerBehindMessages(t *testing.T) {
 	check(client.Move())
 }
 
+func TestModuleConnMovesAfterItsEnd(t *testing.T) {
+	leaksNothingSoon(t)
+	client, server := way{}.connect(t)
+	check(client.CloseWrite())
+	equal(t, errorOf(server.Recv()), io.EOF)
+	moved := parked(t, client.Move)
+	equal(t, errorOf(server.Recv()), io.EOF)
+	equal(t, server.Moved(), true)
+	check(<-moved)
+}
+
 func TestModuleConnAttachments(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		client, server := w.connect(t)

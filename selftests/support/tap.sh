@@ -133,5 +133,5 @@ suite() {
 # go_tests LABEL PROGRAM: for a program from "go test -c".
 go_tests() {
 	suite "$1" '--- *' '--- PASS*' \
-		env GORACE='halt_on_error=1 atexit_sleep_ms=0' "$2" -test.v -test.timeout=8m
+		env GORACE='halt_on_error=1 atexit_sleep_ms=0' "$2" -test.v -test.timeout=8m "${@:3}"
 }

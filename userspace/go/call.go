@@ -30,8 +30,8 @@ func ioctl[T any](fd int, request uintptr, args *T) (int, error) {
 	}
 }
 
-// briefIoctl is for a call that never waits and does little, and that comes with each
-// wake-up. Telling the scheduler of it would wake the runtime's monitor thread as often.
+// briefIoctl is for a call that never waits and does little. It does not tell the scheduler,
+// which would hand our work to another thread whenever a peer that we wake takes the CPU.
 func briefIoctl[T any](fd int, request uintptr, args *T) (int, error) {
 	*(*uint32)(unsafe.Pointer(args)) = uint32(unsafe.Sizeof(*args))
 	result, _, errno := syscall.RawSyscall(syscall.SYS_IOCTL, uintptr(fd), request, uintptr(unsafe.Pointer(args)))

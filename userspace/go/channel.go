@@ -10,6 +10,7 @@ import (
 )
 
 // ChannelOptions are fixed when a channel is made. The zero value gives the defaults.
+// MaxHeld, ByteStream, Spin and Notices need a module of ABI 3, and are ENOTTY on an older one.
 type ChannelOptions struct {
 	// Capacity is the size of the ring in bytes, by default 1 MiB and at most
 	// 1 GiB. It is rounded up to a power of two.

@@ -140,6 +140,7 @@ func (c *Conn) CloseRead() error {
 	c.shutDown(syscall.SHUT_RD)
 	c.closeReceiver()
 	c.nudgeInput()
+	c.nudgeOutput()
 	return nil
 }
 

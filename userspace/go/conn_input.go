@@ -20,8 +20,9 @@ const (
 	// The most that a look for the peer's limit or answer holds.
 	readAheadMax = 256 << 10
 
-	noFD   = -1
-	lostFD = -2 // the kernel had no descriptor for it
+	noFD       = -1
+	lostFD     = -2 // the kernel had no descriptor for it
+	severalFDs = -3 // came at once, and were closed
 )
 
 const (
@@ -78,8 +79,9 @@ type input struct {
 	receiver atomic.Pointer[Receiver]
 	// How the program has received so far.
 	asBytes, asMessages atomic.Bool
+	ranDry              atomic.Bool // the ring has been empty since the last send
 
-	// What has been read. Padding follows its capacity, and its frames are aligned.
+	// What has been read. Its frames and capacity are aligned, and padding follows that.
 	buf           []byte
 	next, checked int // in buf: up to where it is delivered, and checked
 	waiting       int // the messages between those two
@@ -123,7 +125,7 @@ func (in *input) makeRoom() {
 		if len(kept)-checked >= frameSize {
 			need = checked + in.frameAt(in.checked).size()
 		}
-		buf = paddedBytes(4*lesser(need/4, len(kept)) + blockLen)[:0]
+		buf = paddedBytes(frameSize*lesser(need/frameSize, len(kept)/4) + blockLen)[:0]
 	}
 	buf = append(buf, kept...)
 	in.dropBuffer()
@@ -233,7 +235,6 @@ func (c *Conn) checkFrames() {
 	}
 }
 
-// receiveSome gives no descriptors at all if the peer sent several.
 func receiveSome(sock int, room []byte) (n, fd int, err error) {
 	extra := ancillaries.Get().(*ancillary)
 	defer ancillaries.Put(extra)
@@ -254,7 +255,7 @@ func receiveSome(sock int, room []byte) (n, fd int, err error) {
 	for _, fd := range fds {
 		syscall.Close(fd)
 	}
-	return 0, noFD, syscall.EBADMSG
+	return n, severalFDs, nil
 }
 
 func closeFD(fd int) {
@@ -268,11 +269,13 @@ func (c *Conn) readOnce(sock int) error {
 	in := &c.in
 
 	in.makeRoom()
-	n, fd, err := receiveSome(sock, in.buf[len(in.buf):cap(in.buf)])
+	room := in.buf[len(in.buf):cap(in.buf)]
+	// The next frame's descriptor must not come before this one is claimed.
+	if in.unclaimedFD != noFD {
+		room = room[:frameSize-len(in.buf)%frameSize]
+	}
+	n, fd, err := receiveSome(sock, room)
 	switch {
-	case err == syscall.EBADMSG || fd != noFD && in.unclaimedFD != noFD:
-		closeFD(fd)
-		c.strayFD()
 	case err == syscall.ECONNRESET || err == nil && n == 0:
 		// ECONNRESET only says that the peer left some of our bytes unread.
 		in.atEOF = true
@@ -284,7 +287,11 @@ func (c *Conn) readOnce(sock int) error {
 		closeFD(fd)
 		in.atEOF = true
 	default:
-		if fd != noFD {
+		// The messages that were read with a stray descriptor are still delivered.
+		if fd == severalFDs || fd != noFD && in.unclaimedFD != noFD {
+			closeFD(fd)
+			c.strayFD()
+		} else if fd != noFD {
 			in.unclaimedFD = fd
 		}
 		in.buf = in.buf[:len(in.buf)+n]

@@ -301,6 +301,9 @@ func (c *Conn) negotiate(wait bool) error {
 		c.refuse(explained{syscall.ENODEV,
 			"the peer stays on the socket: it cannot use the module, a limit refused it, or it chose to"})
 	}
+	if heard == 0 && c.in.shut.Load() {
+		c.refuse(errReadShut)
+	}
 	if !m.offered && m.refusal == nil {
 		if err := c.offer(wait); err != nil {
 			return err

@@ -189,6 +189,10 @@ func (c *Conn) nextMessage() error {
 	if in.current.active {
 		return nil
 	}
+	// A peer that has ended may still ask to move, for the other direction.
+	if in.waiting == 0 && in.ended && c.canRead() {
+		c.readSocket(false)
+	}
 	for in.waiting == 0 && !in.ended && c.canRead() {
 		if err := c.readSocket(true); err != nil {
 			return err
@@ -222,6 +226,9 @@ func (c *Conn) nextMessage() error {
 func (c *Conn) nextFromChannel() error {
 	d, r := &c.in.current, c.in.receiver.Load()
 
+	if !c.in.ranDry.Load() && !c.hasMessage() {
+		c.in.ranDry.Store(true)
+	}
 	if err := r.begin(context.Background(), true, false, &d.entry); err != nil {
 		*d = delivery{}
 		return err

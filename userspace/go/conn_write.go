@@ -5,6 +5,7 @@ package bslice
 import (
 	"context"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 
 	"bslice/internal/uapi"
@@ -101,27 +102,54 @@ func (c *Conn) writeSome(p []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if size := lesser(ringPiece, c.out.maxCopy); s != nil && len(p) > size {
+		return s.sendPieces(p, size)
+	}
 	if s != nil {
-		return s.sendPieces(p, lesser(ringPiece, c.out.maxCopy))
+		err = c.sendByChannel(s, p, 0)
+	} else if p = p[:lesser(len(p), lesser(socketPiece, c.peerLimit()))]; len(p) > 0 {
+		err = c.sendFrame(frameMessage, len(p), 0, p, noFD)
+	} else {
+		err = ErrTooLong
 	}
-	p = p[:lesser(len(p), lesser(socketPiece, c.peerLimit()))]
-	if len(p) == 0 {
-		return 0, ErrTooLong
-	}
-	if err := c.sendFrame(frameMessage, len(p), 0, p, noFD); err != nil {
+	if err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
+// A side that has had to wait for its peer is likely to send one message and wait again.
+func (c *Conn) sendByChannel(s *Sender, data []byte, tag uint64) error {
+	if c.in.ranDry.Load() {
+		c.in.ranDry.Store(false)
+		if s.sendAlone(data, tag) {
+			return nil
+		}
+	}
+	return s.Send(context.Background(), data, tag)
+}
+
+// sendAlone passes by a lane that would need a call anyway, which spares the receiver a call
+// and a copy. It reports whether it has sent.
+func (s *Sender) sendAlone(data []byte, tag uint64) bool {
+	if !s.tryEnter() {
+		return false
+	}
+	defer s.leave()
+	l := s.lane
+	if l == nil || len(data) > l.maxLen || atomic.LoadUint64(&l.cursor.NeedNotify) == 0 {
+		return false
+	}
+	s.items = append(s.items[:0], uapi.SendItem{Src: memorySpan(data), Tag: tag})
+	args := uapi.SendArgs{Flags: uapi.NOWAIT, Items: addressOf(s.items), Count: 1}
+	// The lane's descriptor is a copy of the sender, and stays open while we have the turn.
+	_, err := briefIoctl(l.fd, uapi.IOC_SEND, &args)
+	runtime.KeepAlive(data)
+	return err == nil
+}
+
 // sendPieces sends some of p, in messages of at most size bytes.
 func (s *Sender) sendPieces(p []byte, size int) (int, error) {
-	if len(p) <= size {
-		if err := s.Send(context.Background(), p, 0); err != nil {
-			return 0, err
-		}
-		return len(p), nil
-	}
 	s.enter(context.Background())
 	defer s.leave()
 	s.items = s.items[:0]
@@ -152,7 +180,7 @@ func (c *Conn) Send(data []byte, tag uint64) error {
 	switch {
 	case err != nil:
 	case s != nil:
-		err = s.Send(context.Background(), data, tag)
+		err = c.sendByChannel(s, data, tag)
 	default:
 		err = c.sendFrame(frameMessage, len(data), tag, data, noFD)
 	}

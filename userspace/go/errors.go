@@ -9,13 +9,14 @@ import (
 )
 
 // Errors for errors.Is. All but ErrClosed are the kernel's error numbers, so
-// those of bslice(4) match too. A missing right matches fs.ErrPermission.
+// those of bslice(4) match too. A missing right matches fs.ErrPermission, and
+// so does a /dev/bslice that this user may not open.
 var (
 	ErrClosed     error = fs.ErrClosed     // This object is closed.
 	ErrNoDevice   error = syscall.ENODEV   // The module is not loaded.
 	ErrType       error = syscall.EBADFD   // The object is not of the type asked for.
 	ErrRange      error = syscall.ERANGE   // A size, bound or index is out of range.
-	ErrBusy       error = syscall.EBUSY    // Something else can still write the slice, or is receiving.
+	ErrBusy       error = syscall.EBUSY    // Freeze met another writer or a borrower, or another process is receiving.
 	ErrTooLong    error = syscall.EMSGSIZE // The receiver accepts nothing so long.
 	ErrInvalid    error = syscall.EILSEQ   // The channel takes only valid UTF-8.
 	ErrNoReceiver error = syscall.EPIPE    // The other end is closed, or has cut this one off.

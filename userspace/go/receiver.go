@@ -18,9 +18,13 @@ import (
 // closed, and no message is left.
 //
 // Processes may take turns at a Receiver. If two receive at once, no message comes
-// twice, and one of them gets ErrBusy. The first receive after FromFile or FromSocket
-// takes over from the last receiver, which may have died at any point: messages that
-// it had received and not finished with are lost, unless Rewind is called first.
+// twice, and one of them gets ErrBusy; from Borrow, that is after its function has run.
+//
+// To replace a receiver that dies, keep the file from Share. The first receive after
+// FromFile or FromSocket takes over. A Receiver that was in use before the dead one gets
+// ErrBusy once, and its next receive takes over. The message that the dead one was
+// borrowing comes again. Those that it was holding, or in C had not released, are lost
+// unless Rewind is called first. One that came by reference is lost either way.
 type Receiver struct {
 	*poller
 	ring   ring

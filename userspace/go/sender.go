@@ -49,6 +49,7 @@ func senderFrom(fd int, err error) (*Sender, error) {
 //
 // The capacity is in bytes: 256 KiB if it is 0, and at most 4 MiB. A copy of s does not
 // get the lane. OpenLane waits for any send in progress, and does nothing if s has one.
+// It needs a module of ABI 3, and is ENOTTY on an older one.
 func (s *Sender) OpenLane(capacity int) (err error) {
 	if capacity < 0 {
 		return wrap("open lane", ErrRange)
@@ -79,7 +80,8 @@ func (s *Sender) Close() error {
 }
 
 // Send copies data into the channel as one message, and waits if need be: for room, or for
-// memory that the receiver has yet to give back. If it fails, nothing was sent.
+// memory that the receiver has yet to give back. It does not wait for an attachment that the
+// receiver has from Take. If it fails, nothing was sent.
 func (s *Sender) Send(ctx context.Context, data []byte, tag uint64) error {
 	if err := s.enter(ctx); err != nil {
 		return err

@@ -32,7 +32,7 @@ func Share(object Object, rights Rights) (*os.File, error) {
 // It fails with ErrType for any other type or file, and with ErrTooLong if a String
 // or Slice is longer than maxLen. The sender cannot change what was checked. But a
 // Slice's bytes can still change, and whoever shared a Receiver can forge its
-// messages.
+// messages. A process that has accepted an object needs no /dev/bslice.
 func FromFile[T Object](file *os.File, maxLen int) (object T, err error) {
 	raw, err := file.SyscallConn()
 	if err != nil {

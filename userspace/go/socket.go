@@ -10,7 +10,8 @@ import (
 )
 
 // ToSocket shares object over a Unix socket, as libbslice's bslice_buf_send does: the
-// message is one zero byte with one descriptor. The connection's deadline applies.
+// message is one zero byte with one descriptor. The connection's deadline applies. The other
+// end may be FromSocket, C's bslice_buf_recv or Python's from_socket.
 func ToSocket(conn *net.UnixConn, object Object, rights Rights) error {
 	return wrap("to socket", send(conn, object, rights))
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // Enough traffic for a connection to have moved, each request counting 4 KiB more.
-const warmUpBytes = 2 << 20
+const warmUpBytes = 5 << 18
 
 type transport struct {
 	listen func(name string) (net.Listener, error)

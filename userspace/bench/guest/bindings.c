@@ -80,6 +80,6 @@ static struct entrant with_http(const char *name, int requests)
 
 void go_http(void)
 {
-	race(LIST(with_http("bslice", 64), with_http("socket", 64)), 100);
-	race(LIST(with_http("bslice", 4), with_http("socket", 4)), MIB);
+	race(LIST(with_http("bslice", 16), with_http("socket", 16)), 100);
+	race(LIST(with_http("bslice", 2), with_http("socket", 2)), MIB);
 }
