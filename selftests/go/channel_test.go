@@ -303,6 +303,23 @@ func TestDamagedCursorIsAnError(t *testing.T) {
 	is(t, errorOf(rx.TryRecv()), bslice.ErrWouldBlock)
 }
 
+func TestMendedCursorIsNotClosed(t *testing.T) {
+	tx, rx := openChannel(t, small)
+	file := must(bslice.Share(rx, bslice.ReadOnly))
+	defer file.Close()
+	cursor := must(syscall.Mmap(int(file.Fd()), 0, page, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED))
+	defer syscall.Munmap(cursor)
+	const received, released = 256, 264
+
+	cursor[received] = 1
+	check(tx.Send(background, nil, 0))
+	// The runtime's poller gets the chance to see the damage.
+	time.Sleep(20 * time.Millisecond)
+	copy(cursor[received:], cursor[:8])
+	copy(cursor[released:], cursor[:8])
+	is(t, errorOf(rx.TryRecv()), bslice.ErrWouldBlock)
+}
+
 const perSender = 300
 
 func numbered(i int) string { return strings.Repeat(fmt.Sprint(i, "é"), i%150) }

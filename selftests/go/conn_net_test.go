@@ -221,7 +221,7 @@ func TestModuleConnWithASandbox(t *testing.T) {
 }
 
 // quietCost gives the heap bytes of each of n connections that has carried a message, and on
-// whose two sides a goroutine now waits. BSLICE_CONNECTIONS sets n, and logs the stacks too.
+// whose two sides a goroutine now waits. BSLICE_CONNECTIONS sets n.
 func quietCost(t *testing.T, n int, listener net.Listener, dial func() net.Conn) int {
 	var before, after runtime.MemStats
 	measure := func(stats *runtime.MemStats) {
@@ -261,9 +261,13 @@ func TestConnQuietOnesCostLittle(t *testing.T) {
 		n = must(strconv.Atoi(count))
 	}
 	before := threads.Count()
-	// This comes first, and so pays for the goroutines and poller entries that the other reuses.
+	plain := func() int {
+		return quietCost(t, n, must(net.Listen("unix", name)), func() net.Conn { return must(net.Dial("unix", name)) })
+	}
+	// The first pays for goroutines and poller entries, which the others reuse.
+	plain()
 	ours := quietCost(t, n, must(bslice.Listen(name)), func() net.Conn { return must(bslice.Dial(background, name)) })
-	theirs := quietCost(t, n, must(net.Listen("unix", name)), func() net.Conn { return must(net.Dial("unix", name)) })
+	theirs := plain()
 	if ours > theirs+6000 || threads.Count() > before+n/2 {
 		t.Errorf("a pair takes %d bytes against a socket's %d, and %d threads were made", ours, theirs, threads.Count()-before)
 	}

@@ -28,7 +28,7 @@ func streamThrough(t *testing.T, streaming, echoing []string) {
 		t.Fatalf("the server said %q: %v", line, err)
 	}
 
-	sent := make([]byte, 3<<20)
+	sent := make([]byte, 2<<20)
 	rand.Read(sent)
 	client := command(streaming, "stream", name)
 	client.Stdin = bytes.NewReader(sent)

@@ -188,7 +188,7 @@ func (c *Conn) Send(data []byte, tag uint64) error {
 }
 
 // Attach sends a *String or *Slice by reference, with those rights, on either transport.
-// The object stays the caller's. A peer that has no device can make objects once it has one.
+// The object stays the caller's. It lets a peer that has no device make objects of its own.
 func (c *Conn) Attach(object Object, rights Rights, tag uint64) error {
 	if _, ok := object.(hasContents); !ok {
 		return c.wrap("write", ErrType)

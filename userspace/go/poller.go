@@ -61,8 +61,16 @@ func (p *poller) await(ctx context.Context, op string, loop func(func(uintptr) b
 		// A Conn has set it.
 		return os.ErrDeadlineExceeded
 	}
-	if err != nil {
+	if err == nil {
+		return nil
+	}
+	// After EPOLLERR the runtime refuses to wait until the next event, though the file is open.
+	done := false
+	if p.raw.Control(func(fd uintptr) { done = try(fd) }) != nil {
 		return wrap(op, ErrClosed)
+	}
+	if !done {
+		return wrap(op, syscall.EPROTO)
 	}
 	return nil
 }
