@@ -75,11 +75,15 @@ static struct entrant with_http(const char *name, int requests)
 
 	e.cpus = wanted_cpus;
 	e.messages = requests;
+	e.least_rounds = 41;
 	return e;
 }
 
 void go_http(void)
 {
-	race(LIST(with_http("bslice", 16), with_http("socket", 16)), 100);
+	/* The few runs that are counted must each have their share of garbage collections. */
+	int many = clock_is("instructions") ? 2048 : 16;
+
+	race(LIST(with_http("bslice", many), with_http("socket", many)), 100);
 	race(LIST(with_http("bslice", 2), with_http("socket", 2)), MIB);
 }
