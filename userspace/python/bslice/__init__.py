@@ -8,11 +8,15 @@ one. All of them pass through multiprocessing by descriptor.
 
 from . import _core, _pickling
 from ._channel import Receiver, Sender, channel
+from ._conn import Connection
+from ._conn_names import Listener, connect, connect_async, listen, open_connection, start_server
 from ._core import Message, String, Table
 from ._slice import Recycler, Slice
 from ._sockets import from_socket, to_socket
 
 __all__ = [
+    "Connection",
+    "Listener",
     "Message",
     "Receiver",
     "Recycler",
@@ -21,7 +25,12 @@ __all__ = [
     "String",
     "Table",
     "channel",
+    "connect",
+    "connect_async",
     "from_socket",
+    "listen",
+    "open_connection",
+    "start_server",
     "to_socket",
 ]
 __version__ = _core.version

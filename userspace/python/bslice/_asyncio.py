@@ -6,12 +6,12 @@ from __future__ import annotations
 import os
 import select
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from time import monotonic
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
-from ._core import ReceiverBase, SenderBase
+from ._core import ListenerBase, ReceiverBase, SenderBase
 
 if TYPE_CHECKING:
     from asyncio import Lock
@@ -36,7 +36,7 @@ _wakers: dict[Callable[[], object], int] = {}
 os.register_at_fork(after_in_child=_wakers.clear)
 
 
-async def _until_ready(end: SenderBase | ReceiverBase) -> None:
+async def _until_ready(end: SenderBase | ReceiverBase | ListenerBase) -> None:
     """Return once the end polls ready, or is closed."""
     import asyncio
 
@@ -60,14 +60,17 @@ async def _until_ready(end: SenderBase | ReceiverBase) -> None:
             loop.remove_reader(epoll.fileno())
 
 
-def may_try_now(end: SenderBase | ReceiverBase) -> bool:
+def may_try_now(end: object) -> bool:
     """Whether a task can skip in_line(): nobody is before it, and the loop has just run."""
     return monotonic() < _thread.turn_ends and id(end) not in _thread.in_line
 
 
-async def in_line(end: SenderBase | ReceiverBase, attempt: Callable[[], _T]) -> _T:
+async def in_line(
+    end: Any, attempt: Callable[[], _T], wait: Callable[[], Awaitable[None]] | None = None
+) -> _T:
     """Repeat attempt() while it times out, after the tasks that came to the end before.
 
+    Between tries it awaits wait(), or else polls the end.
     Nothing is awaited once it has succeeded, so cancelling loses nothing.
     """
     import asyncio  # It is slow to import, and whoever awaits has it already.
@@ -84,7 +87,7 @@ async def in_line(end: SenderBase | ReceiverBase, attempt: Callable[[], _T]) -> 
                     return attempt()
                 except TimeoutError:
                     pass
-                await _until_ready(end)
+                await (wait() if wait else _until_ready(end))
                 _thread.turn_ends = monotonic() + _TURN_SECONDS
     finally:
         counts[key] -= 1
@@ -92,7 +95,7 @@ async def in_line(end: SenderBase | ReceiverBase, attempt: Callable[[], _T]) -> 
             del counts[key]
 
 
-def wake_waiters(end: SenderBase | ReceiverBase) -> None:
+def wake_waiters(end: object) -> None:
     for wake, waits_for in _wakers.copy().items():
         if waits_for == id(end):
             wake()

@@ -28,6 +28,8 @@ static int add_types(PyObject *module)
 	add_type(module, &table_spec, buffer_type);
 	message_type = add_type(module, &message_spec, NULL);
 	receiver_type = add_type(module, &receiver_spec, waitable_type);
+	connection_type = add_type(module, &connection_spec, waitable_type);
+	add_type(module, &listener_spec, waitable_type);
 	add_type(module, &sender_spec, waitable_type);
 	add_type(module, &recycler_spec, waitable_type);
 	return PyErr_Occurred() ? -1 : 0;

@@ -120,7 +120,8 @@ static int fill(struct message *message, struct bslice_receiver *rx,
 	return bslice_string_from(buf, bslice_receiver_span(rx, next));
 }
 
-static struct message *new_message(const struct bslice_message *next)
+/* Returns a Message with room for @next, which the caller must fill. */
+struct message *message_new(const struct bslice_message *next)
 {
 	Py_ssize_t size = next->attached ? 0 : (Py_ssize_t)next->len;
 	struct message *message = PyObject_NewVar(struct message, message_type,
@@ -162,7 +163,7 @@ static int try_recv(struct receiver *self, struct bslice_receiver *rx,
 			return -EPROTO;
 		self->state = NEXT_RECEIVED;
 	}
-	message = new_message(next);
+	message = message_new(next);
 	if (!message)
 		return -ENOMEM;
 	state = turn_begin(&self->turn, next->len);

@@ -27,6 +27,8 @@ struct message {
 	_Alignas(16) char bytes[]; /* and then PADDING */
 };
 
+extern PyTypeObject *connection_type;
+extern PyType_Spec connection_spec, listener_spec;
 extern PyTypeObject *string_type, *slice_type, *message_type, *receiver_type;
 extern PyType_Spec string_spec, slice_spec, table_spec, recycler_spec;
 extern PyType_Spec message_spec, receiver_spec, sender_spec;
@@ -39,6 +41,7 @@ PyObject *string_copy_in(PyObject *type, PyObject *args);
 
 PyObject *message_contents(PyObject *object);
 struct bslice_receiver *receiver_borrow(PyObject *object);
+struct message *message_new(const struct bslice_message *next);
 PyObject *send_fd(PyObject *module, PyObject *args);
 PyObject *receive_fd(PyObject *module, PyObject *args);
 
