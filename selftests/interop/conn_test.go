@@ -75,4 +75,5 @@ func bothWays(t *testing.T, a, b []string) {
 	}
 }
 
-func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
+func TestConnWith32Bit(t *testing.T)   { bothWays(t, c, c32) }
+func TestConnPythonWithC(t *testing.T) { bothWays(t, python, c) }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Python's side of the exchange that interop_test.go describes."""
+"""Python's side of the exchanges that interop_test.go and conn_test.go describe."""
 
 import os
 import socket
@@ -8,6 +8,7 @@ import sys
 import bslice
 
 KINDS = ("ascii", "latin1", "ucs2", "ucs4")
+ROUNDS = 20
 
 
 def give(sock: socket.socket, texts: list[bytes]) -> None:
@@ -49,8 +50,37 @@ def take(sock: socket.socket, count: int) -> None:
         describe(message, message.tag, message.badge)
 
 
-with socket.socket(fileno=3) as connection:
-    if sys.argv[1] == "give":
-        give(connection, [os.fsencode(text) for text in sys.argv[2:]])
-    else:
-        take(connection, int(sys.argv[2]))
+def echo_to_the_end(conn: bslice.Connection) -> None:
+    for message in conn:
+        conn.send(message, message.tag + 1)
+    sys.stdout.buffer.write(f"{conn.transport}\n".encode())
+
+
+def echo(name: str) -> None:
+    with bslice.listen(name) as listener:
+        print("ready", flush=True)
+        with listener.accept() as conn:
+            echo_to_the_end(conn)
+
+
+def ask(name: str, texts: list[bytes]) -> None:
+    with bslice.connect(name) as conn:
+        for _ in range(ROUNDS):
+            for i, text in enumerate(texts):
+                conn.send(text, tag=i)
+                reply = conn.recv()
+                describe(reply, reply.tag, reply.badge)
+        conn.shutdown()
+        echo_to_the_end(conn)
+
+
+if sys.argv[1] == "echo":
+    echo(sys.argv[2])
+elif sys.argv[1] == "ask":
+    ask(sys.argv[2], [os.fsencode(text) for text in sys.argv[3:]])
+else:
+    with socket.socket(fileno=3) as connection:
+        if sys.argv[1] == "give":
+            give(connection, [os.fsencode(text) for text in sys.argv[2:]])
+        else:
+            take(connection, int(sys.argv[2]))

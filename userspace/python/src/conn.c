@@ -118,10 +118,9 @@ static PyObject *conn_send(struct connection *self, PyObject *args,
 	PyObject *data;
 	int err;
 
-	if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|O&O&:send",
-					 (char **)names, &data, to_u64,
-					 &call.tag, to_deadline,
-					 &call.deadline) ||
+	if (!PyArg_ParseTupleAndKeywords(
+		    args, kwargs, "O|O&O&:send", (char **)names, &data, to_u64,
+		    &call.tag, to_deadline, &call.deadline) ||
 	    source_get(&source, message_contents(data)))
 		return NULL;
 	call.span = source.span;
@@ -381,11 +380,10 @@ static PyGetSetDef attributes[] = {
 	{}
 };
 
-static PyMemberDef members[] = {
-	{ "closed", T_BOOL, offsetof(struct connection, closing), READONLY,
-	  "Whether close() was called." },
-	{}
-};
+static PyMemberDef members[] = { { "closed", T_BOOL,
+				   offsetof(struct connection, closing),
+				   READONLY, "Whether close() was called." },
+				 {} };
 
 static PyType_Slot slots[] = {
 	{ Py_tp_iter, PyObject_SelfIter }, { Py_tp_iternext, conn_next },
