@@ -2,7 +2,7 @@
 """The other side of the tests of connections. As a program, it serves at descriptor 0.
 
 A client's first message names a part. The reply's tag is the pid of the process that
-will play it, and it starts at the client's next message.
+will play it, and it starts once it has echoed the client's next message.
 """
 
 import contextlib
@@ -57,14 +57,14 @@ def serve(fd):
             with contextlib.suppress(OSError, EOFError):
                 part = globals()[str(conn.recv())]
                 conn.send("", os.getpid())
-                conn.recv()
+                conn.send(conn.recv())
                 part(conn)
             os._exit(0)
 
 
 @contextlib.contextmanager
 def server(sandboxed):
-    """Give the path and the pid of a server."""
+    """Give the path of a server."""
     with tempfile.TemporaryDirectory() as folder:
         with socket.socket(socket.AF_UNIX) as sock:
             sock.bind(path := folder + "/peer")
@@ -80,7 +80,7 @@ def server(sandboxed):
                 finally:
                     os._exit(1)
         try:
-            yield path, pid
+            yield path
         finally:
             os.kill(pid, signal.SIGKILL)
             wait()
@@ -97,7 +97,7 @@ class Talker:
         super().setUpClass()
         stack = contextlib.ExitStack()
         cls.addClassCleanup(stack.close)
-        cls.path, cls.server_pid = stack.enter_context(server(cls.sandboxed_peer))
+        cls.path = stack.enter_context(server(cls.sandboxed_peer))
 
     def talk(self, part, move=True, **options):
         """Return a connection to a peer that plays the part, and has pid self.pid."""
@@ -111,6 +111,7 @@ class Talker:
                 conn.move(120)
             self.assertEqual(conn.transport, self.transport)
         conn.send("")
+        conn.recv(120)
         return conn
 
     def end_peer(self, fd):

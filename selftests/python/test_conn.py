@@ -125,7 +125,7 @@ class Behaviour(Talker):
         conn = self.talk("stall")
         fill(conn)
         with signal_soon(lambda *_: os.kill(self.pid, signal.SIGKILL)):
-            self.assertRaises(BrokenPipeError, conn.send, bytes(MIB))
+            self.assertRaises(BrokenPipeError, conn.send, bytes(4000))
         self.assertRaises(EOFError, conn.recv)
 
 

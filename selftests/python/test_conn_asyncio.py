@@ -193,7 +193,7 @@ class Behaviour(Talker):
         async with await bslice.start_server(shout, self.name) as server:
             serving = asyncio.create_task(server.serve_forever())
             with socket.socket(socket.AF_UNIX) as vandal:
-                vandal.connect(self.name.replace("@", "\0"))
+                vandal.connect(server.sockets[0].getsockname())
                 vandal.sendall(b"GET / HTTP/1.1\r\n\r\n")
                 self.assertIn("protocol", str(await errors.get()))
             # The reply is longer than this side takes in one message.

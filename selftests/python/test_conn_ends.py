@@ -114,7 +114,7 @@ class EndsTest(Case):
         kept = []
         for n, child in enumerate([
             lambda make: send(make()).close() or os._exit(0),
-            lambda make: send(make()) is None or os._exit(0),
+            lambda make: send(make()) is None,
             lambda make: kept.append(send(make())),
             lambda make: leave_block(make()),
             lambda make: asyncio.run(send_and_close(make())),

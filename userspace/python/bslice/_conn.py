@@ -147,7 +147,9 @@ class Connection(ConnectionBase):
 
         It waits only if send_async() or a send with a timeout has left the end of a
         message, and raises TimeoutError if the peer does not take that in time. In an
-        event loop a thread does that waiting, and gives a RuntimeWarning instead.
+        event loop a thread does that waiting, and gives a RuntimeWarning instead. So
+        it is when the connection is collected, or an exception leaves its with block,
+        except that KeyboardInterrupt gives up at once.
         """
         check_timeout(timeout)
         self._close(timeout, in_thread=running_loop() is not None)
@@ -176,10 +178,7 @@ class Connection(ConnectionBase):
 
     def __del__(self) -> None:
         if self._owes:
-            try:
-                self.close()
-            except TimeoutError as error:
-                warnings.warn(str(error), RuntimeWarning)
+            self._close(LINGER_SECONDS, in_thread=True)
 
     @cached_property
     def _senders(self) -> object:
@@ -241,7 +240,7 @@ class Connection(ConnectionBase):
             self._abort()
             return
         # The loop lets go now, and the later of that and the lingering frees.
-        steps = [self._free, lambda: None]
+        steps: list[Callable[[], None]] = [self._free, lambda: None]
         self._watch.stop(lambda: steps.pop()())
 
         def linger() -> None:
@@ -260,8 +259,9 @@ class Connection(ConnectionBase):
             except TimeoutError as error:
                 warnings.warn(str(error), RuntimeWarning)
 
-        if in_thread and timeout != 0:
-            with suppress(RuntimeError):  # No thread can start, as during the exit.
+        # The exit waits for threads only until the main one counts as dead.
+        if in_thread and timeout != 0 and threading.main_thread().is_alive():
+            with suppress(RuntimeError):  # No thread can start.
                 threading.Thread(target=linger_and_warn, name="bslice close", daemon=False).start()
                 return
         linger()

@@ -86,7 +86,7 @@ class Listener(ListenerBase):
 
     async def accept_async(self) -> Connection:
         """As accept(), but wait in the event loop. If it is cancelled, nothing is lost."""
-        return await in_line(self, partial(self._accept, Connection))
+        return await in_line(self, lambda: self._accept(Connection))
 
     def close(self) -> None:
         """Stop listening, and remove the name if this process made it.

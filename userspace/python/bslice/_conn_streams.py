@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 import asyncio
+import os
+import socket
 import sys
 from collections.abc import Awaitable, Callable
 from select import POLLIN, POLLOUT
@@ -275,6 +277,7 @@ class Server(asyncio.AbstractServer):
         self._callback = callback
         self._limit = limit
         self._clients: set[StreamTransport] = set()
+        self._sockets: tuple[socket.socket, ...] = ()
         self._client_left = asyncio.Event()
         self._accepting = self._loop.create_task(self._accept_all())
 
@@ -302,6 +305,12 @@ class Server(asyncio.AbstractServer):
         self._clients.discard(client)
         self._client_left.set()
 
+    @property
+    def sockets(self) -> tuple[socket.socket, ...]:
+        if self.is_serving() and not self._sockets:
+            self._sockets = (socket.socket(fileno=os.dup(self._listener.fileno())),)
+        return self._sockets
+
     def get_loop(self) -> asyncio.AbstractEventLoop:
         return self._loop
 
@@ -327,6 +336,9 @@ class Server(asyncio.AbstractServer):
     def close(self) -> None:
         self._accepting.cancel()
         self._listener.close()
+        for sock in self._sockets:
+            sock.close()
+        self._sockets = ()
 
     def close_clients(self) -> None:
         for client in list(self._clients):
