@@ -47,7 +47,7 @@ def last_words(conn):
 
 
 def serve(fd):
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    """It reaps no child, so that a pid stays that child's for the test to kill."""
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
     listener = bslice.Listener.from_fd(fd, max_len=8 * MIB)
     while True:
@@ -105,7 +105,7 @@ class Talker:
         self.addCleanup(conn.close, 0)
         conn.send(part)
         self.pid = conn.recv(120).tag
-        self.addCleanup(self.end_peer, os.open(f"/proc/{self.pid}", os.O_RDONLY))
+        self.addCleanup(os.kill, self.pid, signal.SIGKILL)
         if move:
             with contextlib.suppress(OSError):
                 conn.move(120)
@@ -113,11 +113,6 @@ class Talker:
         conn.send("")
         conn.recv(120)
         return conn
-
-    def end_peer(self, fd):
-        with contextlib.suppress(ProcessLookupError):
-            signal.pidfd_send_signal(fd, signal.SIGKILL)
-        os.close(fd)
 
 
 def fill(conn, size=4000):
