@@ -2,9 +2,10 @@
 /*
  * The parts of a connection. docs/protocol.md has what they say on the socket.
  *
- * From the bottom: conn_watch.c, conn_output.c, conn_move.c, conn_input.c, conn.c and
- * listener.c. The locks nest in this order: in.lock, out.lock, lock. A thread that holds
- * in.lock only tries for out.lock, since a sender may sleep with it.
+ * From the bottom: conn_watch.c, conn_output.c, conn_move.c, conn_frames.c, conn_input.c,
+ * conn_send.c, conn.c and listener.c. The locks nest in this order: in.lock, out.lock,
+ * lock. A thread that holds in.lock only tries for out.lock, since a sender may sleep
+ * with it.
  */
 #ifndef BSLICE_LIB_CONN_H
 #define BSLICE_LIB_CONN_H
@@ -85,6 +86,21 @@ struct conn_input {
 };
 
 #define NO_FD (-1)
+
+/* The frames of a block start at a multiple of their size. */
+static inline struct frame *frame_at(const struct conn_input *in, size_t offset)
+{
+	return (struct frame *)(in->block->bytes + offset);
+}
+
+static inline size_t frame_size(const struct frame *frame)
+{
+	uint64_t len = frame->len_and_kind >> 8;
+
+	if ((uint8_t)frame->len_and_kind != FRAME_MESSAGE)
+		return sizeof(*frame);
+	return sizeof(*frame) + len + frame_padding(len);
+}
 
 struct conn_output {
 	/* Guards the socket's writing side, and all but the atomic fields. */
@@ -174,6 +190,11 @@ static inline int conn_error(const struct bslice_conn *conn)
 	return code ? error_because(code, conn->cause) : 0;
 }
 
+static inline int broken(struct bslice_conn *conn, const char *cause)
+{
+	return bslice__conn_fail(conn, EPROTO, cause);
+}
+
 /* conn_output.c. The caller holds out.lock. */
 int bslice__conn_write_rest(struct bslice_conn *conn,
 			    const struct deadline *deadline);
@@ -202,6 +223,9 @@ void bslice__conn_unlock_output(struct bslice_conn *conn);
 void bslice__conn_try_output(struct bslice_conn *conn);
 void bslice__conn_count(struct bslice_conn *conn, uint64_t *traffic,
 			uint64_t len);
+
+/* conn_frames.c */
+void bslice__conn_check_frames(struct bslice_conn *conn);
 
 /* conn_input.c */
 int bslice__conn_read_message(struct bslice_conn *conn,

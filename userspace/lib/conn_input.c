@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * Reading frames from a connection's socket. Each is checked as soon as it is read, so
- * that the move can go on behind messages which the program has not asked for yet.
- */
+/* Reading from a connection's socket, and delivering its messages in place. */
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,21 +13,6 @@
 #define READ_MAX ((size_t)256 * 1024)
 
 #define NO_MESSAGE "no message has arrived"
-
-/* The frames of a block start at a multiple of their size. */
-static struct frame *frame_at(const struct conn_input *in, size_t offset)
-{
-	return (struct frame *)(in->block->bytes + offset);
-}
-
-static size_t frame_size(const struct frame *frame)
-{
-	uint64_t len = frame->len_and_kind >> 8;
-
-	if ((uint8_t)frame->len_and_kind != FRAME_MESSAGE)
-		return sizeof(*frame);
-	return sizeof(*frame) + len + frame_padding(len);
-}
 
 void bslice__conn_put(struct bslice_conn *conn, struct attachment *held)
 {
@@ -46,118 +28,6 @@ static struct attachment *hold(struct bslice_conn *conn, size_t bytes)
 	if (held)
 		held->users = 1;
 	return held;
-}
-
-static int broken(struct bslice_conn *conn, const char *cause)
-{
-	return bslice__conn_fail(conn, EPROTO, cause);
-}
-
-static int check_hello(struct bslice_conn *conn, struct frame *frame)
-{
-	const struct hello ours = { HELLO_MAGIC, 0, 0 };
-	struct hello hello;
-
-	memcpy(&hello, frame, sizeof(hello));
-	if (memcmp(hello.magic, ours.magic, sizeof(ours.magic)))
-		return broken(conn,
-			      "the peer does not speak bslice's protocol");
-	if (hello.version < HELLO_VERSION)
-		return broken(conn,
-			      "the peer gave an unknown protocol version");
-	conn->peer_max_len = MIN(hello.max_len, LIMIT_UNKNOWN - 1);
-	conn->in.greeted = true;
-	/* Delivery skips it, as it does all that is no message. */
-	*frame = (struct frame){};
-	return 0;
-}
-
-static int claim_fd(struct bslice_conn *conn, int *fd)
-{
-	if (conn->in.unclaimed_fd == NO_FD)
-		return broken(conn,
-			      "a frame from the peer lacks its descriptor");
-	*fd = conn->in.unclaimed_fd;
-	conn->in.unclaimed_fd = NO_FD;
-	return 0;
-}
-
-/* Each side may offer once, and then answer once. */
-static int check_move(struct bslice_conn *conn, enum frame_kind kind)
-{
-	struct conn_move *move = &conn->move;
-	unsigned int heard = move->heard;
-	int err;
-
-	if (kind == FRAME_OFFER && !heard) {
-		err = claim_fd(conn, &move->offer_fd);
-		if (err)
-			return err;
-		heard = HEARD_OFFER;
-	} else if (kind == FRAME_STAY && !(heard & HEARD_STAY)) {
-		heard |= HEARD_STAY;
-	} else if (kind == FRAME_MOVED && heard == HEARD_OFFER &&
-		   move->receiver && !conn->in.ended) {
-		heard |= HEARD_MOVED;
-	} else {
-		return broken(conn,
-			      "the peer sent a step of the move out of turn");
-	}
-	move->heard = heard;
-	conn->out.due = true;
-	return 0;
-}
-
-/* Checks a header, and acts on it unless bytes follow it. */
-static int check_header(struct bslice_conn *conn, const struct frame *frame)
-{
-	enum frame_kind kind = (uint8_t)frame->len_and_kind;
-	uint64_t len = frame->len_and_kind >> 8;
-
-	if (kind < FRAME_MESSAGE || kind > FRAME_STAY ||
-	    (kind > FRAME_ATTACHED && (len || frame->tag)))
-		return broken(conn, "the peer sent a frame of an unknown kind");
-	if (kind > FRAME_END)
-		return check_move(conn, kind);
-	if (conn->in.ended)
-		return broken(conn, "the peer went on after its end of file");
-	if (len > conn->max_len || len > BSLICE_LEN_MAX || len > SIZE_MAX / 2)
-		return bslice__conn_fail(
-			conn, EMSGSIZE,
-			"the peer sent a message that is longer than this side's max_len");
-	conn->in.ended = kind == FRAME_END;
-	return kind == FRAME_ATTACHED ? claim_fd(conn, &conn->in.attached_fd) :
-					0;
-}
-
-static int stray_fd(struct bslice_conn *conn)
-{
-	return broken(conn,
-		      "the peer sent a descriptor that belongs to no frame");
-}
-
-static void check_frames(struct bslice_conn *conn)
-{
-	struct conn_input *in = &conn->in;
-
-	while (in->end - in->checked >= sizeof(struct frame)) {
-		struct frame *frame = frame_at(in, in->checked);
-		enum frame_kind kind;
-
-		if (in->greeted ? check_header(conn, frame) :
-				  check_hello(conn, frame))
-			return;
-		if (frame_size(frame) > in->end - in->checked)
-			return;
-		in->checked += frame_size(frame);
-		kind = (uint8_t)frame->len_and_kind;
-		in->waiting += kind == FRAME_MESSAGE || kind == FRAME_ATTACHED;
-		/* The socket has nothing more to say. */
-		if (kind == FRAME_MOVED)
-			in->end = in->checked;
-	}
-	if (in->checked == in->end && in->unclaimed_fd != NO_FD)
-		stray_fd(conn);
 }
 
 /* Moves what is undelivered to the start of @block, which has @size bytes. */
@@ -224,7 +94,8 @@ static int read_once(struct bslice_conn *conn, bool may_sleep)
 	if (ret == -EBADMSG || (ret && in->unclaimed_fd != NO_FD)) {
 		if (ret > 0)
 			close(fd);
-		stray_fd(conn);
+		broken(conn,
+		       "the peer sent a descriptor that belongs to no frame");
 		return 0;
 	}
 	if (ret)
@@ -233,7 +104,7 @@ static int read_once(struct bslice_conn *conn, bool may_sleep)
 	/* The bytes after a message must not be left over from other uses of the heap. */
 	memset(in->block->bytes + in->end, 0, PADDING);
 	in->read_size = MIN(MAX(2 * len, in->read_size / 2), READ_MAX);
-	check_frames(conn);
+	bslice__conn_check_frames(conn);
 	return 0;
 }
 
