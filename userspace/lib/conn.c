@@ -38,7 +38,7 @@ int bslice__conn_new(struct bslice_conn **conn, int sock, enum conn_role role,
 		.sock = sock,
 		.flags = flags,
 		.role = role,
-		.max_len = max_len ? MIN(max_len, BSLICE_LEN_MAX) :
+		.max_len = max_len ? MIN(max_len, CONN_LEN_MAX) :
 				     CONN_MAX_LEN_DEFAULT,
 		.peer_max_len = LIMIT_UNKNOWN,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -90,9 +90,11 @@ static inline int recv_from_channel(struct bslice_conn *conn,
 				    struct bslice_message *message,
 				    int timeout_ms)
 {
-	int err = bslice_receiver_recv(conn->move.receiver, message,
-				       timeout_ms);
+	int err = conn->error;
 
+	if (!err)
+		err = bslice_receiver_recv(conn->move.receiver, message,
+					   timeout_ms);
 	message->badge = 0;
 	if (!err)
 		return 0;

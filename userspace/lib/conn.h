@@ -17,7 +17,11 @@
 #include "deadline.h"
 
 #define CONN_MAX_LEN_DEFAULT ((size_t)64 << 20)
+/* No sum of a length and a block's size can overflow. */
+#define CONN_LEN_MAX ((size_t)MIN(BSLICE_LEN_MAX, SIZE_MAX / 4))
 #define LIMIT_UNKNOWN SIZE_MAX
+/* The large messages that may wait for the peer. One larger still may wait alone. */
+#define CONN_MAX_HELD ((size_t)8 << 20)
 
 #define HELLO_MAGIC                          \
 	{                                    \
@@ -86,6 +90,8 @@ struct conn_input {
 };
 
 #define NO_FD (-1)
+/* In @unclaimed_fd: more came than one frame can have, and all are closed. */
+#define EXTRA_FDS (-EBADMSG)
 
 /* The frames of a block start at a multiple of their size. */
 static inline struct frame *frame_at(const struct conn_input *in, size_t offset)
@@ -110,6 +116,8 @@ struct conn_output {
 	size_t rest_len, rest_sent;
 	uint64_t traffic;
 	bool greeted, ending, ended;
+	/* The bytes that bslice_conn_send() has put on the socket by reference. */
+	atomic_size_t referenced;
 	/* Whoever has or next gets the lock must call bslice__conn_catch_up(). */
 	atomic_bool due;
 	/* Something is left to write when the socket has room. */
@@ -122,7 +130,8 @@ struct conn_output {
 enum {
 	HEARD_OFFER = 1,
 	HEARD_MOVED = 2,
-	HEARD_STAY = 4
+	HEARD_STAY = 4,
+	HEARD_NOTHING = 8 /* and nothing can come, after SHUT_RD */
 };
 
 #define MOVED 1
@@ -138,7 +147,7 @@ struct conn_move {
 	/* 0 until it is known, then MOVED or an error. @cause is stored first. */
 	atomic_int result;
 	const char *cause;
-	/* Freed under the connection's lock, and only after HEARD_STAY. */
+	/* Freed under the connection's lock, and only after HEARD_STAY or HEARD_NOTHING. */
 	struct bslice_receiver *_Atomic receiver;
 };
 
@@ -188,6 +197,12 @@ static inline int conn_error(const struct bslice_conn *conn)
 	int code = conn->error;
 
 	return code ? error_because(code, conn->cause) : 0;
+}
+
+/* The code for @err as a lasting result. mmap(2) gives EAGAIN for a limit. */
+static inline int lasting(int err)
+{
+	return is_wait(err) ? ENOMEM : -err;
 }
 
 static inline int broken(struct bslice_conn *conn, const char *cause)

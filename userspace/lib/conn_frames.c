@@ -30,6 +30,9 @@ static int claim_fd(struct bslice_conn *conn, int *fd)
 	if (conn->in.unclaimed_fd == NO_FD)
 		return broken(conn,
 			      "a frame from the peer lacks its descriptor");
+	if (conn->in.unclaimed_fd == EXTRA_FDS)
+		return broken(conn,
+			      "a frame from the peer has extra descriptors");
 	*fd = conn->in.unclaimed_fd;
 	conn->in.unclaimed_fd = NO_FD;
 	return 0;
@@ -74,19 +77,13 @@ static int check_header(struct bslice_conn *conn, const struct frame *frame)
 		return check_move(conn, kind);
 	if (conn->in.ended)
 		return broken(conn, "the peer went on after its end of file");
-	if (len > conn->max_len || len > BSLICE_LEN_MAX || len > SIZE_MAX / 2)
+	if (len > conn->max_len)
 		return bslice__conn_fail(
 			conn, EMSGSIZE,
 			"the peer sent a message that is longer than this side's max_len");
 	conn->in.ended = kind == FRAME_END;
 	return kind == FRAME_ATTACHED ? claim_fd(conn, &conn->in.attached_fd) :
 					0;
-}
-
-static int stray_fd(struct bslice_conn *conn)
-{
-	return broken(conn,
-		      "the peer sent a descriptor that belongs to no frame");
 }
 
 void bslice__conn_check_frames(struct bslice_conn *conn)
@@ -101,7 +98,7 @@ void bslice__conn_check_frames(struct bslice_conn *conn)
 				  check_hello(conn, frame))
 			return;
 		if (frame_size(frame) > in->end - in->checked)
-			return;
+			break;
 		in->checked += frame_size(frame);
 		kind = (uint8_t)frame->len_and_kind;
 		in->waiting += kind == FRAME_MESSAGE || kind == FRAME_ATTACHED;
@@ -109,6 +106,8 @@ void bslice__conn_check_frames(struct bslice_conn *conn)
 		if (kind == FRAME_MOVED)
 			in->end = in->checked;
 	}
-	if (in->checked == in->end && in->unclaimed_fd != NO_FD)
-		stray_fd(conn);
+	if (in->unclaimed_fd == EXTRA_FDS ||
+	    (in->checked == in->end && in->unclaimed_fd != NO_FD))
+		broken(conn,
+		       "the peer sent a descriptor that belongs to no frame");
 }

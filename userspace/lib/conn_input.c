@@ -12,6 +12,9 @@
 /* The most that one read adds to a block, and that a look for the peer's answer holds. */
 #define READ_MAX ((size_t)256 * 1024)
 
+/* A longer message gets all of its memory once this part of it has come. */
+#define EARNEST 16
+
 #define NO_MESSAGE "no message has arrived"
 
 void bslice__conn_put(struct bslice_conn *conn, struct attachment *held)
@@ -53,13 +56,19 @@ static int make_room(struct bslice_conn *conn)
 {
 	struct conn_input *in = &conn->in;
 	struct attachment *block = in->block;
-	size_t need = in->end + 1, size;
+	size_t need = in->end + 1, part = in->end - in->checked;
+	size_t spare = MAX(in->read_size, READ_MIN), size;
 
-	if (in->end - in->checked >= sizeof(struct frame))
-		need = in->checked + frame_size(frame_at(in, in->checked));
+	if (part >= sizeof(struct frame)) {
+		size = frame_size(frame_at(in, in->checked));
+		if (size <= READ_MAX || part >= size / EARNEST)
+			need = in->checked + size;
+		else
+			spare = MAX(spare, part);
+	}
 	if (block && need <= in->size)
 		return 0;
-	size = need - in->next + MAX(in->read_size, READ_MIN);
+	size = need - in->next + spare;
 	if (block && size <= in->size + in->size / 2 &&
 	    need - in->next <= in->size &&
 	    __atomic_load_n(&block->users, __ATOMIC_ACQUIRE) == 1)
@@ -72,34 +81,46 @@ static int make_room(struct bslice_conn *conn)
 	return 0;
 }
 
+static void drop_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = NO_FD;
+}
+
+static void add_fd(struct conn_input *in, int fd)
+{
+	if (in->unclaimed_fd != NO_FD) {
+		drop_fd(&in->unclaimed_fd);
+		drop_fd(&fd);
+		fd = EXTRA_FDS;
+	}
+	in->unclaimed_fd = fd;
+}
+
 /* Returns 0 if it learned anything, even that the connection is over. */
 static int read_once(struct bslice_conn *conn, bool may_sleep)
 {
 	struct conn_input *in = &conn->in;
 	int fd = NO_FD, ret = make_room(conn);
-	size_t len = in->size - in->end;
+	size_t len = in->size - in->end, part = in->end - in->checked;
 
 	if (ret)
 		return ret;
+	/* A descriptor came with the start of this header. The next may have one too. */
+	if (in->unclaimed_fd != NO_FD && part < sizeof(struct frame))
+		len = MIN(len, sizeof(struct frame) - part);
 	ret = bslice__recv_fds(conn->sock, in->block->bytes + in->end, &len,
 			       &fd, 1, may_sleep ? 0 : MSG_DONTWAIT);
 	/* ECONNRESET only says that the peer left some of our bytes unread. */
 	in->at_eof = ret == -EPIPE || ret == -ECONNRESET;
 	if (in->at_eof)
 		return 0;
-	if (ret == -EMFILE)
-		fd = ret;
-	else if (ret < 0 && ret != -EBADMSG)
+	/* These two still gave bytes, which may start with good messages. */
+	if (ret < 0 && ret != -EMFILE && ret != EXTRA_FDS)
 		return ret;
-	if (ret == -EBADMSG || (ret && in->unclaimed_fd != NO_FD)) {
-		if (ret > 0)
-			close(fd);
-		broken(conn,
-		       "the peer sent a descriptor that belongs to no frame");
-		return 0;
-	}
 	if (ret)
-		in->unclaimed_fd = fd;
+		add_fd(in, ret < 0 ? ret : fd);
 	in->end += len;
 	/* The bytes after a message must not be left over from other uses of the heap. */
 	memset(in->block->bytes + in->end, 0, PADDING);
@@ -135,6 +156,12 @@ static void unlock_input(struct bslice_conn *conn)
 	bslice__conn_update_watch(conn);
 }
 
+static bool is_lack_of_room(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM ||
+	       err == -EDQUOT;
+}
+
 static int open_attached(struct bslice_conn *conn, struct attachment *held,
 			 struct bslice_message *message)
 {
@@ -146,8 +173,7 @@ static int open_attached(struct bslice_conn *conn, struct attachment *held,
 			conn, EMFILE,
 			"a buffer from the peer was lost for lack of a descriptor: raise the limit with 'ulimit -n'");
 	err = bslice_buf_from_fd(buf, fd, 0, message->len);
-	if (err == -EMFILE || err == -ENFILE || err == -ENOMEM ||
-	    err == -EDQUOT)
+	if (is_lack_of_room(err))
 		return err;
 	if (err || buf->len != message->len ||
 	    (buf->type != BSLICE_TYPE_STRING && buf->type != BSLICE_TYPE_SLICE))
@@ -158,6 +184,10 @@ static int open_attached(struct bslice_conn *conn, struct attachment *held,
 	if (!err && buf->type == BSLICE_TYPE_STRING &&
 	    !(conn->flags & BSLICE_CHANNEL_BYTES))
 		err = bslice_span_facts(bslice_span_buf(buf), &message->facts);
+	/* Another try would fail too, and an event loop would make them for ever. */
+	if (err && !is_lack_of_room(err))
+		return bslice__conn_fail(conn, lasting(err),
+					 bslice_take_cause(err));
 	return err;
 }
 
@@ -174,8 +204,7 @@ static int deliver_attached(struct bslice_conn *conn,
 			conn->in.waiting = 0;
 		return err;
 	}
-	close(conn->in.attached_fd);
-	conn->in.attached_fd = NO_FD;
+	drop_fd(&conn->in.attached_fd);
 	message->ptr = held->buf.ptr;
 	message->attached = held->buf.type;
 	message->priv.end = (uintptr_t)held | FROM_SOCKET;
@@ -233,9 +262,11 @@ static int read_or_wait(struct bslice_conn *conn, bool may_sleep,
 
 	if (err == -EAGAIN)
 		err = bslice__conn_wait(conn, conn->sock, deadline);
-	if (!err || is_wait(err))
-		bslice__conn_try_output(conn);
-	return err;
+	if (err && !is_wait(err))
+		return err;
+	/* This may note a cause of its own. */
+	bslice__conn_try_output(conn);
+	return err && err != -EINTR ? out_of_time(deadline, NO_MESSAGE) : err;
 }
 
 static int end_of_input(const struct bslice_conn *conn)
@@ -262,6 +293,9 @@ int bslice__conn_read_message(struct bslice_conn *conn,
 	pthread_mutex_lock(&in->lock);
 	while (!err && !in->waiting && !in->ended && can_read(conn))
 		err = read_or_wait(conn, is_forever(deadline), deadline);
+	/* A peer that has sent its end of file may still ask to move. */
+	if (!err && !in->waiting && can_read(conn))
+		read_or_wait(conn, false, NO_WAIT);
 	if (!err)
 		err = in->waiting ? deliver(conn, message) : end_of_input(conn);
 	if (!err)
@@ -310,16 +344,29 @@ int bslice__conn_read_answer(struct bslice_conn *conn,
 		       err;
 }
 
-/* Drops what was not received. */
+/*
+ * Drops what was not received, after shutdown(2). That alone would not wake a peer that
+ * polls for room, nor let go of the buffers that it has attached.
+ */
 void bslice__conn_end_input(struct bslice_conn *conn)
 {
 	struct conn_input *in = &conn->in;
+	uint8_t unwanted[4096];
 
 	pthread_mutex_lock(&in->lock);
+	while (recv(conn->sock, unwanted, sizeof(unwanted), MSG_DONTWAIT) > 0)
+		;
+	drop_fd(&in->unclaimed_fd);
+	drop_fd(&in->attached_fd);
 	in->ended = true;
 	in->at_eof = true;
 	in->waiting = 0;
 	in->end = in->checked;
 	in->moved = false;
+	if (!conn->move.heard) {
+		conn->move.heard = HEARD_NOTHING;
+		conn->out.due = true;
+	}
 	unlock_input(conn);
+	bslice__conn_try_output(conn);
 }

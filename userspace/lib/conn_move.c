@@ -18,8 +18,6 @@
 #define BUSY_SOCKET_BUFFER (512 * 1024)
 #define RING_CAPACITY ((size_t)256 * 1024)
 #define LANE_CAPACITY ((size_t)64 * 1024)
-/* One larger message may always be in the channel, alone. */
-#define MAX_HELD ((uint64_t)8 << 20)
 
 /* Adds a message to the @traffic of one direction, whose lock the caller holds. */
 void bslice__conn_count(struct bslice_conn *conn, uint64_t *traffic,
@@ -44,7 +42,7 @@ static void refuse(struct bslice_conn *conn, int err)
 	if (conn->move.result)
 		return;
 	conn->move.cause = bslice_take_cause(err);
-	conn->move.result = err;
+	conn->move.result = -lasting(err);
 }
 
 /* A Unix socket takes so few bytes whole or not at all, so this leaves no rest. */
@@ -69,7 +67,8 @@ static int make_ring(struct bslice_conn *conn)
 				  flags);
 	if (err)
 		return err;
-	err = bslice_receiver_set(receiver, BSLICE_OPTION_MAX_HELD, MAX_HELD);
+	err = bslice_receiver_set(receiver, BSLICE_OPTION_MAX_HELD,
+				  CONN_MAX_HELD);
 	if (err)
 		bslice_receiver_free(receiver);
 	else
@@ -211,12 +210,17 @@ static int negotiate(struct bslice_conn *conn, const struct deadline *deadline)
 		       error_because(
 			       ENODEV,
 			       "the peer stays on the socket: it cannot use the module, a limit refused it, or it chose to"));
+	if (heard == HEARD_NOTHING)
+		refuse(conn,
+		       error_because(
+			       EPIPE,
+			       "this side has shut its receiving half down"));
 	if (!move->offered && !move->result) {
 		err = offer(conn, deadline);
 		if (err)
 			return err;
 	}
-	if (heard & HEARD_STAY)
+	if (heard & (HEARD_STAY | HEARD_NOTHING))
 		free_ring(conn);
 	if (move->answered)
 		return 0;
@@ -248,7 +252,7 @@ int bslice__conn_catch_up(struct bslice_conn *conn,
 	int err;
 
 	conn->out.due = false;
-	err = say_what_is_due(conn, deadline);
+	err = conn->error ? 0 : say_what_is_due(conn, deadline);
 	conn->out.stuck = is_wait(err);
 	return conn->error ? conn_error(conn) : err;
 }

@@ -83,7 +83,17 @@ static int attach_to_socket(struct bslice_conn *conn, struct bslice_buf *buf,
 	return err;
 }
 
-/* A short string costs less to copy, and a side that stays must not get the module. */
+/*
+ * A short string costs less to copy, and a side that stays must not get the module. The
+ * socket takes hundreds of references, whatever their size, so only the first few go so.
+ */
+static bool goes_by_reference(const struct bslice_conn *conn, size_t len)
+{
+	return len >= ATTACH_MIN && conn->move.result >= 0 &&
+	       !(conn->flags & BSLICE_CONN_SOCKET_ONLY) &&
+	       conn->out.referenced < CONN_MAX_HELD;
+}
+
 static int send_handle(struct bslice_conn *conn, struct bslice_span src,
 		       uint64_t tag, const struct deadline *deadline)
 {
@@ -92,9 +102,10 @@ static int send_handle(struct bslice_conn *conn, struct bslice_span src,
 
 	if (err)
 		return err;
-	if (string.len >= ATTACH_MIN && conn->move.result >= 0 &&
-	    !(conn->flags & BSLICE_CONN_SOCKET_ONLY)) {
+	if (goes_by_reference(conn, string.len)) {
 		err = attach_to_socket(conn, &string, 0, tag, deadline);
+		if (!err)
+			conn->out.referenced += MIN(string.len, CONN_MAX_HELD);
 	} else {
 		err = bslice_buf_map(&string);
 		if (!err)
@@ -134,6 +145,8 @@ int bslice_conn_send(struct bslice_conn *conn, struct bslice_span src,
 			return err;
 		timeout_ms = time_left(&deadline);
 	}
+	if (conn->error)
+		return conn_error(conn);
 	return sent_by_channel(
 		bslice_sender_send(conn->out.sender, src, tag, timeout_ms));
 }
@@ -154,6 +167,8 @@ int bslice_conn_attach(struct bslice_conn *conn, struct bslice_buf *buf,
 			return err;
 		timeout_ms = time_left(&deadline);
 	}
+	if (conn->error)
+		return conn_error(conn);
 	return sent_by_channel(bslice_sender_attach(conn->out.sender, buf,
 						    rights, tag, timeout_ms));
 }

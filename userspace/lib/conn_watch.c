@@ -10,7 +10,7 @@
 
 #include "conn.h"
 
-/* The shutdown wakes our own waiters, and tells the peer. */
+/* The shutdown wakes those of our threads that wait for the socket. */
 static void fail_locked(struct bslice_conn *conn, int code, const char *cause)
 {
 	if (conn->error)
@@ -18,6 +18,8 @@ static void fail_locked(struct bslice_conn *conn, int code, const char *cause)
 	conn->cause = cause;
 	conn->error = code;
 	shutdown(conn->sock, SHUT_RDWR);
+	if (conn->move.receiver)
+		bslice_receiver_cut_off(conn->move.receiver, conn->role);
 }
 
 /* Ends the connection. Returns its first error. */

@@ -100,22 +100,30 @@ static int lock_folder(struct address address)
 }
 
 /* Without the lock, the second of two that found it abandoned would remove the first's. */
+static int replace_path(int sock, const struct address *address)
+{
+	int folder = lock_folder(*address), err;
+
+	if (folder < 0)
+		return -EADDRINUSE;
+	if (is_abandoned(address))
+		unlink(address->un.sun_path);
+	err = bind_to(sock, address);
+	/* A child that was forked meanwhile would keep the lock. */
+	flock(folder, LOCK_UN);
+	close(folder);
+	return err;
+}
+
 static int bind_path(struct bslice_listener *listener)
 {
 	const struct address *address = &listener->address;
-	int folder = lock_folder(*address);
 	int err = bind_to(listener->sock, address);
 
-	if (err == -EADDRINUSE && folder >= 0 && is_abandoned(address) &&
-	    !unlink(address->un.sun_path))
-		err = bind_to(listener->sock, address);
+	if (err == -EADDRINUSE)
+		err = replace_path(listener->sock, address);
 	if (!err && !lstat(address->un.sun_path, &listener->file))
 		listener->owner = getpid();
-	if (folder >= 0) {
-		/* A child that was forked meanwhile would keep the lock. */
-		flock(folder, LOCK_UN);
-		close(folder);
-	}
 	return err;
 }
 
@@ -298,7 +306,7 @@ int bslice_connect(struct bslice_conn **conn, const char *path, size_t max_len,
 	if (!ret && flags & BSLICE_CONN_NEED_MODULE && timeout_ms)
 		ret = bslice_conn_move(new, time_left(&deadline));
 	/* The program has to receive first, and learns of a refusal after that. */
-	if (ret && !(new &&ret == -ENOBUFS)) {
+	if (ret && (ret != -ENOBUFS || !new)) {
 		bslice_conn_free(new);
 		return ret;
 	}

@@ -51,7 +51,8 @@ struct bslice_conn;
 /**
  * bslice_listen() - listen for connections
  * @listener: Receives the listener, for bslice_listener_free().
- * @path: Its name. A socket that a dead listener left there is replaced.
+ * @path: Its name. A socket that a dead listener left there is replaced, if its folder
+ *	can be read and locked with flock(2).
  * @max_len: For each connection that it accepts.
  * @flags: The same.
  *
@@ -182,17 +183,21 @@ int bslice_conn_fd(struct bslice_conn *conn, int events);
  * @timeout_ms: How long to wait while the peer has too much unread.
  *
  * All of the message arrives, or none. A string, or a part of one, of 256 KiB or more
- * goes by reference.
+ * goes by reference. Before the move only the first 8 MiB do, and none once it is refused.
  *
  * A socket may take only the start of a message. With BSLICE_FOREVER the call then waits
  * for the rest, even after a signal. Otherwise, when it can wait no longer, it copies the
- * rest and succeeds. Later sends and receives pass that on, as bslice_conn_flush() does.
+ * rest and succeeds. Later sends and receives pass that on, as bslice_conn_flush() does,
+ * but a receive that is already waiting does not. No signal ends a wait for another
+ * thread's send.
  *
  * Return: 0.
  *
  * Errors:
- * * EMSGSIZE - The message is longer than the peer's max_len. Nothing is known of that
- *   before the peer has accepted: then the peer gets this error, and the connection ends.
+ * * EMSGSIZE - The message is longer than the peer's max_len. Until this side has
+ *   received something it may not know that: then the peer gets this error, and the
+ *   connection ends.
+ * * ENOMEM - If there was no room to copy the rest, the connection has ended.
  */
 int bslice_conn_send(struct bslice_conn *conn, struct bslice_span src,
 		     uint64_t tag, int timeout_ms);
@@ -204,6 +209,8 @@ int bslice_conn_send(struct bslice_conn *conn, struct bslice_span src,
  * @rights: A mask of enum bslice_right, which @buf must have.
  * @tag: As for bslice_conn_send().
  * @timeout_ms: The same.
+ *
+ * The socket takes some hundreds of these before it pushes back, whatever their length.
  *
  * Return: 0, or an error as for bslice_conn_send().
  */
@@ -260,7 +267,8 @@ int bslice_conn_keep(struct bslice_conn *conn,
  * bslice_conn_shutdown() - close one direction, or both
  * @conn: The connection. No other thread may be using a direction that is closed.
  * @how: SHUT_WR gives the peer end of file after what was sent. SHUT_RD makes the peer's
- *	sends fail, and drops what was not received. SHUT_RDWR does both.
+ *	sends fail, drops what was not received, and refuses a move that the peer has not
+ *	yet been heard to join. SHUT_RDWR does both.
  *
  * It never waits. If the socket is full, the end of file is left to bslice_conn_flush().
  *
@@ -274,7 +282,7 @@ int bslice_conn_shutdown(struct bslice_conn *conn, int how);
  * @timeout_ms: How long to wait for the peer, which answers when it next receives. The
  *	move goes on after a timeout.
  *
- * Return: 0 once it has moved. After any other error, it stays on its socket.
+ * Return: 0 once it has moved. After any other error, what it sends stays on its socket.
  *
  * Errors:
  * * EAGAIN, ETIMEDOUT, EINTR - The peer has not answered yet.
