@@ -26,6 +26,43 @@ static bool says(struct bslice_buf *buf, const char *text)
 	       !memcmp(view.ptr, text, view.len);
 }
 
+/* The move is refused, and a large string still goes by reference before that. */
+static void expect_to_stay_on_the_socket(struct __test_metadata *_metadata)
+{
+	static char text[300 * KIB];
+	struct bslice_buf string = {};
+	struct bslice_conn *ends[2];
+	struct bslice_message msg;
+	int socks[2];
+
+	ASSERT_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, socks));
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0, bslice_conn_from_fd(&ends[i], socks[i], 0, 0));
+		close(socks[i]);
+	}
+	ASSERT_EQ(0, bslice_string_from(&string,
+					bslice_span_mem(text, sizeof(text))));
+	ASSERT_EQ(0, bslice_conn_send(ends[0], bslice_span_buf(&string), 0, 0));
+	bslice_buf_close(&string);
+	ASSERT_EQ(0, bslice_conn_recv(ends[1], &msg, 0));
+	EXPECT_EQ(BSLICE_TYPE_STRING, msg.attached);
+	EXPECT_EQ(sizeof(text), msg.facts.runes);
+	for (int i = 0; i < 600; i++) {
+		ASSERT_EQ(0,
+			  bslice_conn_send(ends[i % 2],
+					   bslice_span_cstr("\u00e9"), i, 0));
+		ASSERT_EQ(0, bslice_conn_recv(ends[!(i % 2)], &msg, 0));
+		ASSERT_EQ(i, msg.tag);
+		ASSERT_EQ(1, msg.facts.runes);
+		bslice_conn_release(ends[!(i % 2)], &msg);
+	}
+	EXPECT_TOO_OLD(-ENOTTY, bslice_conn_move(ends[0], 0));
+	for (int i = 0; i < 2; i++) {
+		EXPECT_FALSE(bslice_conn_has_moved(ends[i]));
+		bslice_conn_free(ends[i]);
+	}
+}
+
 /* @kept is a slice that no failed call may change. */
 FIXTURE(older) {
 	struct counters before;
@@ -66,6 +103,11 @@ TEST_F(older, has_no_channels)
 		       bslice_sender_from_socket(&sender, self->ends[1]));
 	EXPECT_EQ(NULL, receiver);
 	EXPECT_EQ(NULL, sender);
+}
+
+TEST_F(older, keeps_connections_on_their_sockets)
+{
+	expect_to_stay_on_the_socket(_metadata);
 }
 
 TEST_F(older, has_no_recyclers)
@@ -198,6 +240,11 @@ TEST_F(with_channels, has_no_options)
 TEST_F(with_channels, has_no_lanes)
 {
 	EXPECT_TOO_OLD(-ENOTTY, bslice_sender_open_lane(self->tx, 0));
+}
+
+TEST_F(with_channels, keeps_connections_on_their_sockets)
+{
+	expect_to_stay_on_the_socket(_metadata);
 }
 
 TEST_F(with_channels, cannot_cut_off_or_limit_a_sender)

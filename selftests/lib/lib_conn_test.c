@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How connections behave with the module, without it, and with it on one side. */
-#include "lib_helpers.h"
+#include "conn_helpers.h"
 
-#include <poll.h>
 #include <pthread.h>
 
 #define MIXED "a\u00e9\u4e16\U0001F600.."
 #define MIXED_RUNES 6
 #define MIXED_LEN (sizeof(MIXED) - 1)
-#define PATIENCE_MS 60000
 
 FIXTURE(conn) {
 	struct counters before;
@@ -53,12 +51,10 @@ static int serve(struct bslice_listener *listener, bool has_module,
 static struct bslice_conn *start(const FIXTURE_VARIANT(conn) * variant,
 				 peer_fn *peer, size_t peer_max_len)
 {
-	struct bslice_listener *listener;
+	char name[NAME_SIZE];
+	struct bslice_listener *listener = listen_here(name, peer_max_len);
 	struct bslice_conn *conn;
-	char name[32];
 
-	snprintf(name, sizeof(name), "@lib_conn.%d", getpid());
-	MUST(bslice_listen(&listener, name, peer_max_len, 0));
 	peer_pid = SPAWN(serve(listener, variant->peer_can, peer));
 	bslice_listener_free(listener);
 	if (!variant->we_can)
@@ -71,41 +67,6 @@ static int finish(struct bslice_conn *conn)
 {
 	bslice_conn_free(conn);
 	return reap(peer_pid);
-}
-
-static int send_bytes(struct bslice_conn *conn, const void *bytes, size_t len,
-		      uint64_t tag, int timeout_ms)
-{
-	return bslice_conn_send(conn, bslice_span_mem(bytes, len), tag,
-				timeout_ms);
-}
-
-static int echo(struct bslice_conn *conn)
-{
-	struct bslice_message msg;
-	int err;
-
-	while (!(err = bslice_conn_recv(conn, &msg, BSLICE_FOREVER)) &&
-	       !(err = send_bytes(conn, msg.ptr, msg.len, msg.tag,
-				  BSLICE_FOREVER)))
-		bslice_conn_release(conn, &msg);
-	return err != -EPIPE;
-}
-
-/* The tag of the next message, which is released, or an error. */
-static int64_t next_tag(struct bslice_conn *conn, int timeout_ms)
-{
-	struct bslice_message msg;
-	int err = bslice_conn_recv(conn, &msg, timeout_ms);
-
-	bslice_conn_release(conn, &msg);
-	return err ? err : (int64_t)msg.tag;
-}
-
-static bool is_ready(struct bslice_conn *conn, int events, int timeout_ms)
-{
-	return poll_events(MUST(bslice_conn_fd(conn, events)), timeout_ms) ==
-	       POLLIN;
 }
 
 static void expect_echo(struct __test_metadata *_metadata,
@@ -433,25 +394,6 @@ TEST_F(conn, closing_the_receiving_half_fails_the_peer_s_sends)
 
 COUNTING_FIXTURE(pair);
 
-static void make_pair(struct bslice_conn *ends[2], unsigned int first_flags,
-		      unsigned int second_flags)
-{
-	int socks[2];
-
-	MUST(sys(socketpair(AF_UNIX, SOCK_STREAM, 0, socks)));
-	MUST(bslice_conn_from_fd(&ends[0], socks[0], 0, first_flags));
-	MUST(bslice_conn_from_fd(&ends[1], socks[1], 0, second_flags));
-	close(socks[0]);
-	close(socks[1]);
-}
-
-static int move_pair(struct bslice_conn *ends[2])
-{
-	bslice_conn_move(ends[0], 0);
-	bslice_conn_move(ends[1], 0);
-	return bslice_conn_move(ends[0], 0);
-}
-
 TEST_F(pair, strings_and_windows_go_by_reference_on_either_transport)
 {
 	char *text = pattern(MIB);
@@ -494,8 +436,7 @@ TEST_F(pair, strings_and_windows_go_by_reference_on_either_transport)
 		EXPECT_EQ(moved, slice.ptr[0]);
 		ASSERT_EQ(0, move_pair(ends));
 	}
-	bslice_conn_free(ends[0]);
-	bslice_conn_free(ends[1]);
+	free_pair(ends);
 }
 
 TEST_F(pair, insisting_on_the_module_ends_a_connection_that_stays)
@@ -507,8 +448,7 @@ TEST_F(pair, insisting_on_the_module_ends_a_connection_that_stays)
 	EXPECT_TRUE(says(next_tag(ends[0], 0), "the peer stays"));
 	EXPECT_EQ(-ENODEV, send_bytes(ends[0], "", 0, 0, 0));
 	EXPECT_EQ(-EPIPE, next_tag(ends[1], 0));
-	bslice_conn_free(ends[0]);
-	bslice_conn_free(ends[1]);
+	free_pair(ends);
 }
 
 TEST_F(pair, a_cause_that_was_taken_is_not_given_to_a_later_error)

@@ -3,6 +3,7 @@
  * What the library does when malloc(3) or mmap(2) fails, and that its hot paths
  * call neither. The linker sends the library's calls to the wrappers below.
  */
+#include "conn_helpers.h"
 #include "lib_fixture.h"
 
 /* The calls so far, and the number of the one that is to fail, or 0. */
@@ -21,8 +22,12 @@ void *__real_reallocarray(void *old, size_t count, size_t size);
 void *__real_mmap64(void *at, size_t len, int prot, int flags, int fd,
 		    off_t pos);
 
+static size_t largest_malloc;
+
 void *__wrap_malloc(size_t size)
 {
+	if (size > largest_malloc)
+		largest_malloc = size;
 	return fails_now() ? NULL : __real_malloc(size);
 }
 
@@ -205,6 +210,88 @@ static bool read_lines_into_a_recycler(void)
 TEST_F(lib, recyclers_and_line_readers_survive_each_lack_of_memory)
 {
 	sweep(_metadata, read_lines_into_a_recycler);
+}
+
+static bool pass_on(struct bslice_conn *ends[2], size_t len)
+{
+	struct bslice_message msg;
+	bool same;
+
+	AT_MOST_TWICE(recv_flushing(ends[0], ends[1], &msg));
+	same = msg.len == len && !memcmp(msg.ptr, lines, len);
+	bslice_conn_release(ends[1], &msg);
+	return same;
+}
+
+/* A call that fails has closed its socket, so both ends start again. */
+static int connect_pair(struct bslice_conn *ends[2])
+{
+	struct bslice_listener *listener;
+	int err = bslice_listen(&listener, "@lib_memory", 0, 0);
+
+	if (err)
+		return err;
+	err = bslice_connect(&ends[0], "@lib_memory", 0, 0, 0);
+	if (!err) {
+		err = bslice_listener_accept(listener, &ends[1], 0);
+		if (err)
+			bslice_conn_free(ends[0]);
+	}
+	bslice_listener_free(listener);
+	return err;
+}
+
+/* A move that lacks memory is refused, and the same messages go by the socket. */
+static bool converse_and_move(void)
+{
+	struct bslice_conn *ends[2];
+	DEFINE_BUF(string);
+	bool ok = true;
+
+	AT_MOST_TWICE(connect_pair(ends));
+	MUST(bslice_string_from(&string, bslice_span_mem(lines, PAGE)));
+	for (int round = 0; round < 2; round++) {
+		MUST(send_bytes(ends[0], lines, 3 * PAGE, 0, 0));
+		AT_MOST_TWICE(bslice_conn_attach(ends[0], &string, 0, 0, 0));
+		ok &= pass_on(ends, 3 * PAGE) && pass_on(ends, PAGE);
+		move_pair(ends);
+	}
+	free_pair(ends);
+	return ok;
+}
+
+TEST_F(lib, connections_survive_each_lack_of_memory)
+{
+	sweep(_metadata, converse_and_move);
+}
+
+TEST_F(lib, a_send_with_no_memory_for_its_rest_ends_the_connection)
+{
+	struct bslice_conn *ends[2];
+	char *bytes = scratch(MIB);
+
+	make_pair(ends, 0, 0);
+	MUST(send_bytes(ends[1], "", 0, 0, 0));
+	MUST(next_tag(ends[0], 0));
+	fail_at = calls + 1;
+	EXPECT_EQ(-ENOMEM, send_bytes(ends[0], bytes, MIB, 0, 0));
+	EXPECT_TRUE(says(send_bytes(ends[0], "", 0, 0, 0), "in the middle"));
+	EXPECT_TRUE(says(next_tag(ends[1], 0), "in the middle"));
+	free_pair(ends);
+}
+
+TEST_F(lib, a_length_from_a_peer_takes_no_memory_until_bytes_follow)
+{
+	int raw;
+	struct bslice_conn *conn = accept_raw(&raw);
+
+	raw_greet(raw);
+	raw_say(raw, MESSAGE, 64 * MIB, 0, -1);
+	raw_write(raw, scratch(16 * KIB), 16 * KIB, -1, 0);
+	largest_malloc = 0;
+	EXPECT_EQ(-EAGAIN, next_tag(conn, 0));
+	EXPECT_GT(MIB, largest_malloc);
+	bslice_conn_free(conn);
 }
 
 TEST_F(lib, hot_paths_allocate_and_map_nothing)
