@@ -5,20 +5,13 @@
  * module, so every descriptor must be refused. The result must be the documented
  * one, with no ioctl made, no descriptor left open and the next message unharmed.
  */
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include <bslice.h>
 
-#define CHECK(condition) check(condition, #condition)
+#include "fuzzing.h"
 
-#define FDS_MAX 253
 #define DATA_MAX (BSLICE_SOCKET_HEADER_MAX + 1)
 #define MESSAGES_MAX 8
 #define DECOYS 4
@@ -38,30 +31,7 @@ struct step {
 	uint8_t decoy;
 };
 
-struct input {
-	const uint8_t *next, *end;
-};
-
 static int decoys[DECOYS];
-
-static void check(bool holds, const char *what)
-{
-	if (!holds) {
-		fprintf(stderr, "failed: %s\n", what);
-		abort();
-	}
-}
-
-int __wrap_ioctl(int fd, unsigned long request, ...)
-{
-	check(false, "no ioctl goes to a peer's descriptor");
-	return -1;
-}
-
-static uint8_t draw(struct input *in)
-{
-	return in->next < in->end ? *in->next++ : 0;
-}
 
 /* A number up to @max, which is mostly small or near @max. */
 static size_t draw_size(struct input *in, size_t max)
@@ -91,23 +61,12 @@ static struct step draw_step(struct input *in)
 
 static void send_step(int sock, const struct step *step, const uint8_t *data)
 {
-	_Alignas(struct cmsghdr) char
-		control[CMSG_SPACE(FDS_MAX * sizeof(int))] = {};
-	struct cmsghdr *cmsg = (struct cmsghdr *)control;
-	struct iovec iov = { (void *)data, step->data_len };
-	struct msghdr msg = { .msg_iov = &iov, .msg_iovlen = 1 };
-	int *fds = (int *)CMSG_DATA(cmsg);
+	int fds[FDS_MAX];
 
-	if (step->fd_count) {
-		msg.msg_control = control;
-		msg.msg_controllen = CMSG_SPACE(step->fd_count * sizeof(int));
-		cmsg->cmsg_level = SOL_SOCKET;
-		cmsg->cmsg_type = SCM_RIGHTS;
-		cmsg->cmsg_len = CMSG_LEN(step->fd_count * sizeof(int));
-	}
 	for (size_t i = 0; i < step->fd_count; i++)
 		fds[i] = decoys[(step->decoy + i) % DECOYS];
-	CHECK(sendmsg(sock, &msg, 0) == (ssize_t)step->data_len);
+	CHECK(send_with_fds(sock, data, step->data_len, fds, step->fd_count) ==
+	      (ssize_t)step->data_len);
 }
 
 /* The documented result, and the bytes that must stay in the socket. */
@@ -172,16 +131,6 @@ static void run_step(const int socks[2], bool stream, const struct step *step)
 	CHECK(!memcmp(rest, data + step->data_len - left, left));
 }
 
-/* Received descriptors take the lowest free numbers, so a leak is among these. */
-static int open_above(int highest)
-{
-	int count = 0;
-
-	for (int fd = highest + 1; fd <= highest + FDS_MAX; fd++)
-		count += fcntl(fd, F_GETFD) >= 0;
-	return count;
-}
-
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	decoys[0] = memfd_create("decoy", 0);
@@ -200,13 +149,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
 	CHECK(!socketpair(AF_UNIX, type | SOCK_NONBLOCK, 0, socks));
 	CHECK(!setsockopt(socks[1], SOL_SOCKET, SO_PASSCRED, &credentials,
 			  sizeof(credentials)));
-	were_open = open_above(socks[1]);
+	were_open = open_above(socks[1], FDS_MAX);
 	for (int i = 0; i < MESSAGES_MAX && in.next < in.end; i++) {
 		struct step step = draw_step(&in);
 
 		run_step(socks, type == SOCK_STREAM, &step);
 	}
-	CHECK(open_above(socks[1]) == were_open);
+	CHECK(open_above(socks[1], FDS_MAX) == were_open);
 	close(socks[0]);
 	close(socks[1]);
 	return 0;
