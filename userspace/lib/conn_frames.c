@@ -12,7 +12,7 @@ static int check_hello(struct bslice_conn *conn, struct frame *frame)
 	struct hello hello;
 
 	memcpy(&hello, frame, sizeof(hello));
-	if (memcmp(hello.magic, ours.magic, sizeof(ours.magic)))
+	if (memcmp(hello.magic, ours.magic, sizeof(ours.magic)) != 0)
 		return broken(conn,
 			      "the peer does not speak bslice's protocol");
 	if (hello.version < HELLO_VERSION)
