@@ -44,11 +44,13 @@ module: $(MODULE_DIR)/bslice.ko
 -include userspace/Makefile
 -include userspace/python/Makefile
 -include userspace/go/Makefile
+-include userspace/rust/Makefile
 -include userspace/bench/Makefile
 -include selftests/native/Makefile
 include selftests/vm/Makefile
 -include selftests/Makefile
 -include $(patsubst %,selftests/%/Makefile,python go interop parsers model scaling)
+-include selftests/rust/Makefile
 -include docs/Makefile
 include packaging/Makefile
 
@@ -57,11 +59,11 @@ lint: ## check the style of all code, or of FILES
 	@selftests/vm/setup lint
 	@.ci/style check $(FILES)
 
-check: ## warnings as errors, sparse, clang-tidy, mypy and go vet
+check: ## warnings as errors, sparse, clang-tidy, mypy, go vet and clippy
 	@selftests/vm/setup vm lint bench
 	@O=$(O)/check .ci/check
 
-format: ## format all C and Go, or FILES
+format: ## format all C, Go and Rust, or FILES
 	@.ci/style fix $(FILES)
 
 clean: ## remove what was built, but not the cached kernels

@@ -76,3 +76,7 @@ func bothWays(t *testing.T, a, b []string) {
 }
 
 func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
+
+var rust = []string{build + "/selftests/rust/bin/peer"}
+
+func TestConnWithRust(t *testing.T) { bothWays(t, c, rust) }

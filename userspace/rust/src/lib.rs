@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 //! Borrow another process's text with no copy, no scan and no `unsafe`.
 //!
-//! Start with [`channel`], [`connect`] or [`listen`]. A [`Text`] is a string that no process
+//! Start with [`channel()`], [`connect`] or [`listen`]. A [`Text`] is a string that no process
 //! can change, and a [`Slice`] is memory to build one in. libbslice(3) has the details of
 //! each call.
 //!
