@@ -32,3 +32,5 @@ bench-one: $(BENCH)/sharing $(if $(filter go-%,$(WHAT)),$(BENCH)/go-stream) \
 	@export O=$(O); { $(foreach clock,$(CLOCK),$(by_$(clock)) $< $(clock) $(WHAT) &&) :; } \
 		</dev/null >$(BENCH)/one.tsv
 	@python3 -B userspace/bench/guest/one.py $(ROWS) <$(BENCH)/one.tsv
+
+bench-guest $(if $(filter rust-%,$(WHAT)),bench-one): $(BENCH)/rust-stream $(BENCH)/c-stream

@@ -157,6 +157,7 @@ void appends(void);
 void memory(void);
 
 /* bindings.c */
+void rust_stream(void);
 void python_pool(void);
 void python_stream(void);
 void go_stream(void);

@@ -62,6 +62,11 @@ static void against_c(const char *program)
 	race(LIST(binding, c), 64);
 }
 
+void rust_stream(void)
+{
+	against_c("\"$BSLICE_BUILD\"/bench/rust-stream");
+}
+
 static struct entrant in_go(const char *name)
 {
 	return (struct entrant){

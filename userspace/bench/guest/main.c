@@ -284,6 +284,7 @@ static const struct {
 	{ "quiet-sender-2-cpus", quiet_sender, 2 },
 	{ "round-trip", round_trip },
 	{ "round-trip-2-cpus", round_trip, 2 },
+	{ "rust-stream", rust_stream },
 	{ "python-pool", python_pool },
 	{ "python-stream", python_stream },
 	{ "go-stream", go_stream },
