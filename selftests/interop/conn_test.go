@@ -75,5 +75,10 @@ func bothWays(t *testing.T, a, b []string) {
 	}
 }
 
-func TestConnWith32Bit(t *testing.T)   { bothWays(t, c, c32) }
+func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
+
 func TestConnPythonWithC(t *testing.T) { bothWays(t, python, c) }
+
+var rust = []string{build + "/selftests/rust/bin/peer"}
+
+func TestConnWithRust(t *testing.T) { bothWays(t, c, rust) }
