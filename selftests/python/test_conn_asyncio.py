@@ -7,13 +7,18 @@ import signal
 import socket
 import threading
 import time
-
-import uvloop
+from unittest import mock
 
 import bslice
 from limits import open_descriptors
 from peers import Talker, fill
-from support import MIB, Case
+from support import MIB, Case, no_free_descriptor
+
+
+def new_uvloop():
+    import uvloop  # no_module.py does without.
+
+    return uvloop.new_event_loop()
 
 
 def in_loop(test):
@@ -214,11 +219,47 @@ class Behaviour(Talker):
 class ModuleTest(Behaviour, Case):
     transport = "channel"
 
+    @in_loop
+    async def test_closing_a_stream_gives_up_on_a_stalled_peer(self):
+        _, writer = await bslice.open_connection(self.talk("stall"))
+        writer.write(bytes(MIB))
+        with mock.patch("bslice._conn_streams.LINGER_SECONDS", 0.01):
+            writer.close()
+            with self.assertRaisesRegex(TimeoutError, "last bytes"):
+                await writer.wait_closed()
+
+    @in_loop
+    async def test_a_buffered_protocol(self):
+        class Protocol(asyncio.BufferedProtocol):
+            def get_buffer(self, _):
+                return room
+
+            def buffer_updated(self, count):
+                parts.put_nowait(room[:count])
+
+        room, parts = bytearray(3), asyncio.Queue()
+        _, writer = await bslice.open_connection(self.talk("echo"))
+        writer.transport.set_protocol(Protocol())
+        writer.write(b"hello")
+        self.assertEqual([await parts.get(), await parts.get()], [b"hel", b"lo"])
+        writer.close()
+
+    @in_loop
+    async def test_a_server_outlasts_a_lack_of_descriptors(self):
+        async with await bslice.start_server(lambda _, writer: writer.close(), self.name):
+            with bslice.connect(self.name) as conn:
+                with mock.patch("bslice._conn_streams._ACCEPT_PAUSE_SECONDS", 0.01):
+                    with no_free_descriptor():
+                        while not self.reports:
+                            await asyncio.sleep(0)
+                self.assertIn("descriptor", str(self.reports.pop()["exception"]))
+                self.assertEqual([message async for message in conn], [])
+
 
 class UvloopTest(ModuleTest):
-    new_loop = staticmethod(uvloop.new_event_loop)
+    new_loop = staticmethod(new_uvloop)
 
 
 class OneSideUvloopTest(Behaviour, Case):
-    new_loop = staticmethod(uvloop.new_event_loop)
+    new_loop = staticmethod(new_uvloop)
     sandboxed_peer = True
