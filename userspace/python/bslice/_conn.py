@@ -143,6 +143,7 @@ class Connection(ConnectionBase):
     def close(self, timeout: float | None = LINGER_SECONDS) -> None:
         """Close the connection. Threads and tasks that wait in it raise ValueError.
 
+        A thread may take 0.4 seconds to notice, and the peer sees the end after that.
         What was sent is still delivered, and what was received stays as it is.
 
         It waits only if send_async() or a send with a timeout has left the end of a
