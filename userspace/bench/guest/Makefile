@@ -10,6 +10,10 @@ $(BENCH)/sharing: $(SHARING_SOURCES) $(LIBBSLICE_A) $(O)/native/libutf8.a
 		$(USERSPACE_CFLAGS) -Wno-missing-field-initializers -Werror $(CFLAGS) \
 		$(LDFLAGS) -o $@ $(filter-out %.h,$^) -liceoryx_binding_c
 
+$(BENCH)/c-stream: userspace/bench/c/stream.c $(LIBBSLICE_A)
+	@mkdir -p $(@D)
+	$(USERSPACE_LINK) $(USERSPACE_CPPFLAGS) $(USERSPACE_CFLAGS) $^
+
 .PHONY: bench-guest bench-one
 bench-guest: $(BENCH)/sharing $(BENCH)/go-stream python
 	@O=$(O) userspace/bench/guest/measure $< >$(BENCH)/guest.tsv

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The experiments on the Python and Go packages. Each entrant is a program that
+ * The experiments on the bindings. Each entrant is a program that
  * is given its experiment, name, size and number of messages. It makes one run
  * for each byte of its input, and prints a byte when that is over.
  */
@@ -48,6 +48,18 @@ void python_pool(void)
 void python_stream(void)
 {
 	race(LIST(in_python("bslice", 4096), in_python("pipe", 4096)), KIB);
+}
+
+/* Races a thin binding's @program against the same job in C. */
+static void against_c(const char *program)
+{
+	struct entrant binding = { "bslice", ask_for_run, exec_program,
+				   .messages = 16384, .program = program };
+	struct entrant c = binding;
+
+	c.name = "c";
+	c.program = "\"$BSLICE_BUILD\"/bench/c-stream";
+	race(LIST(binding, c), 64);
 }
 
 static struct entrant in_go(const char *name)
