@@ -510,10 +510,10 @@ void bslice_receiver_release(struct bslice_receiver *receiver,
 	notify_if_asked(receiver, end);
 }
 
-void bslice_receiver_release_one(struct bslice_receiver *receiver,
-				 const struct bslice_message *message)
+static __attribute__((noinline)) void
+release_by_mark(struct bslice_receiver *receiver, uint64_t end)
 {
-	uint64_t end = message->priv.end, released;
+	uint64_t released;
 
 	pass_if_unreceived(receiver, end);
 	bslice__attachment_close(&receiver->attachments, end);
@@ -521,6 +521,36 @@ void bslice_receiver_release_one(struct bslice_receiver *receiver,
 	/* Otherwise, whoever releases the message that holds this one up will look. */
 	if (released >= end)
 		notify_if_asked(receiver, released);
+}
+
+/*
+ * The oldest message that is held needs no mark, and so no lock. If another thread moves
+ * the cursor meanwhile, the record may be overwritten, but the compare-and-swap fails.
+ */
+static inline bool pass_if_oldest(struct bslice_receiver *rx, uint64_t end)
+{
+	__u64 *released = &rx->ring.cursor->released;
+	__u64 old = __atomic_load_n(released, __ATOMIC_ACQUIRE);
+
+	return old < end && end <= next_position(rx) &&
+	       old + record_at(&rx->ring, old)->size == end &&
+	       __atomic_compare_exchange_n(released, &old, end, false,
+					   __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+}
+
+void bslice_receiver_release_one(struct bslice_receiver *receiver,
+				 const struct bslice_message *message)
+{
+	uint64_t end = message->priv.end;
+
+	if (has_attachments(&receiver->attachments) ||
+	    !pass_if_oldest(receiver, end)) {
+		release_by_mark(receiver, end);
+		return;
+	}
+	if (needs_sweep(&receiver->early))
+		end = bslice__early_sweep(&receiver->early, &receiver->ring);
+	notify_if_asked(receiver, end);
 }
 
 struct bslice_span bslice_receiver_span(struct bslice_receiver *receiver,
