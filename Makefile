@@ -45,11 +45,13 @@ module: $(MODULE_DIR)/bslice.ko
 -include userspace/python/Makefile
 -include userspace/go/Makefile
 -include userspace/bench/Makefile
+-include userspace/cpp/Makefile userspace/bench/cpp/Makefile
 -include selftests/native/Makefile
 include selftests/vm/Makefile
 -include selftests/Makefile
 -include $(patsubst %,selftests/%/Makefile,python go interop parsers model scaling)
 -include docs/Makefile
+-include selftests/cpp/Makefile
 include packaging/Makefile
 
 .PHONY: userspace lint check format clean help

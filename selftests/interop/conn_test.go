@@ -76,3 +76,5 @@ func bothWays(t *testing.T, a, b []string) {
 }
 
 func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
+
+func TestConnWithCpp(t *testing.T) { bothWays(t, c, cpp) }
