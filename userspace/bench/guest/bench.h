@@ -157,6 +157,8 @@ void appends(void);
 void memory(void);
 
 /* bindings.c */
+void cpp_stream(void);
+void json_rpc(void);
 void python_pool(void);
 void python_stream(void);
 void go_stream(void);

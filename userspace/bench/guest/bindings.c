@@ -80,3 +80,29 @@ void go_stream(void)
 		  in_go(batched ? NULL : "socket, packets, 1 MiB")),
 	     KIB);
 }
+
+void cpp_stream(void)
+{
+	against_c("\"$BSLICE_BUILD\"/bench/cpp-stream");
+}
+
+static void json_rpc_at(size_t size, int messages)
+{
+	struct entrant ours = { "bslice",
+				ask_for_run,
+				exec_program,
+				.cpus = 2,
+				.messages = messages,
+				.program = "\"$BSLICE_BUILD\"/bench/json-rpc" };
+	struct entrant sleeping = ours, spinning = ours;
+
+	sleeping.name = "socket";
+	spinning.name = "spinning socket";
+	race(LIST(ours, sleeping, spinning), size);
+}
+
+void json_rpc(void)
+{
+	json_rpc_at(200, 2048);
+	json_rpc_at(64 * KIB, 32);
+}

@@ -284,6 +284,8 @@ static const struct {
 	{ "quiet-sender-2-cpus", quiet_sender, 2 },
 	{ "round-trip", round_trip },
 	{ "round-trip-2-cpus", round_trip, 2 },
+	{ "cpp-stream", cpp_stream },
+	{ "json-rpc", json_rpc, 2 },
 	{ "python-pool", python_pool },
 	{ "python-stream", python_stream },
 	{ "go-stream", go_stream },

@@ -78,6 +78,12 @@ class Report:
         lines = [[name, f"{size:,.0f}"] for name, size in sizes.items()]
         show("The memory of a connection", ["both ends", "bytes"], lines)
 
+    def json_rpc(self) -> None:
+        peers = ["bslice", "socket", "spinning socket"]
+        found = self.timed["json-rpc"].items()
+        lines = [[size_name(size), *costs(race, peers, 1e3)] for size, race in found]
+        show("A JSON-RPC exchange on two CPUs, with simdjson", ["µs, by time", *peers], lines)
+
     def native(self) -> None:
         results, peers = self.clocks["native"], ["bslice", "socket", "ring", "spinning socket"]
         jobs = {"stream": "1 sender", **MANY, "quiet-sender": "quiet", "round-trip": "round trip"}
@@ -167,6 +173,7 @@ def main() -> None:
     report.streams("More senders and CPUs", few, STREAM_PEERS)
     report.streams("Many senders, and no lane", MANY, STREAM_PEERS[:2])
     report.delays()
+    report.json_rpc()
     report.connections()
     report.native()
     report.sizes("A cycle with new memory", "cycle", CYCLE_PEERS)

@@ -65,6 +65,7 @@ ROWS = [
     Row("stream-iceoryx", 1, ["stream"], "iceoryx", SIZES),
     Row("cycle-reuse", 3, ["cycle-reuse"], "memfd"),
     Row("window-facts", 50, ["window-facts"], "scan"),
+    Row("cpp-stream", 0.91, ["cpp-stream"], "c"),
     Row("python-pool", 10, ["python-pool"], "pickle"),
     Row("python-stream", 2, ["python-stream"], "pipe"),
     Row("go-stream", 1.5, ["go-stream"], "socket"),
