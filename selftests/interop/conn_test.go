@@ -77,4 +77,8 @@ func bothWays(t *testing.T, a, b []string) {
 
 func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
 
+var rust = []string{build + "/selftests/rust/bin/peer"}
+
+func TestConnWithRust(t *testing.T) { bothWays(t, c, rust) }
+
 func TestConnWithCpp(t *testing.T) { bothWays(t, c, cpp) }

@@ -284,6 +284,7 @@ static const struct {
 	{ "quiet-sender-2-cpus", quiet_sender, 2 },
 	{ "round-trip", round_trip },
 	{ "round-trip-2-cpus", round_trip, 2 },
+	{ "rust-stream", rust_stream },
 	{ "cpp-stream", cpp_stream },
 	{ "json-rpc", json_rpc, 2 },
 	{ "python-pool", python_pool },
