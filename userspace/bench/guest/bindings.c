@@ -108,6 +108,6 @@ static void json_rpc_at(size_t size, int messages)
 
 void json_rpc(void)
 {
-	json_rpc_at(200, 2048);
-	json_rpc_at(64 * KIB, 32);
+	json_rpc_at(200, 256);
+	json_rpc_at(64 * KIB, 16);
 }
