@@ -11,7 +11,7 @@ run bslice --help
 gave '--help' 0 'Usage: bslice COMMAND*Commands:*' ''
 overview=$out
 slurp text "$BSLICE_BUILD/man/bslice.1"
-for command in count slice runes cat repair convert exec collect send recv stats list; do
+for command in count slice runes cat repair convert exec collect connect send recv stats list; do
 	run bslice $command --help
 	[[ $status:$err:$out == "0::Usage: bslice $command "* &&
 		$overview == *$'\n'"  $command "* && $text == *".SS \"bslice $command "* ]]
@@ -43,6 +43,7 @@ prints 'bash completes commands' $'repair recv\n' complete_words bslice re
 prints 'bash completes encodings' $'utf-16 utf-16le utf-16be\n' complete_words bslice convert --to utf-1
 prints "bash completes iconv's byte orders" $'ucs-4le ucs-4be\n' complete_words bslice convert --to ucs-4
 prints "bash completes collect's options" $'--lines\n' complete_words bslice collect --l
+prints "bash completes connect's options" $'--need-module\n' complete_words bslice connect --n
 prints 'bash completes options' $'--max-len\n' complete_words bslice recv --m
 
 to_full_disk() {

@@ -21,6 +21,7 @@ static const struct {
 	{ "recv", cmd_recv },	    { "repair", cmd_repair },
 	{ "runes", cmd_runes },	    { "send", cmd_send },
 	{ "slice", cmd_slice },	    { "stats", cmd_stats },
+	{ "connect", cmd_connect },
 };
 
 static jmp_buf parsed;
@@ -36,6 +37,7 @@ static void *allocation;
 ENDS_THE_RUN(input_open)
 ENDS_THE_RUN(need_device)
 ENDS_THE_RUN(socket)
+ENDS_THE_RUN(sigaction)
 ENDS_THE_RUN(opendir)
 ENDS_THE_RUN(access)
 

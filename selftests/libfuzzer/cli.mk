@@ -6,7 +6,7 @@ CLI_FUZZ := $(O)/libfuzzer/cli
 CLI_FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link \
 	-fno-sanitize-recover=all
 CLI_FUZZ_OBJECTS = $(filter-out %/main.o,$(CLI_OBJECTS:$(O)/%=$(CLI_FUZZ)/%))
-CLI_FUZZ_WRAPPED := input_open need_device socket opendir access exit calloc
+CLI_FUZZ_WRAPPED := input_open need_device socket sigaction opendir access exit calloc
 
 # The objects are first linked by themselves, so that only their calls are renamed.
 .PHONY: fuzz-cli

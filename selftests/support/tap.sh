@@ -96,6 +96,22 @@ await() {
 	done
 }
 
+# is_stuck PID...: for await. Every thread of theirs sleeps, and has not run since the
+# last call.
+is_stuck() {
+	local before=${switches-} pid
+
+	switches=$(for pid; do grep -hE '^State|ctxt' "/proc/$pid/task/"*/status; done) &&
+		[[ $switches == "$before" && $switches != *State:?[!S]* ]]
+}
+
+# end_job SIGNAL PID: sets status. The shell's report of the death is dropped.
+end_job() {
+	kill "-$1" "$2"
+	wait "$2"
+	status=$?
+} 2>/dev/null
+
 # meet LISTENER... -- COMMAND...: runs both, and gives the listener's status. If
 # the command fails, the listener would wait for ever.
 meet() {

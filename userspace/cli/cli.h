@@ -19,6 +19,7 @@
 /* Each gets the arguments from its own name on, and returns the exit status. */
 int cmd_cat(int argc, char **argv);
 int cmd_collect(int argc, char **argv);
+int cmd_connect(int argc, char **argv);
 int cmd_convert(int argc, char **argv);
 int cmd_count(int argc, char **argv);
 int cmd_exec(int argc, char **argv);

@@ -9,12 +9,13 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "cat", cmd_cat },	  { "convert", cmd_convert },
-	{ "count", cmd_count },	  { "exec", cmd_exec },
-	{ "list", cmd_list },	  { "recv", cmd_recv },
-	{ "repair", cmd_repair }, { "runes", cmd_runes },
-	{ "send", cmd_send },	  { "slice", cmd_slice },
-	{ "stats", cmd_stats },	  { "collect", cmd_collect },
+	{ "cat", cmd_cat },	    { "convert", cmd_convert },
+	{ "count", cmd_count },	    { "exec", cmd_exec },
+	{ "list", cmd_list },	    { "recv", cmd_recv },
+	{ "repair", cmd_repair },   { "runes", cmd_runes },
+	{ "send", cmd_send },	    { "slice", cmd_slice },
+	{ "stats", cmd_stats },	    { "collect", cmd_collect },
+	{ "connect", cmd_connect },
 };
 
 static bool is_option(const char *arg, const char *brief, const char *full)
