@@ -58,7 +58,7 @@ lint: ## check the style of all code, or of FILES
 	@.ci/style check $(FILES)
 
 check: ## warnings as errors, sparse, clang-tidy, mypy and go vet
-	@selftests/vm/setup vm lint bench
+	@selftests/vm/setup vm lint bench libuv
 	@O=$(O)/check .ci/check
 
 format: ## format all C and Go, or FILES

@@ -21,10 +21,12 @@ LIBBSLICE_OBJECTS := $(call userspace_objects,lib)
 CLI_OBJECTS := $(call userspace_objects,cli)
 EXAMPLE_OBJECTS := $(call userspace_objects,examples)
 EXAMPLES := $(EXAMPLE_OBJECTS:$(O)/userspace/%.o=$(O)/%)
+# This one needs libuv, so only the tests build it unasked.
+UV_EXAMPLE := $(O)/examples/echo_uv
 USERSPACE_OBJECTS := $(LIBBSLICE_OBJECTS) $(CLI_OBJECTS) $(EXAMPLE_OBJECTS)
 
 userspace: $(O)/bin/bslice $(O)/man/bslice.1
-userspace: $(LIBBSLICE_A) $(LIBBSLICE_SO) $(EXAMPLES)
+userspace: $(LIBBSLICE_A) $(LIBBSLICE_SO) $(filter-out $(UV_EXAMPLE),$(EXAMPLES))
 
 USERSPACE_COMPILE = $(CC) $(USERSPACE_CPPFLAGS) $(CPPFLAGS) $(USERSPACE_CFLAGS) \
 	$(CFLAGS) -MMD -MP -c -o $@ $<
@@ -80,6 +82,6 @@ $(O)/bin/bslice: $(CLI_OBJECTS) $(O)/userspace/cli/help.c $(LIBBSLICE_A)
 
 $(EXAMPLES): $(O)/%: $(O)/userspace/%.o $(LIBBSLICE_A)
 	@mkdir -p $(@D)
-	$(USERSPACE_LINK) $^
+	$(USERSPACE_LINK) $^ $(if $(filter $(UV_EXAMPLE),$@),-luv)
 
 -include $(USERSPACE_OBJECTS:.o=.d)

@@ -27,7 +27,7 @@ variants = $(arm64) $(filter m32 asan,$(foreach k,$(KERNEL),$(call passes,$(k)))
 test-inputs: userspace userspace-tests selftests $(ORACLES)
 
 test-build:
-	@selftests/vm/setup vm test $(arm64)
+	@selftests/vm/setup vm test libuv $(arm64)
 	@$(MAKE) -s $(JOBS) test-inputs $(addprefix selftests-,$(variants))
 
 test: test-build ## native tests, then kselftests on 6.1 and 6.12; TESTS=, KERNEL=

@@ -7,8 +7,6 @@
  * broker's channel, which admits only valid UTF-8, with its user ID as the badge.
  * A subscriber gives the broker a sending end of a channel of its own.
  */
-#include <poll.h>
-
 #include "example.h"
 
 #define MAX_SUBSCRIBERS 256
@@ -155,6 +153,7 @@ static void serve_inbox(struct broker *broker)
 int main(int argc, char **argv)
 {
 	static struct broker broker;
+	struct bslice_listener *listeners[2];
 	struct bslice_sender *unused;
 
 	if (argc != 3)
@@ -165,8 +164,11 @@ int main(int argc, char **argv)
 	/* While one sending end is open, the channel does not report its end. */
 	must(bslice_sender_new(&unused, broker.inbox, 0), "make a sender");
 	watch(&broker, bslice_receiver_fd(broker.inbox));
-	watch(&broker, listen_on(argv[1], SOCK_NONBLOCK));
-	watch(&broker, listen_on(argv[2], SOCK_NONBLOCK));
+	for (int i = 0; i < 2; i++) {
+		must(bslice_listen(&listeners[i], argv[i + 1], 0, 0),
+		     argv[i + 1]);
+		watch(&broker, bslice_listener_fd(listeners[i]));
+	}
 
 	while (poll(broker.fds, broker.count, -1) > 0) {
 		for (int i = broker.count - 1; i >= SUBSCRIBERS; i--)

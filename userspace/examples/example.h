@@ -5,6 +5,7 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -31,49 +32,34 @@ static inline void read_file(struct bslice_buf *buf, const char *path)
 	close(fd);
 }
 
-static inline int unix_socket(struct sockaddr_un *address, const char *path,
-			      int flags)
-{
-	int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
-
-	if (sock < 0)
-		err(1, "socket");
-	if (strlen(path) >= sizeof(address->sun_path))
-		errx(1, "%s: too long for a socket's name", path);
-	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
-	memcpy(address->sun_path, path, strlen(path));
-	return sock;
-}
-
-static inline int listen_on(const char *path, int flags)
-{
-	struct sockaddr_un address;
-	int sock = unix_socket(&address, path, flags);
-
-	if (bind(sock, (struct sockaddr *)&address, sizeof(address)) ||
-	    listen(sock, SOMAXCONN))
-		err(1, "%s", path);
-	return sock;
-}
-
+/* These two give a plain socket, for passing a buffer or an end of a channel. */
 static inline int accept_one(const char *path)
 {
-	int listener = listen_on(path, 0);
-	int sock = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	struct pollfd waiting = { .events = POLLIN };
+	struct bslice_listener *listener;
+	int sock;
 
+	must(bslice_listen(&listener, path, 0, 0), path);
+	waiting.fd = bslice_listener_fd(listener);
+	poll(&waiting, 1, -1);
+	sock = accept4(waiting.fd, NULL, NULL, SOCK_CLOEXEC);
 	if (sock < 0)
 		err(1, "%s", path);
-	unlink(path);
-	close(listener);
+	bslice_listener_free(listener);
 	return sock;
 }
 
 /* Gives the listener half a minute to start. */
 static inline int connect_to(const char *path)
 {
-	struct sockaddr_un address;
-	int sock = unix_socket(&address, path, 0), tries = 600;
+	int sock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), tries = 600;
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
+	if (sock < 0)
+		err(1, "socket");
+	if (strlen(path) >= sizeof(address.sun_path))
+		errx(1, "%s: too long for a socket's name", path);
+	memcpy(address.sun_path, path, strlen(path));
 	while (connect(sock, (struct sockaddr *)&address, sizeof(address))) {
 		if ((errno != ENOENT && errno != ECONNREFUSED) || !--tries)
 			err(1, "%s", path);

@@ -1,0 +1,99 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The examples that use connections: three echo servers and their client.
+
+# shellcheck source=../support/tap.sh
+. selftests/support/tap.sh
+
+head -c 2M /dev/urandom >data
+mkfifo idle output
+exec 4<>idle
+
+answers() {
+	"$examples/echo_client" sock 2>/dev/null
+}
+
+is_served() {
+	prints "$1" $'héllo: 5 runes\n: 0 runes\n' "$examples/echo_client" sock héllo ''
+}
+
+count_descriptors() {
+	local all=("/proc/$server/fd/"*)
+
+	descriptors=${#all[@]}
+}
+
+# has_descriptors LEAST MOST
+has_descriptors() {
+	count_descriptors
+	((descriptors >= $1 && descriptors <= $2))
+}
+
+start() {
+	"$examples/$1" sock 2>errors &
+	server=$!
+	await answers
+	await is_stuck $server
+	count_descriptors
+	at_rest=$descriptors
+}
+
+# serves PROGRAM OPTION...: the options are for the clients that misbehave.
+serves() {
+	local connect=(bslice connect sock "${@:2}") name="$*" staller flooder
+
+	start "$1"
+	"${connect[@]}" <data >output &
+	staller=$!
+	exec 5<output
+	head -c 1 <&5 >first
+	await is_stuck $staller $server
+	result $? "$name sleeps while a client does not read"
+	is_served '... and serves another'
+
+	"${connect[@]}" </dev/zero >/dev/null &
+	flooder=$!
+	await grep -qE '^wchar: [0-9]{7}' /proc/$flooder/io
+	is_served '... also during a flood'
+	kill -STOP $flooder
+	is_served '... when the flooder is stopped'
+	end_job KILL $flooder
+	is_served '... and when it is killed'
+
+	cat first - <&5 | cmp data - && wait $staller
+	result $? '... and the slow client gets every byte'
+	exec 5<&-
+	# The library keeps the device open from the first move on.
+	await has_descriptors 0 $((at_rest + 1)) && [[ ! -s errors ]]
+	result $? '... and nothing of the clients is left'
+	end_job TERM $server
+}
+
+# Each idle client takes two descriptors, so the third has to wait.
+outlasts_a_lack_of_descriptors() {
+	local idlers=()
+
+	start "$1"
+	prlimit --pid $server --nofile=$((at_rest + 4))
+	for _ in 1 2; do
+		bslice connect sock <idle &
+		idlers+=($!)
+	done
+	await has_descriptors $((at_rest + 4)) $((at_rest + 4))
+	"$examples/echo_client" sock late >late &
+	await is_stuck $! && await grep -q '^State:.S' /proc/$server/status
+	kill "${idlers[@]}"
+	wait $!
+	prints "$1 serves a client that had to wait for a descriptor" $'late: 4 runes\n' cat late
+	end_job TERM $server
+}
+
+serves echo_server
+for program in echo_epoll echo_uv; do
+	serves $program
+	outlasts_a_lack_of_descriptors $program
+	serves $program --socket-only
+done
+fails 'the client says that nothing listens' 1 '*sock: nothing listens*' "$examples/echo_client" sock
+
+finish
