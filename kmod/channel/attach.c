@@ -9,7 +9,7 @@
 
 /* A message that is to be attached. */
 struct source {
-	/* Its handle, or else the parts and the rights of a string to make. */
+	/* The handle to attach. If that is NULL, a string is made of @parts, with @rights. */
 	struct bslice_handle *handle;
 	struct bslice_operand *parts;
 	size_t count;
@@ -49,7 +49,10 @@ static struct bslice_handle *convert(const struct source *src)
 		src->rights);
 }
 
-/* Others may be waiting for the loan, so an absent page of user memory is -EFAULT. */
+/*
+ * The memory is counted in the budget already, and other senders may be waiting for it.
+ * So this does not wait for an absent page of user memory, but fails with -EFAULT.
+ */
 static struct bslice_attachment *make_attachment(struct bslice_send *send,
 						 struct source *src)
 {
@@ -81,10 +84,10 @@ static int await_memory(struct bslice_send *send,
 	DEFINE_WAIT(wait);
 	int err = bslice_yield();
 
-	/* It must not keep room in the ring from senders that could use it. */
+	/* While we wait for memory, other senders can use our room in the ring. */
 	bslice_ring_leave(&channel->ring, &send->sender->ticket);
 	bslice_attachments_watch(&channel->attachments);
-	/* It is queued by now, so either it sees this or it is dismissed. */
+	/* Our request is queued by now, so a cut-off that we miss here will wake us. */
 	if (READ_ONCE(send->sender->cut_off))
 		return -EPIPE;
 	bslice_wait_begin(send->sender, BSLICE_FOR_MEMORY,
@@ -103,13 +106,16 @@ static int await_memory(struct bslice_send *send,
 	return err;
 }
 
-/* Whether no release could make room for it. */
+/* Whether the string is larger than a memory limit, so that waiting cannot help. */
 static bool is_hopeless(const struct source *src)
 {
 	return !src->handle && !bslice_could_ever_afford(src->loan.size);
 }
 
-/* Returns an attachment that holds its loan, or NULL if @request is queued for one. */
+/*
+ * Returns an attachment whose memory is counted in the budget, NULL if @request was
+ * queued to wait for memory, or an ERR_PTR.
+ */
 static struct bslice_attachment *try_borrow(struct bslice_send *send,
 					    struct source *src,
 					    struct bslice_request *request)
@@ -135,7 +141,10 @@ static struct bslice_attachment *try_borrow(struct bslice_send *send,
 	return attachment;
 }
 
-/* A caller that gives up waiting, and is expected back, leaves its place with the sender. */
+/*
+ * Waits for memory, and makes the attachment. A call that gives up, but is likely to be
+ * repeated, leaves its place in the queue in the struct bslice_sender.
+ */
 static struct bslice_attachment *borrow(struct bslice_send *send,
 					struct source *src)
 {
@@ -180,7 +189,7 @@ static int attach(struct bslice_send *send, struct source *src)
 		bslice_budget_return(&all->budget, src->loan.size);
 	}
 	bslice_send_announce(send);
-	/* A receiver that releases and never notifies must not pile them up. */
+	/* A receiver that releases and never notifies must not make attachments pile up. */
 	bslice_attachments_drop_released(all);
 	return err;
 }
@@ -202,7 +211,7 @@ int bslice_send_handle(struct bslice_send *send, struct bslice_handle *handle,
 	return err ? err : attach(send, &src);
 }
 
-/* Makes the string before it is counted, and so may wait for the caller's memory. */
+/* Makes the string before the budget counts it, and so may wait for page faults. */
 static int convert_and_attach(struct bslice_send *send, struct source *src)
 {
 	struct bslice_handle *handle = convert(src);
@@ -246,7 +255,7 @@ int bslice_send_converted(struct bslice_send *send,
 			return err;
 		err = attach(send, &src);
 	}
-	/* The source will not stay in memory all at once. */
+	/* Pages are absent again, so the source does not fit in memory all at once. */
 	if (err == -EFAULT) {
 		bslice_ring_leave(&sender->channel->ring, &sender->ticket);
 		err = bslice_copy_begin(sender);
@@ -255,7 +264,7 @@ int bslice_send_converted(struct bslice_send *send,
 		err = convert_and_attach(send, &src);
 		bslice_copy_end(sender);
 	}
-	/* After any other failure, nobody will come back for the room. */
+	/* Keep the place in the ring's queue only if the call is likely to be repeated. */
 	if (err && err != -EAGAIN && !bslice_is_expected_back(err))
 		bslice_ring_leave(&sender->channel->ring, &sender->ticket);
 	return err;

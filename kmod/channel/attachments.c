@@ -44,7 +44,10 @@ static u64 end_of_first(struct list_head *list)
 			       ->end;
 }
 
-/* The release of one that was taken is worth a system call only while a sender waits. */
+/*
+ * Sets the release that the receiver must notify us of. An attachment that it has taken
+ * only counts in the budget, so its release matters only while a sender waits for memory.
+ */
 static void ask_for_notice(struct bslice_attachments *all)
 {
 	u64 queued_end = end_of_first(&all->queued);
@@ -149,7 +152,10 @@ void bslice_attachments_drop(struct bslice_attachments *all, u64 position)
 	}
 }
 
-/* The receiver waits or polls. If it holds the newest attachment, it may need another. */
+/*
+ * Called when the receiver waits or polls. If it has received the newest attachment and
+ * not released it, it may be keeping that until the next comes. See channel/budget.c.
+ */
 void bslice_attachments_note_wait(struct bslice_attachments *all)
 {
 	struct bslice_cursor *cursor = all->ring->cursor;
@@ -161,8 +167,8 @@ void bslice_attachments_note_wait(struct bslice_attachments *all)
 }
 
 /*
- * Drops those behind the ring's tail, and asks for notice of the next release that
- * matters. A sender calls this once it has queued for memory.
+ * Drops the attachments of released messages, and asks to be notified of the next release
+ * that matters. A sender calls this once it has queued for memory.
  */
 void bslice_attachments_watch(struct bslice_attachments *all)
 {

@@ -12,7 +12,7 @@ struct bslice_attachment {
 	/* NULL once it is taken or skipped. */
 	struct bslice_handle *handle;
 	kuid_t user;
-	/* What it has borrowed from the budget. */
+	/* The bytes that the budget counts for it. */
 	u64 held;
 	u64 badge;
 	/* Where its message starts and ends in the ring. */
@@ -22,15 +22,15 @@ struct bslice_attachment {
 /* The attachments of a channel whose messages are not released. */
 struct bslice_attachments {
 	struct bslice_ring *ring;
-	/* Taken inside the send lock, and outside the ring's. */
+	/* Guards the lists. It nests inside the send lock, and outside the ring's lock. */
 	struct mutex lock;
 	/* Both have the oldest first, and all of @taken are older than @queued. */
 	struct list_head taken, queued;
-	/* Where the last that was taken starts, plus 1. */
+	/* Where the last that was taken or skipped starts, plus 1. */
 	u64 taken_to;
 	/* Where the oldest of either list ends, or BSLICE_NONE. */
 	u64 first_end;
-	/* Where the newest that there has been ends. */
+	/* Where the last one to be added ends, even if it has been dropped. */
 	u64 last_end;
 	struct bslice_budget budget;
 };

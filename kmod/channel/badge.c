@@ -65,7 +65,10 @@ void bslice_badge_put_handle(struct bslice_sender *sender)
 	mutex_unlock(&channel->send_lock);
 }
 
-/* The sender has no handle or lane left, so all that it sent is in the ring. */
+/*
+ * The sender has no handle or lane left, so no more of its messages can reach the ring.
+ * If it was the badge's last, this queues the notice.
+ */
 void bslice_badge_leave(struct bslice_sender *sender)
 {
 	struct bslice_channel *channel = sender->channel;
@@ -97,7 +100,7 @@ void bslice_badge_leave(struct bslice_sender *sender)
 		bslice_ring_wake_reader(&channel->ring);
 }
 
-/* The first notice is delivered, or never will be. The caller holds the send lock. */
+/* Frees the oldest waiting notice, delivered or not. The caller holds the send lock. */
 void bslice_drop_notice(struct bslice_channel *channel)
 {
 	struct bslice_badge *badge = bslice_first_notice(channel);

@@ -7,9 +7,10 @@
 #include "channel/channel.h"
 
 /*
- * The senders that have one badge. It is in its channel's tree while any has a handle,
- * and lives until their lanes are drained and its notice is delivered. The send lock
- * guards it, except that @handles needs that only to reach 0.
+ * The senders that share a badge value. It is in its channel's tree while any of them has
+ * a handle, and lives until their lanes are drained and its notice is delivered. The send
+ * lock guards it, except that @given_out is set with no lock, and @handles needs the lock
+ * only to reach 0.
  */
 struct bslice_badge {
 	u64 value;
@@ -19,7 +20,7 @@ struct bslice_badge {
 	bool given_out;
 	struct rb_node tree_node;
 	struct list_head senders;
-	/* In the list of waiting notices. */
+	/* In the channel's lanes.gone, while its notice waits for a drain. */
 	struct list_head node;
 };
 

@@ -3,18 +3,20 @@
  * Making senders of attachments wait for memory that the receiver will give back.
  *
  * A sender waits if the channel's bound would be passed, or if its allocation failed
- * while other attachments held memory. It fails only if it was alone. Those that wait
- * go in order, so a flood cannot keep one from ever being alone.
+ * while other attachments held memory. It fails only if no other held any, or if its
+ * message is larger than a memory limit. Waiting senders go in order, so even in a
+ * flood each gets to try with no other attachment in the channel. may_skip_queue() has
+ * the exception.
  *
  * A receiver may keep one message until the next has come. A sender that needs that
- * memory would then stop all others for good, so the order is waived while the receiver
- * waits with an attachment unreleased.
+ * memory would then block all others for ever. So while the receiver waits without
+ * having released the newest attachment, any sender that fits may go out of order.
  */
 #include <linux/sched.h>
 
 #include "channel/budget.h"
 
-/* A sender that was told to come, and lets this many pass, loses its place. */
+/* A request with no task waiting is dequeued once this many have overtaken it. */
 #define PATIENCE 8
 
 void bslice_budget_init(struct bslice_budget *budget)
@@ -30,7 +32,7 @@ static bool fits(struct bslice_budget *budget, struct bslice_request *request)
 				 request->starved_at != budget->returns);
 }
 
-/* A sender that is not asleep may never come, so it has no right to a turn that is due. */
+/* A request with no task waiting may never be repeated, so once it fits it blocks nobody. */
 static bool holds_up_the_rest(struct bslice_budget *budget,
 			      struct bslice_request *request)
 {
@@ -57,7 +59,7 @@ static void wake_next(struct bslice_budget *budget)
 	struct bslice_request *request;
 
 	list_for_each_entry(request, &budget->queue, node) {
-		/* With no key, since io_uring would report that without polling again. */
+		/* Pass no poll mask: io_uring would report it without calling ->poll again. */
 		if (budget->closed || fits(budget, request))
 			wake_up_interruptible(request->wait);
 		if (holds_up_the_rest(budget, request))
@@ -86,7 +88,10 @@ static void pass_absent(struct bslice_budget *budget,
 	}
 }
 
-/* With no bound, a send that memory allows is not made to wait without good cause. */
+/*
+ * With no bound, a send may try at once, unless the first in the queue has waited and
+ * then run out of memory again.
+ */
 static bool may_skip_queue(struct bslice_budget *budget,
 			   struct bslice_request *request)
 {
@@ -125,7 +130,10 @@ bool bslice_budget_lend(struct bslice_budget *budget,
 	return lent;
 }
 
-/* Ends a loan for which memory ran out. Queues @request, and returns true, if waiting may help. */
+/*
+ * Undoes bslice_budget_lend() after an allocation failed. If other attachments held
+ * memory meanwhile, waiting may help: then it queues @request and returns true.
+ */
 bool bslice_budget_starved(struct bslice_budget *budget,
 			   struct bslice_request *request,
 			   const struct bslice_loan *loan)
@@ -145,7 +153,7 @@ bool bslice_budget_starved(struct bslice_budget *budget,
 	return !alone;
 }
 
-/* The memory is free by now. */
+/* Stops counting @size bytes, which the caller has already freed. */
 void bslice_budget_return(struct bslice_budget *budget, u64 size)
 {
 	spin_lock(&budget->lock);

@@ -13,18 +13,24 @@ struct bslice_budget {
 	u64 held;
 	/* What @held may not pass, except by one attachment alone, or BSLICE_NONE. */
 	u64 max;
-	/* How often memory was lent, and how often it came back. */
+	/*
+	 * How often bslice_budget_lend() has succeeded, and bslice_budget_return() was
+	 * called.
+	 */
 	u64 loans, returns;
 	/* The requests that wait, the oldest first. */
 	struct list_head queue;
-	/* The receiver will release nothing until it gets another attachment. */
+	/*
+	 * The receiver may release nothing until it gets another attachment, so any
+	 * request that fits may go out of order.
+	 */
 	bool waived;
 	bool closed;
 };
 
 /*
- * A place in the queue for memory. As with tickets, a call that may sleep has one
- * on its stack, and each sender has one for calls that were refused.
+ * A place in the queue for memory. A call that may sleep has one on its stack, and each
+ * struct bslice_sender has one that keeps the place of a call that was refused.
  */
 struct bslice_request {
 	struct list_head node;
@@ -35,16 +41,16 @@ struct bslice_request {
 	u64 size;
 	/* The budget's @returns when memory last ran out for it, or BSLICE_NONE. */
 	u64 starved_at;
-	/* Memory ran out again after it had waited, so newcomers have to queue. */
+	/* Its allocation failed again after it had waited, so new requests must queue. */
 	bool overtaken;
-	/* How many have gone before it since it was told to come. */
+	/* How many later requests have gone first, while no task was waiting for this one. */
 	unsigned int passed;
 };
 
 /* One attempt to make an attachment. */
 struct bslice_loan {
 	u64 size;
-	/* The budget as it was just after this was lent. */
+	/* The budget's counters just after this attempt was counted. */
 	u64 held, loans, returns;
 };
 

@@ -5,7 +5,7 @@
 #include "channel/channel.h"
 #include "trace.h"
 
-/* The caller gets the receiver's reference, for bslice_channel_close(). */
+/* Returns the channel with the receiver's reference, which bslice_channel_close() drops. */
 struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 					    u64 max_len)
 {
@@ -29,8 +29,9 @@ struct bslice_channel *bslice_channel_alloc(u32 options, u64 capacity,
 		.spin.max_ns = BSLICE_SPIN_DEFAULT,
 	};
 	/*
-	 * While the receiver is idle one message may pass those that are queued.
-	 * With none over half the ring, the first of them then still fits.
+	 * While the receiver is idle, one message may overtake the queued senders. No
+	 * message takes over half of the ring, so the first in the queue still fits after
+	 * it.
 	 */
 	channel->max_copy = min3(channel->max_len,
 				 capacity / 2 - BSLICE_RECORD_SIZE,
@@ -62,7 +63,7 @@ void bslice_channel_put(struct bslice_channel *channel)
 	atomic_long_dec(&bslice_counters.channels);
 }
 
-/* The ring goes now, so that a sender cannot keep the receiver's memory. */
+/* The ring is freed now, so that a sender cannot keep the receiver's memory. */
 void bslice_channel_close(struct bslice_channel *channel)
 {
 	mutex_lock(&channel->send_lock);
@@ -74,7 +75,10 @@ void bslice_channel_close(struct bslice_channel *channel)
 	bslice_channel_put(channel);
 }
 
-/* If this is true, the lanes and a head that is loaded afterwards have every message. */
+/*
+ * Whether every sender has closed. If so, each message that is left is in a lane, or
+ * before a head that the caller loads afterwards.
+ */
 bool bslice_channel_at_eof(struct bslice_channel *channel)
 {
 	/* Pairs with the release in bslice_ioctl_make_sender(). */

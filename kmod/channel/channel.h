@@ -4,24 +4,29 @@
 
 #include "channel/attachments.h"
 
-/* What a channel knows of its lanes. It is written under the send lock. */
+/*
+ * The state of a channel's lanes. It is written under the send lock. A drain is one pass
+ * that moves messages from lanes into the ring. It visits only the busy lanes: see
+ * channel/lane.h. It also writes the notices, which are the records that tell the
+ * receiver that the last sender with a badge has closed.
+ */
 struct bslice_lanes {
 	/* The senders that have busy lanes, in the order of their turns. */
 	struct list_head senders;
 	/* The badges whose notices wait for a drain. */
 	struct list_head gone;
-	/* The lanes that exist, and the busy lanes and waiting notices. */
+	/* @open counts all lanes. @busy counts the busy lanes and the badges on @gone. */
 	unsigned int open, busy;
-	/* Rises when a drain could find more than the last one did. */
+	/* Rises whenever a drain may have new work. A reader checks it before it sleeps. */
 	unsigned int news;
-	/* The head at which a send has to give the lanes a turn, or BSLICE_NONE. */
+	/* Once the ring's head reaches this, a send first drains the lanes. Or BSLICE_NONE. */
 	u64 due;
-	/* Has room set aside for a message that lacks it while calls flood the ring. */
+	/* Queues for room on behalf of the lanes, while system calls keep the ring full. */
 	struct bslice_ticket ticket;
-	/* The drains so far, and when the last one moved how many messages. */
+	/* The number of drains; the time of the receiver's last, and the messages it moved. */
 	u64 drains, drained_at;
 	unsigned int drained;
-	/* The sender that had the last turn is first, and goes to the back. */
+	/* The first of @senders has had its turn, so the next drain moves it to the back. */
 	bool rotate;
 	/* The receiver's last drain lacked room, so readers may sleep until a release. */
 	bool lacking;
@@ -31,7 +36,7 @@ struct bslice_lanes {
 /* How long a receiver spins before it sleeps. No lock guards these hints. */
 struct bslice_spin {
 	unsigned int max_ns;
-	/* The waits that go without a spin after the next failure, and those still left. */
+	/* How many waits will not spin after the next vain spin, and how many are left now. */
 	unsigned int penalty, skip;
 };
 
@@ -44,7 +49,7 @@ struct bslice_traffic {
 	atomic_t waiting;
 };
 
-/* Fields with no note are constant. */
+/* The embedded structs describe their own locking. Other fields with no note are constant. */
 struct bslice_channel {
 	/* One for the receiver, and one for each struct bslice_sender. */
 	refcount_t ref;
@@ -82,33 +87,39 @@ struct bslice_channel {
 };
 
 /*
- * What a sending handle shares with its copies. They have one ticket and one
- * turn between them, so that making copies or lanes buys no more.
+ * What a sending handle shares with its copies. They have one place in the queue for room
+ * and one turn in a drain between them, so that making copies or lanes gains nothing.
  */
 struct bslice_sender {
 	refcount_t ref;
 	struct bslice_channel *channel;
 	kuid_t user;
 	u64 badge;
-	/* As its handles. Constant once the first is installed. */
+	/* The same as in each of its handles. Constant once the first is installed. */
 	bool send_only;
-	/* It holds @owner, and is on its list by @badge_node, under the send lock. */
+	/* Its badge, and its entry in that badge's list of senders, under the send lock. */
 	struct bslice_badge *owner;
 	struct list_head badge_node;
 	struct bslice_traffic traffic;
 	struct bslice_ticket ticket;
 	struct bslice_request request;
-	/* 1 while a send-only send holds a copy of its source that no bound counts. */
+	/* 1 while a send-only sender has a private copy of a message, outside the budget. */
 	atomic_t copying;
 	/* The rest is written under the send lock. @node is in the channel's lanes. */
 	struct list_head node;
 	struct list_head busy_lanes;
 	unsigned int lanes, busy;
-	/* A send was refused for lack of room in a lane, so it does not poll ready. */
+	/*
+	 * A wait that may give up has found a lane full, so the sender does not poll
+	 * POLLOUT.
+	 */
 	bool lane_full;
-	/* The receiver has cut it off. Those who wait peek at this. */
+	/* The receiver has cut it off. Waiters read this without the lock. */
 	bool cut_off;
-	/* A lane has reached userspace. This is set with no lock, while @lanes counts it. */
+	/*
+	 * Userspace has been given a lane. Set with no lock, while @lanes still counts
+	 * that lane.
+	 */
 	bool had_lane;
 };
 
@@ -121,23 +132,26 @@ struct bslice_lane {
 	struct bslice_array *cursor_page;
 	struct bslice_lane_cursor *cursor;
 	u64 capacity, max_len;
-	/* Those who wait for room in it. */
+	/* The tasks that wait for room in the lane. */
 	wait_queue_head_t wait;
 
 	/* The rest is under the channel's send lock. @node is empty while it is parked. */
 	struct list_head node;
 	/* Where the next message starts. */
 	u64 tail;
-	/* Where a send by system call found it to end, and so has to drain it to. */
+	/*
+	 * The lane's end when a send by system call began. That send first drains it to
+	 * here.
+	 */
 	u64 flush_to;
-	/* The channel's count of drains when it last had a message. */
+	/* The channel's count of drains when the lane last had a message, or became busy. */
 	u64 active_at;
-	/* Its handle is closed, at position @end. Parking it frees it. */
+	/* Its handle was closed, with messages up to @end. It is freed when it is parked. */
 	bool orphan;
 	u64 end;
-	/* Somebody waits for room. Those who sleep peek at this. */
+	/* Its sender waits for room. Sleepers read this without the lock. */
 	bool full;
-	/* It held garbage, and is parked for good. */
+	/* It had a bad position, length or text, and stays parked. */
 	bool broken;
 };
 
@@ -161,7 +175,7 @@ static inline void bslice_lanes_leave_queue(struct bslice_channel *channel)
 		bslice_ring_leave(&channel->ring, &channel->lanes.ticket);
 }
 
-/* A busy lane or a notice is done with. */
+/* Call this after parking a lane or removing a notice. */
 static inline void bslice_lanes_one_less(struct bslice_channel *channel)
 {
 	struct bslice_lanes *lanes = &channel->lanes;

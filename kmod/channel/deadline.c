@@ -16,7 +16,7 @@ static int check_signals(struct bslice_deadline *deadline)
 	return 0;
 }
 
-/* For a wait that a peer could keep from ever sleeping. */
+/* Checks for a signal or the deadline, in a loop that a peer could keep from sleeping. */
 int bslice_deadline_check(struct bslice_deadline *deadline)
 {
 	int err = check_signals(deadline);

@@ -9,7 +9,7 @@ struct bslice_deadline {
 	bool nowait;
 	/* 0 for no limit. */
 	u64 timeout_ns;
-	/* Set by the first sleep, so that a call that never waits reads no clock. */
+	/* Not set until the call has to wait, so that other calls read no clock. */
 	ktime_t expires;
 };
 

@@ -8,15 +8,18 @@
 #include "text/scan.h"
 #include "trace.h"
 
-/* The most that one drain moves. It may run with preemption off. */
+/*
+ * The most of the ring that one drain fills, unless its first message alone takes more.
+ * Preemption may be off meanwhile.
+ */
 #define DRAIN_BYTES SZ_64K
 
-/* A lane that is empty through this many drains is parked, though others are busy. */
+/* A lane that stays empty for more drains than this is parked, even if others are busy. */
 #define IDLE_DRAINS 16
 
 #define HEADER sizeof(struct bslice_lane_record)
 
-/* Half of the ring stays for those who send by system call. */
+/* One drain fills at most half of the ring, to leave room for sends by system call. */
 void bslice_drain_init(struct bslice_drain *drain,
 		       struct bslice_channel *channel, u64 room)
 {
@@ -155,7 +158,10 @@ static void copy_pieces(struct bslice_drain *drain, struct bslice_lane *lane,
 	bs_utf8_scan_finish(&scan, facts);
 }
 
-/* Deals with the message that a run stopped at. Returns the room that it took, or 0. */
+/*
+ * Moves the message at which move_run() stopped, or marks the lane as broken. Returns the
+ * room that the message took, or 0.
+ */
 static noinline u64 move_one(struct bslice_drain *drain,
 			     struct bslice_lane *lane, u64 end, u64 head)
 {
@@ -286,7 +292,10 @@ static void visit(struct bslice_drain *drain, struct bslice_lane *lane,
 		move_messages(drain, lane, end);
 }
 
-/* Each lane goes to the back as it is visited. A dead lane still holds the sender. */
+/*
+ * Each lane goes to the back of the list as it is visited. A lane on drain->dead still
+ * has its reference, so @sender cannot be freed meanwhile.
+ */
 static void visit_sender(struct bslice_drain *drain,
 			 struct bslice_sender *sender, bool park)
 {
@@ -299,7 +308,7 @@ static void visit_sender(struct bslice_drain *drain,
 
 		list_rotate_left(&sender->busy_lanes);
 		visit(drain, lane, park);
-		/* The drain ended at its first message, so it has not had its turn. */
+		/* The drain ended before this lane moved anything, so the lane stays first. */
 		if (!drain->left && lane->tail == tail)
 			list_move(&lane->node, &sender->busy_lanes);
 		if (need_resched()) {
@@ -313,8 +322,9 @@ static void visit_sender(struct bslice_drain *drain,
  * Gives senders their turns until the drain is used up. If it moves nothing and @park
  * is set, each lane is then parked, unless its message lacks room.
  *
- * Whoever had the last turn goes to the back only now, and so behind those that have
- * become busy since. A quiet sender thus waits for one turn of a flooder, and not two.
+ * The sender that had the last turn goes to the back only now, and so behind those that
+ * have become busy since. A quiet sender thus waits for one turn of a sender that
+ * floods, and not two.
  */
 void bslice_drain_turns(struct bslice_drain *drain, bool park)
 {
@@ -343,7 +353,7 @@ void bslice_drain_turns(struct bslice_drain *drain, bool park)
 	bslice_simd_release(&drain->simd);
 }
 
-/* Notes what is in the sender's lanes now. The caller holds the send lock. */
+/* Notes where each of the sender's busy lanes ends now. The caller holds the send lock. */
 void bslice_drain_mark(struct bslice_sender *sender)
 {
 	struct bslice_lane *lane;
@@ -352,7 +362,10 @@ void bslice_drain_mark(struct bslice_sender *sender)
 		lane->flush_to = bslice_lane_written(lane);
 }
 
-/* Moves some of what was marked. Returns false if none was left. */
+/*
+ * Writes the waiting notices, and then moves some of the messages that
+ * bslice_drain_mark() noted. Returns false if neither has any left to wait for.
+ */
 bool bslice_drain_marked(struct bslice_drain *drain,
 			 struct bslice_sender *sender)
 {

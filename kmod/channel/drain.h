@@ -5,16 +5,19 @@
 #include "channel/lane.h"
 #include "simd/simd.h"
 
-/* One visit to the lanes, all of it under the send lock. */
+/* One pass that moves messages from lanes into the ring, all of it under the send lock. */
 struct bslice_drain {
 	struct bslice_channel *channel;
-	/* The head may not pass @limit, nor @enough except with the first message. */
+	/*
+	 * The head at the start. It may never pass @limit. Only the drain's first message
+	 * may take it past @enough.
+	 */
 	u64 start, enough, limit;
 	/* The messages that may yet be moved, and those that were. */
 	unsigned int left, moved;
-	/* The length of those from the lane that it is at. */
+	/* The total length of the messages moved from the current lane. */
 	u64 bytes;
-	/* The least room that a message found lacking, or 0. */
+	/* The size in the ring of the smallest message or notice that did not fit, or 0. */
 	u64 lacked;
 	struct bslice_simd simd;
 	/* For bslice_lanes_free(), after the lock is dropped. */

@@ -10,7 +10,7 @@
 
 static const struct bslice_handle_ops receiver_ops, sender_ops;
 
-/* A sender learns nothing of the others. */
+/* A sender is told nothing about the other senders. */
 void bslice_channel_info(struct bslice_handle *handle,
 			 struct bslice_channel_info_args *info)
 {

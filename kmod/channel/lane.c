@@ -16,7 +16,10 @@ static void lane_free(struct bslice_lane *lane)
 	bslice_free(lane->user, lane, sizeof(*lane));
 }
 
-/* A send-only sender has one lane for life, since mappings outlive it. */
+/*
+ * A send-only sender gets one lane, once. Mappings keep a closed lane's memory, so it
+ * could otherwise hold any amount.
+ */
 static bool may_have_lane(struct bslice_sender *sender)
 {
 	if (sender->send_only)
@@ -132,8 +135,8 @@ void bslice_lane_wake(struct bslice_lane *lane)
 }
 
 /*
- * Takes a busy lane out of the turns. If its handle is closed it goes on @dead, for
- * bslice_lanes_free() once the caller has dropped the send lock.
+ * Parks a busy lane, so that drains skip it. If its handle is closed it goes on @dead,
+ * for bslice_lanes_free() once the caller has dropped the send lock.
  */
 void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead)
 {
@@ -162,8 +165,8 @@ void bslice_lanes_free(struct list_head *dead)
 }
 
 /*
- * For the lane's handle, which still holds the sender. What is in the lane now is
- * delivered, even if the sender was killed before it could notify us.
+ * Called when the lane's handle is released, before that drops the sender. What is in the
+ * lane now is still delivered, even if the sender was killed before it could notify us.
  */
 void bslice_lane_close(struct bslice_lane *lane)
 {
@@ -185,7 +188,10 @@ void bslice_lane_close(struct bslice_lane *lane)
 	bslice_lanes_free(&dead);
 }
 
-/* The receiver is closing. Each sender finds out from its next notice. */
+/*
+ * The receiver is closing. All lanes are parked, so each sender calls BSLICE_IOC_NOTIFY
+ * after its next message, and gets -EPIPE.
+ */
 void bslice_lanes_close(struct bslice_channel *channel)
 {
 	struct bslice_lanes *lanes = &channel->lanes;
@@ -210,7 +216,7 @@ void bslice_lanes_close(struct bslice_channel *channel)
 	bslice_lanes_free(&dead);
 }
 
-/* With @deadline, this also asks to be woken if the lane is over half full. */
+/* Makes the lane busy. With @deadline, it also sets lane->full if over half is in use. */
 static int notify(struct bslice_lane *lane,
 		  const struct bslice_deadline *deadline)
 {
@@ -261,7 +267,7 @@ static int await_room(struct bslice_lane *lane,
 	return err;
 }
 
-/* Waits until half of the lane is free, or something else is worth a look. */
+/* Waits until half of the lane is free, or until the lane is parked. */
 int bslice_lane_wait(struct bslice_lane *lane, struct bslice_deadline *deadline)
 {
 	int err = await_room(lane, deadline);

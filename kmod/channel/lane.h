@@ -3,8 +3,9 @@
  * A lane: a ring that one sender writes and the module reads.
  *
  * The sender can change any byte of it at any time, so we read each once, check it,
- * and keep our own position. A lane is busy, and then drains look at it, or it is
- * parked, and then it costs nothing and its sender must notify us.
+ * and keep our own position. A lane is either busy or parked. Each drain looks for
+ * messages in the busy lanes. A parked lane costs nothing, and its sender must call
+ * BSLICE_IOC_NOTIFY to make it busy.
  *
  * The barriers pair like this:
  *
@@ -15,14 +16,15 @@
  * G. The sender stores written, and after a full barrier loads need_notify. We store
  *    need_notify, and after a full barrier load written again. So either we see the
  *    message and do not park the lane, or we are notified.
- * H. A notice raises lanes.news with release, and then wakes readers with barrier C.
- *    A reader loads news with acquire, drains, joins the wait queue, and after a full
- *    barrier loads news again. So either it drains again, or it is woken.
+ * H. Whoever makes a lane busy raises lanes.news with release, and then wakes readers
+ *    with barrier C. A reader loads news with acquire, drains, joins the wait queue,
+ *    and after a full barrier loads news again. So either it drains again, or it is
+ *    woken.
  * I. A drain publishes the head, and then lowers lanes.busy with release. A reader
  *    loads busy with acquire, and then the head. So end of file hides no message.
  * J. We count a lane as busy, and then clear need_notify with release. The sender
- *    loads that with acquire. So its next system call sees the count, with no lock,
- *    and does not pass the message.
+ *    loads that with acquire. So its next system call sees the count, with no lock, and
+ *    does not overtake the message in the lane.
  */
 #ifndef BSLICE_CHANNEL_LANE_H
 #define BSLICE_CHANNEL_LANE_H
@@ -41,7 +43,7 @@ void bslice_lane_park(struct bslice_lane *lane, struct list_head *dead);
 void bslice_lanes_free(struct list_head *dead);
 void bslice_lanes_close(struct bslice_channel *channel);
 
-/* Where the sender says that its last message ends. It may be anything. */
+/* Where the sender says that its last message ends. The caller must check the value. */
 static inline u64 bslice_lane_written(struct bslice_lane *lane)
 {
 	if (lane->orphan)

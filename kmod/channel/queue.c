@@ -2,19 +2,20 @@
 /*
  * Sharing out a ring's room among senders, in the order in which they asked.
  *
- * Room is granted to the first waiting ticket, and then kept for it. A ticket whose
- * holder never comes back must not stop the channel, so the order is waived while the
- * receiver has nothing to receive: then everyone whose message fits may try, and the
- * first to come evicts the absent holders before it.
+ * Room is granted to the first waiting ticket, and then kept for it. A sender that got
+ * EAGAIN keeps its ticket, but may never try again, and that must not stop the channel.
+ * So while the receiver has nothing to receive, any sender whose message fits may go
+ * out of order. The first to do so removes the unused tickets that were ahead of it.
  *
- * Waking a sender costs more than many messages. So while the receiver is busy, those
- * that sleep are left until a good part of the ring is free, or for one tick.
+ * Waking a sender costs more than many messages. So while the receiver has messages
+ * left, a sleeping sender is not woken until a quarter of the ring is free, or a tick
+ * has passed.
  */
 #include <linux/sched.h>
 
 #include "channel/queue.h"
 
-/* The part of the ring that is worth a wake-up. */
+/* A sleeping sender is worth waking once 1 / WAKE_SHARE of the ring is free. */
 #define WAKE_SHARE 4
 
 static u64 free_room(struct bslice_ring *ring)
@@ -35,7 +36,7 @@ static bool order_is_waived(struct bslice_ring *ring)
 	return !ring->granted_tasks && receiver_is_idle(ring);
 }
 
-/* The room that has to be freed yet before @ticket, which fits, is worth waking. */
+/* @ticket fits already. Returns how much more room to wait for before waking it. */
 static u64 room_to_wait_for(struct bslice_ring *ring,
 			    struct bslice_ticket *ticket, u64 room)
 {
@@ -49,7 +50,7 @@ static u64 room_to_wait_for(struct bslice_ring *ring,
 	return plenty - room;
 }
 
-/* With no key, since io_uring would report that without polling again. */
+/* Pass no poll mask: io_uring would report it without calling ->poll again. */
 static void wake_pollers(struct bslice_ticket *ticket)
 {
 	if (!ticket->task)
@@ -114,7 +115,7 @@ static void enqueue_ticket(struct bslice_ring *ring,
 	ticket->size = size;
 }
 
-/* Acts on a release that has reached @least. One past the head is ignored. */
+/* Moves the tail up to the cursor's released, if that is from @least to the head. */
 static bool advance_tail(struct bslice_ring *ring, u64 least)
 {
 	/* Barrier B. */
@@ -145,7 +146,10 @@ static u64 grant_in_order(struct bslice_ring *ring, u64 room)
 	return BSLICE_NONE;
 }
 
-/* Wakes all that would fit in @room alone. Returns the least that another lacks. */
+/*
+ * Wakes each ticket that would fit in @room by itself. Returns the least room that any
+ * other lacks, or BSLICE_NONE.
+ */
 static u64 invite_all(struct bslice_ring *ring, u64 room)
 {
 	struct bslice_ticket *ticket, *next;
@@ -160,7 +164,10 @@ static u64 invite_all(struct bslice_ring *ring, u64 room)
 	return lack;
 }
 
-/* Wakes the tickets that may try. Returns the release that could wake another. */
+/*
+ * Wakes the tickets that may try. Returns the value of released at which another could be
+ * woken, or BSLICE_NONE.
+ */
 static u64 review_tickets(struct bslice_ring *ring)
 {
 	u64 room = free_room(ring), lack = grant_in_order(ring, room);
@@ -189,8 +196,9 @@ static void update_locked(struct bslice_ring *ring)
 	if (!advance_tail(ring, next))
 		return;
 	/*
-	 * The receiver passed the mark before it could see it, and a hostile one
-	 * could do so again and again. A mark at the tail cannot be missed.
+	 * The receiver released past notify_at before it could see the new value, and a
+	 * hostile one could keep a retry loop going for ever. So ask to be notified of
+	 * any release at all, which cannot be missed.
 	 */
 	WRITE_ONCE(ring->cursor->notify_at, ring->tail);
 	/* Barrier D. */
@@ -256,7 +264,10 @@ void bslice_ring_close(struct bslice_ring *ring)
 	cancel_delayed_work_sync(&ring->overdue);
 }
 
-/* Drops the tickets before @last whose holders were told of room, and have not come. */
+/*
+ * Dequeues the tickets before @last that were told of room, but have no task waiting in a
+ * call.
+ */
 static void evict_absent(struct bslice_ring *ring, struct list_head *list,
 			 struct bslice_ticket *last)
 {
@@ -271,8 +282,8 @@ static void evict_absent(struct bslice_ring *ring, struct list_head *list,
 }
 
 /*
- * Queues @ticket for @size bytes. Returns 0 if they may be used, which holds for as
- * long as the caller holds the send lock, or else -EAGAIN or -EPIPE.
+ * Queues @ticket for @size bytes. Returns 0 if the caller may write them now, which stays
+ * true while it holds the send lock. Otherwise returns -EAGAIN or -EPIPE.
  */
 int bslice_ring_admit(struct bslice_ring *ring, struct bslice_ticket *ticket,
 		      u64 size)
@@ -354,7 +365,7 @@ void bslice_ring_dismiss(struct bslice_ring *ring, struct bslice_ticket *ticket)
 	spin_unlock(&ring->lock);
 }
 
-/* For a handle's ticket that is about to be freed. */
+/* Call this before freeing the ticket of a struct bslice_sender. */
 void bslice_ring_forget(struct bslice_ring *ring, struct bslice_ticket *ticket)
 {
 	bslice_ring_leave(ring, ticket);

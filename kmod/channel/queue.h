@@ -7,15 +7,16 @@
 #include "channel/ring.h"
 
 /*
- * A place in the queue for room. A sleeping sender has one on its stack. Each
- * sending handle has one too, for callers that were refused and will come back.
+ * A place in the queue for room in the ring. A sleeping sender has one on its stack. Each
+ * struct bslice_sender has one too, which keeps the place of a call that was refused, and
+ * is used by poll. A channel's lanes have one between them.
  */
 struct bslice_ticket {
 	/* The sleeping sender, if there is one. This is constant. */
 	struct task_struct *task;
-	/* Otherwise, those who poll the handle. */
+	/* Otherwise, the tasks that poll any handle of the sender. */
 	wait_queue_head_t pollers;
-	/* The sender that it is for. This is constant. */
+	/* Its struct bslice_sender, or NULL for the lanes. This is constant. */
 	const void *owner;
 
 	/* The rest is written under the ring's lock. @node is empty unless it is queued. */
@@ -25,7 +26,7 @@ struct bslice_ticket {
 	u64 size;
 	/* Room is set aside for it. */
 	bool granted;
-	/* Its holder has been woken to try: it is granted, or the order was waived. */
+	/* Its holder has been woken to try: it was granted room, or may go out of order. */
 	bool ready;
 };
 

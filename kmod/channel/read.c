@@ -48,7 +48,10 @@ s64 bslice_channel_next_len(struct bslice_channel *channel)
 		   BSLICE_LEN_MAX);
 }
 
-/* Returns 0 once all of the message is read. A stream gets what fits of it, and -EMSGSIZE. */
+/*
+ * Returns 0 once all of the message is read. If it does not fit, the result is -EMSGSIZE,
+ * but a @stream has been given the part that does.
+ */
 static int copy_message(struct bslice_channel *channel, u64 position,
 			const struct bslice_range *src, struct iov_iter *to,
 			bool stream)
@@ -68,7 +71,7 @@ static int copy_message(struct bslice_channel *channel, u64 position,
 	return end < src->len ? -EMSGSIZE : 0;
 }
 
-/* Gives -ENOENT if an earlier receiver took it, and did not live to receive its message. */
+/* Returns -ENOENT if the attachment was taken, as by a receiver that then died. */
 static int copy_attachment(struct bslice_channel *channel, u64 position,
 			   struct iov_iter *to, bool stream)
 {
@@ -90,7 +93,10 @@ static int copy_attachment(struct bslice_channel *channel, u64 position,
 	return err;
 }
 
-/* The message is released unless this fails, or is skipped with -ENOENT. */
+/*
+ * Reads a message and releases it. A notice, or a message whose attachment was taken, is
+ * released too, and gives -ENOENT. After any other error the message stays.
+ */
 static int read_message(struct bslice_channel *channel, struct iov_iter *to,
 			bool stream)
 {
@@ -123,7 +129,10 @@ static int read_message(struct bslice_channel *channel, struct iov_iter *to,
 	return err;
 }
 
-/* Gives -EAGAIN if a ringful of messages has no bytes, so that a flood of them ends. */
+/*
+ * Stops after as many messages as the ring can hold, so that a flood of empty ones cannot
+ * keep it here. It returns -EAGAIN if they had no bytes.
+ */
 static ssize_t read_locked(struct bslice_channel *channel, struct iov_iter *to,
 			   bool stream)
 {

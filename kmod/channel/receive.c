@@ -7,7 +7,7 @@
 #include "channel/receive.h"
 #include "channel/refill.h"
 
-/* While spins fail, one is tried for every so many waits, up to this. */
+/* After a spin that finds nothing, at most this many waits go without one. */
 #define SPIN_PENALTY_MAX 127U
 
 static void take_releases(struct bslice_channel *channel)
@@ -19,7 +19,7 @@ static void take_releases(struct bslice_channel *channel)
 void bslice_channel_notify(struct bslice_channel *channel)
 {
 	take_releases(channel);
-	/* The mark is set only for those that have to be woken. */
+	/* refill_at is set only if a reader may be asleep while a lane has messages. */
 	if (READ_ONCE(channel->ring.refill_at) != BSLICE_NONE &&
 	    bslice_refill(channel, false))
 		bslice_ring_wake_reader(&channel->ring);
@@ -54,7 +54,10 @@ static int look(struct bslice_channel *channel, bool park)
 	return bslice_channel_find_message(channel, &position);
 }
 
-/* Spinning pays if a sender that asked for speed runs on another CPU, and this one is free. */
+/*
+ * Spinning pays if the channel has a lane, the last wake-up came from another CPU, and no
+ * other task wants this one.
+ */
 static bool should_spin(struct bslice_channel *channel)
 {
 	struct bslice_spin *spin = &channel->spin;
@@ -130,7 +133,7 @@ int bslice_channel_wait(struct bslice_channel *channel,
 {
 	int err = -EAGAIN;
 
-	/* A sender may be waiting for the receiver to be idle. */
+	/* An idle receiver lets senders go out of order, so look at their queue again. */
 	take_releases(channel);
 	if (deadline->nowait)
 		return look(channel, false);
@@ -139,7 +142,7 @@ int bslice_channel_wait(struct bslice_channel *channel,
 	return err == -EAGAIN ? sleep_for_message(channel, deadline) : err;
 }
 
-/* The caller has joined the readers' wait queue, and asks for @wanted. */
+/* The caller has called poll_wait(), and asks for the events in @wanted. */
 __poll_t bslice_channel_poll_messages(struct bslice_channel *channel,
 				      __poll_t wanted)
 {
@@ -152,7 +155,7 @@ __poll_t bslice_channel_poll_messages(struct bslice_channel *channel,
 	if (bslice_channel_at_eof(channel))
 		events |= EPOLLHUP;
 	err = look(channel, false);
-	/* The lanes have messages that lack room. */
+	/* Even with all senders closed, lanes may have messages that wait for room. */
 	if (err == -EAGAIN && wanted & (EPOLLIN | EPOLLRDNORM))
 		events = 0;
 	/* To a reader of a FIFO, a short read with EPOLLHUP means that nothing is left. */

@@ -10,10 +10,13 @@
 #define TURN_NS (25 * NSEC_PER_USEC)
 #define TURN_MIN 2
 
-/* Sends by system call may pass lanes that are empty by this much. */
+/* After a drain that had enough room, system calls may send this much before the next. */
 #define DUE_BYTES SZ_32K
 
-/* The receiver has got through the last drain, which shows its pace. */
+/*
+ * Returns how many messages the receiver handles in TURN_NS, going by the time that it
+ * took for those of the last drain.
+ */
 static unsigned int turn_length(struct bslice_lanes *lanes, u64 now)
 {
 	u64 took = max_t(s64, now - lanes->drained_at, 1);
@@ -22,7 +25,10 @@ static unsigned int turn_length(struct bslice_lanes *lanes, u64 now)
 		       UINT_MAX);
 }
 
-/* Lanes that have more get as much of the ring as system calls do. */
+/*
+ * Sets when the next drain is due. If this one ran out of room, system calls get only as
+ * much of the ring before then as the lanes just did.
+ */
 static void count_drain(struct bslice_drain *drain)
 {
 	struct bslice_lanes *lanes = &drain->channel->lanes;
@@ -46,7 +52,7 @@ static void drain_for_receiver(struct bslice_drain *drain, bool park)
 
 	if (compete)
 		drain->left = turn_length(lanes, now);
-	/* No lane is parked for being empty while another has messages. */
+	/* Try all lanes first: empty ones are parked for the sleep only if nothing moved. */
 	if (!park || lanes->busy > 1)
 		bslice_drain_turns(drain, false);
 	if (park && !drain->moved)
@@ -59,8 +65,8 @@ static void drain_for_receiver(struct bslice_drain *drain, bool park)
 }
 
 /*
- * Has the receiver notify us at @position, since no sender will while its lane is busy.
- * Returns false if it has passed that already.
+ * Asks the receiver to notify us when released reaches @position, since the sender of a
+ * busy lane will not. Returns false if released is there already.
  */
 static bool refill_at(struct bslice_channel *channel, u64 position)
 {
@@ -84,7 +90,7 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 	bool polled, missed, marked, lacked;
 
 	mutex_lock(&channel->send_lock);
-	/* With an edge-triggered poll, the receiver may sleep and not tell us. */
+	/* With edge-triggered epoll, the receiver may go to sleep without calling us. */
 	polled = waitqueue_active(&ring->pollers);
 	marked = ring->refill_at != BSLICE_NONE;
 	lacked = channel->lanes.lacking;
@@ -103,7 +109,7 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 		bslice_lanes_add_news(&channel->lanes);
 	mutex_unlock(&channel->send_lock);
 	bslice_lanes_free(&drain.dead);
-	/* Those who slept until the mark have a message now, or perhaps end of file. */
+	/* Readers that slept until refill_at have a message now, or perhaps end of file. */
 	if (missed || (lacked && drain.moved) ||
 	    (marked && !READ_ONCE(channel->lanes.busy) &&
 	     bslice_channel_at_eof(channel)))
@@ -112,12 +118,14 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 }
 
 /*
- * Before a send by system call, moves some of what has to go first: what is marked in
- * the sender's own lanes, or else a turn of all lanes if that is due. Without the
- * latter, a flood of calls would keep the receiver from ever running out.
+ * Before a send by system call, moves some of what has to go first: notices, and what
+ * bslice_drain_mark() noted in the sender's own lanes. If none is left, it drains all
+ * lanes if that is due. Without that, a flood of system calls would starve the lanes,
+ * since the receiver drains them only when it has no message left.
  *
  * The caller holds the send lock, and may use @granted bytes of the ring. Returns the
- * room that its own lanes need next, or 0. It never waits for others' lanes.
+ * room that the next notice or message of its own needs, or 0 when it may send. It is
+ * never made to wait for other senders' lanes.
  */
 u64 bslice_refill_before_send(struct bslice_sender *sender, u64 granted,
 			      struct list_head *dead)
@@ -132,7 +140,10 @@ u64 bslice_refill_before_send(struct bslice_sender *sender, u64 granted,
 	bslice_drain_init(&drain, channel, min(room, max(granted, spare)));
 	more = bslice_drain_marked(&drain, sender);
 	if (!more && ring->head >= channel->lanes.due) {
-		/* A ticket whose room this takes is checked again when its holder comes. */
+		/*
+		 * This may use room granted to a ticket, whose holder checks again before
+		 * it writes.
+		 */
 		bslice_drain_init(&drain, channel, room);
 		bslice_drain_turns(&drain, false);
 		if (drain.moved || !drain.lacked)

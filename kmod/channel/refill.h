@@ -9,8 +9,9 @@ u64 bslice_refill_before_send(struct bslice_sender *sender, u64 granted,
 			      struct list_head *dead);
 
 /*
- * Drains the lanes if the receiver has nothing left, and returns whether that gave it
- * any. With @park the caller is about to sleep, so empty lanes have to notify.
+ * Drains the lanes if the receiver has received all that is in the ring, and returns
+ * whether anything was moved. With @park the caller is about to sleep, so if nothing is,
+ * the empty lanes are parked, and their senders will wake it.
  */
 static inline bool bslice_refill(struct bslice_channel *channel, bool park)
 {

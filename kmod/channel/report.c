@@ -5,7 +5,7 @@
 #include "channel/report.h"
 #include "trace.h"
 
-/* Unless the call may not sleep, bslice_wait_end() must follow. */
+/* Counts a send that has to wait. Without @nowait, bslice_wait_end() must follow. */
 void bslice_wait_begin(struct bslice_sender *sender, const char *what,
 		       bool nowait)
 {

@@ -2,7 +2,10 @@
 /* A ring's memory, and waking its receiver. */
 #include "channel/ring.h"
 
-/* Makes the memory of a ring or a lane, and returns its cursor. A failure sets neither. */
+/*
+ * Allocates the memory of a ring or a lane, and returns the address of its cursor page.
+ * On failure it returns an ERR_PTR, and sets neither array.
+ */
 void *bslice_ring_alloc_arrays(u64 capacity, struct bslice_array **ring,
 			       struct bslice_array **cursor_page)
 {
@@ -45,7 +48,7 @@ void bslice_ring_destroy(struct bslice_ring *ring)
 	bslice_array_put(ring->array, false);
 }
 
-/* There is a message in the ring, or in a lane. */
+/* Call this when the ring or a lane has something new for the receiver. */
 void bslice_ring_wake_reader(struct bslice_ring *ring)
 {
 	/* This has the sender's half of barrier C. */
@@ -53,19 +56,22 @@ void bslice_ring_wake_reader(struct bslice_ring *ring)
 		WRITE_ONCE(ring->waker_cpu, raw_smp_processor_id());
 		wake_up_interruptible_sync(&ring->sleepers);
 	}
-	/* With no key, so that io_uring polls again, and so drains the lanes. */
+	/* Pass no poll mask, so that io_uring calls ->poll again, which drains the lanes. */
 	if (waitqueue_active(&ring->pollers))
 		wake_up_interruptible_sync(&ring->pollers);
 }
 
-/* The last sender has gone. */
+/* Call this when the channel may have reached end of file. */
 void bslice_ring_wake_all(struct bslice_ring *ring)
 {
 	wake_up_interruptible_all(&ring->sleepers);
 	wake_up_interruptible_all(&ring->pollers);
 }
 
-/* The bytes that are not released. The caller holds the receiver. It wakes nobody. */
+/*
+ * Returns the bytes that are not released, and wakes nobody. The caller has a reference
+ * to the receiver, so the cursor page exists.
+ */
 u64 bslice_ring_queued(struct bslice_ring *ring)
 {
 	u64 released = READ_ONCE(ring->cursor->released);

@@ -2,9 +2,10 @@
 /*
  * A ring of messages that the kernel writes and one receiver reads.
  *
- * Positions only rise, and tail <= released <= received <= head = sent. The module
- * keeps head and tail for itself, and shows head as cursor->sent. The receiver
- * writes cursor->received and cursor->released, so we read each once and check it.
+ * Positions count bytes, and tail <= released <= received <= head = sent. They only
+ * rise, except that a receiver which takes over may set received back to released. The
+ * module keeps head and tail for itself, and shows head as cursor->sent. The receiver
+ * writes cursor->received and cursor->released, so we trust neither.
  *
  * The barriers pair like this:
  *
@@ -20,7 +21,7 @@
  *    receiver stores released, and after a full barrier loads notify_at. So either
  *    we see the room, or we are notified of it.
  *
- * channel/lane.h has those of lanes.
+ * channel/lane.h lists the barriers of lanes.
  */
 #ifndef BSLICE_CHANNEL_RING_H
 #define BSLICE_CHANNEL_RING_H
@@ -41,16 +42,16 @@ struct bslice_ring {
 	struct bslice_array *cursor_page;
 	struct bslice_cursor *cursor;
 	u64 capacity;
-	/* Shorter messages get room for a NUL. It can change at any time. */
+	/* Messages shorter than this get room for a NUL. It can change at any time. */
 	u64 pad_below;
 	/* Written under the channel's send lock. */
 	u64 head;
 	/* Those who poll the receiver, and those who sleep in a call on it. */
 	wait_queue_head_t pollers, sleepers;
-	/* Where the last of the sleepers was woken from. It is only a hint. */
+	/* The CPU that last woke a sleeper, or -1. It is only a hint. */
 	int waker_cpu;
 
-	/* Guards the rest. The fast path reads @tail and @reserved without it. */
+	/* Guards the rest. @tail, @reserved and @refill_at are also read without it. */
 	spinlock_t lock;
 	u64 tail;
 	/* A queued ticket is on one of these two. @waiting is in order of arrival. */
@@ -63,15 +64,18 @@ struct bslice_ring {
 	/* The sum of the sizes of all tickets, and of the granted ones. */
 	u64 reserved;
 	u64 promised;
-	/* How many of the granted tickets have a task. */
+	/* How many of the granted tickets belong to a task that waits in a call. */
 	unsigned int granted_tasks;
-	/* The release at which the oldest attachment has to be dropped, or BSLICE_NONE. */
+	/*
+	 * The receiver has to notify us when released reaches this, so that we drop an
+	 * attachment. BSLICE_NONE if there is no need.
+	 */
 	u64 drop_at;
-	/* The same for the next drain of the lanes. Set under the send lock too. */
+	/* The same, so that we drain the lanes. It is written under the send lock too. */
 	u64 refill_at;
-	/* Ends the wait of sleeping senders for more room than they need. */
+	/* After a tick, wakes senders whose message fits but whose wake-up was put off. */
 	struct delayed_work overdue;
-	/* Set under the send lock too. After that the arrays are gone. */
+	/* Set under the send lock too. From then on the arrays may be freed at any time. */
 	bool closed;
 };
 
@@ -83,7 +87,10 @@ void bslice_ring_wake_reader(struct bslice_ring *ring);
 void bslice_ring_wake_all(struct bslice_ring *ring);
 u64 bslice_ring_queued(struct bslice_ring *ring);
 
-/* The room that a copied message of @len bytes takes. Ask once, since it can change. */
+/*
+ * The room that a copied message of @len bytes takes. Call this once for each message,
+ * since pad_below can change.
+ */
 static inline u64 bslice_record_size(const struct bslice_ring *ring, u64 len)
 {
 	return ALIGN(BSLICE_RECORD_SIZE + len +

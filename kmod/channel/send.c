@@ -11,10 +11,10 @@
 #include "text/scan.h"
 #include "trace.h"
 
-/* A batch wakes the receiver after this much, so that the two can overlap. */
+/* A batch wakes the receiver after this much, so that both can run at once. */
 #define ANNOUNCE_BYTES SZ_64K
 
-/* The part of the ring that one attachment takes at most. */
+/* An attachment takes at most 1 / ATTACHMENT_SHARE of the ring. */
 #define ATTACHMENT_SHARE 16
 
 struct message {
@@ -118,7 +118,10 @@ static int write_message(struct bslice_send *send, struct message *msg)
 	return 0;
 }
 
-/* As write_message(), but -EAGAIN unless the copy is one piece that is present. */
+/*
+ * As write_message(), but fails with -EAGAIN if the message would cross a folio of the
+ * ring, or if a page of user memory is absent.
+ */
 static int write_small(struct bslice_send *send, const void __user *from,
 		       size_t len, u64 size, u64 tag)
 {
@@ -155,12 +158,12 @@ static int write_small(struct bslice_send *send, const void __user *from,
 
 static bool was_refused(struct bslice_sender *sender)
 {
-	/* An evicted ticket is not queued, but keeps its size. This is only a hint. */
+	/* A ticket that evict_absent() dequeued keeps its size. This is only a hint. */
 	return data_race(sender->ticket.size != BSLICE_RECORD_SIZE ||
 			 bslice_ticket_queued(&sender->ticket));
 }
 
-/* Whether anything in a lane has to go before the caller's message. It needs no lock. */
+/* Whether lanes have to be drained before the caller's message. It needs no lock. */
 static bool lanes_go_first(struct bslice_send *send)
 {
 	struct bslice_channel *channel = send->sender->channel;
@@ -171,8 +174,8 @@ static bool lanes_go_first(struct bslice_send *send)
 }
 
 /*
- * The common case: a little user memory, and room for it. In any other this returns
- * -EAGAIN, and the caller goes on to bslice_send_parts().
+ * The fast path, for a short message in user memory when there is room. In any other case
+ * it returns -EAGAIN, and the caller goes on to bslice_send_parts().
  */
 int bslice_send_small(struct bslice_send *send, const void __user *from,
 		      u64 len, u64 tag)
@@ -207,7 +210,10 @@ static int take_room(struct bslice_sender *sender, struct bslice_ticket *ticket,
 	return bslice_ring_admit(ring, ticket, size);
 }
 
-/* Returns 0 once the lanes have gone first, and else queues @ticket for them. */
+/*
+ * Drains what has to go before the caller's message. If the ring lacks room for that, it
+ * queues @ticket and returns -EAGAIN.
+ */
 static noinline int send_from_lanes(struct bslice_send *send,
 				    struct bslice_ticket *ticket)
 {
@@ -220,7 +226,10 @@ static noinline int send_from_lanes(struct bslice_send *send,
 
 		if (mutex_lock_killable(&channel->send_lock))
 			return -EINTR;
-		/* Only once, or another thread's messages could keep this one waiting. */
+		/*
+		 * Only once, or another thread that kept filling a lane could hold us up
+		 * for ever.
+		 */
 		if (!send->marked)
 			bslice_drain_mark(send->sender);
 		send->marked = true;
@@ -242,8 +251,8 @@ static noinline int send_from_lanes(struct bslice_send *send,
 }
 
 /*
- * Writes @msg if there is room for @size bytes, and else queues @ticket. With no
- * @msg it only finds out.
+ * Writes @msg if there is room for @size bytes, and otherwise queues @ticket and returns
+ * -EAGAIN. If @msg is NULL, it only checks for room.
  */
 static int try_send(struct bslice_send *send, struct message *msg, u64 size,
 		    struct bslice_ticket *ticket)
@@ -338,7 +347,10 @@ static int use_known_facts(struct bslice_send *send, struct message *msg)
 	return bslice_send_check_valid(send, &msg->facts);
 }
 
-/* Sends @parts as one message, by copy. Their @len is at most max_copy. They may be replaced by copies. */
+/*
+ * Copies @parts into the ring as one message. Their total @len is at most max_copy. Parts
+ * in user memory may be replaced by private copies.
+ */
 int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
 		     size_t count, u64 len, u64 tag)
 {
@@ -362,7 +374,7 @@ int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
 	while ((err = send_when_room(send, &msg, msg.size)) == -EFAULT) {
 		/* The sender holds no lock and no ticket while it waits for its own memory. */
 		bslice_send_announce(send);
-		/* The second fetch makes a copy. */
+		/* The first fetch faults the pages in, and the second copies them. */
 		err = tries == 1 ? bslice_copy_begin(send->sender) : 0;
 		if (!err)
 			err = bslice_operands_fetch(parts, count, &tries);
@@ -374,7 +386,10 @@ int bslice_send_copy(struct bslice_send *send, struct bslice_operand *parts,
 	return err;
 }
 
-/* Sends @attachment, which is the channel's from then on, or with none waits for room. */
+/*
+ * Sends @attachment, which belongs to the channel if this succeeds. If it is NULL, this
+ * only waits for the room that the message will take.
+ */
 int bslice_send_attachment(struct bslice_send *send,
 			   struct bslice_attachment *attachment, u64 len,
 			   u64 tag, const struct bslice_facts *facts)

@@ -6,13 +6,13 @@
 #include "channel/deadline.h"
 #include "yield.h"
 
-/* One system call's sending, of any number of messages. */
+/* The state of one system call, which may send many messages. */
 struct bslice_send {
 	struct bslice_sender *sender;
 	struct bslice_deadline deadline;
-	/* The bytes sent since the receiver was last woken. */
+	/* The bytes of the ring that were filled since the receiver was last woken. */
 	u64 unannounced;
-	/* What was in the sender's lanes has been marked, and has been moved. */
+	/* The ends of the sender's lanes have been noted; the lanes are drained that far. */
 	bool marked, flushed;
 	/* Set on -EILSEQ. */
 	u64 first_invalid;
@@ -37,8 +37,9 @@ static inline int bslice_send_check_valid(struct bslice_send *send,
 }
 
 /*
- * A source that will not stay in memory is copied before the send waits. Threads could
- * pile such copies up, so a send-only sender has one at a time.
+ * If a message's pages are absent again after being faulted in, the send makes a private
+ * copy, and keeps it while it waits. Many threads could pile such copies up, so a
+ * send-only sender may have only one at a time.
  */
 static inline int bslice_copy_begin(struct bslice_sender *sender)
 {
@@ -51,7 +52,10 @@ static inline void bslice_copy_end(struct bslice_sender *sender)
 	atomic_set(&sender->copying, 0);
 }
 
-/* Whether the caller will try again at once. One that is being stopped will not. */
+/*
+ * Whether a call that fails with @err is likely to be repeated at once, and so keeps its
+ * place in the queue. A task that is being stopped or killed loses it.
+ */
 static inline bool bslice_is_expected_back(int err)
 {
 	if (err == -EINTR || err == -ERESTARTSYS || err == -ERESTARTNOHAND)
@@ -61,7 +65,7 @@ static inline bool bslice_is_expected_back(int err)
 }
 
 /*
- * A batch wakes the receiver once, and not for each message. Call this at the end,
+ * Wakes the receiver, which a batch does not do for each message. Call this at the end,
  * and before anything that can wait or take long.
  */
 static inline void bslice_send_announce(struct bslice_send *send)

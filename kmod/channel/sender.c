@@ -40,7 +40,7 @@ struct bslice_sender *bslice_sender_get(struct bslice_sender *sender)
 	return sender;
 }
 
-/* Drops a reference that is no handle's: a lane's, which lasts until it is drained. */
+/* Drops a reference without counting a handle as closed. A lane holds such a one. */
 void bslice_sender_unref(struct bslice_sender *sender)
 {
 	struct bslice_channel *channel = sender->channel;

@@ -1066,13 +1066,13 @@ struct bslice_reclaim_args {
  *   ends, with release order. After a full barrier, load notify_at. If released
  *   has reached it, call BSLICE_IOC_NOTIFY.
  *
- * So no system call is needed while messages wait, unless a sender is waiting for
- * room or a message has an attachment. A wrong value in the cursor harms only
- * that channel.
+ * So no system call is needed while messages wait in the ring, unless a sender is
+ * waiting for room, a message has an attachment, or the receiver polls and a lane is in
+ * use. A wrong value in the cursor harms only that channel.
  *
- * A receiver that takes over from a dead one stores received in released, or the
- * reverse to get the messages again, and calls BSLICE_IOC_NOTIFY. It skips a message
- * whose attachment was taken.
+ * A receiver that takes over from a dead one sets released to received, which drops the
+ * messages that were held, or received to released, to get them again. Then it calls
+ * BSLICE_IOC_NOTIFY. It skips a message whose attachment was taken.
  *
  * To fstat(2) both ends are FIFOs. write(2) and writev(2) on a sender send one
  * message with tag 0, except that the VFS drops a writev(2) of no bytes; splice(2)
@@ -1087,21 +1087,22 @@ struct bslice_reclaim_args {
  * A call that must wait does so interruptibly, or is EAGAIN under O_NONBLOCK,
  * RWF_NOWAIT or BSLICE_NOWAIT. The receiver polls POLLIN while a message waits, and
  * POLLHUP at end of file: once it has had senders, all are closed, and no message is
- * left. A poll that does not ask for POLLIN gets POLLHUP as soon as they are closed.
- * Deriving another sender ends that state. A sender polls POLLOUT when there is room for
- * the last message that it was refused, or else for an empty one, and POLLERR
- * once the receiver is closed. Edge-triggered epoll works at both ends. A receiver
- * that uses it while it holds unreleased messages must call BSLICE_IOC_WAIT with
- * BSLICE_NOWAIT before it sleeps, so that the module sees it is idle.
+ * left. A poll that does not ask for POLLIN gets POLLHUP as soon as they are closed,
+ * but with BSLICE_OPTION_NOTICES only once their lanes are drained. Making another
+ * sender ends that state. A sender polls POLLOUT when there is room for the last
+ * message that it was refused, or else for an empty one, and POLLERR once the receiver
+ * is closed. Edge-triggered epoll works at both ends. A receiver that uses it while it
+ * holds unreleased messages must call BSLICE_IOC_WAIT with BSLICE_NOWAIT before it
+ * sleeps, so that the module sees it is idle.
  *
  * Senders that find no room queue for it, and room that is released goes to them
  * in order, so one that floods cannot starve the others. A sender that got EAGAIN
- * or ETIMEDOUT, or that handled a signal, keeps its place until it sends, or until
- * the room kept for it would leave the receiver with nothing to receive. One that
- * is stopped, or has to wait for a page of its own memory, goes to the back. A
- * sender and its copies count as one in this, and in what they poll for. While the
- * receiver has messages left, one that sleeps is woken when a quarter of the ring is
- * free, or a tick or two after its message first fits.
+ * or ETIMEDOUT, or that handled a signal, keeps its place until it sends, or until the
+ * receiver has nothing to receive and another sender takes the room. One that is
+ * stopped, or has to wait for a page of its own memory, goes to the back. A sender and
+ * its copies count as one in this, and in what they poll for. While the receiver has
+ * messages left, one that sleeps is woken when a quarter of the ring is free, or a tick
+ * or two after its message first fits.
  */
 #define BSLICE_CURSOR_OFFSET 0
 #define BSLICE_RING_OFFSET 0x10000000
@@ -1111,8 +1112,8 @@ struct bslice_reclaim_args {
  * struct bslice_cursor - the page that a receiver shares with the module
  * @sent: Written by the module: where the last message ends.
  * @pad0: Keeps the fields in separate cache lines.
- * @notify_at: Written by the module: the release that it must be told of, or
- *	BSLICE_NONE.
+ * @notify_at: Written by the module: the value of @released from which the receiver
+ *	must call BSLICE_IOC_NOTIFY, or BSLICE_NONE.
  * @pad1: The same.
  * @received: Written by the receiver: where the next message starts.
  * @released: Written by the receiver: the room before this may be reused. It
@@ -1142,7 +1143,7 @@ struct bslice_cursor {
  *	gone. Then all else but @size is zero. See BSLICE_OPTION_NOTICES.
  * @reserved: Another name for @flags.
  *
- * If @size leaves room after the bytes of a message, a NUL follows them.
+ * If @size leaves room after the bytes of a copied message, a NUL follows them.
  */
 struct bslice_record {
 	__u32 size;
@@ -1188,8 +1189,9 @@ struct bslice_make_channel_args {
  *	be described, named, copied and sent through, and can have one lane, once, of
  *	at most BSLICE_LANE_CAPACITY_DEFAULT. Any call that makes something else is
  *	EACCES. With the channel's max_len and BSLICE_OPTION_MAX_HELD, that bounds the
- *	memory of a process that has no other handle and no device. A source that will
- *	not stay in memory is copied first; while one such send waits, another is ENOMEM.
+ *	memory of a process that has no other handle and no device. If a message's pages
+ *	are absent again after being faulted in, the module makes a private copy of it;
+ *	while one such send waits, another is ENOMEM.
  * @badge: What each message from the new handle, or from a copy of it, carries.
  *
  * Return: A sender. It can neither read nor map the ring, nor change its badge.
@@ -1266,21 +1268,22 @@ struct bslice_send_item {
  * @first_invalid: Out, on EILSEQ: the offset of the message's first bad byte.
  * @resume: As for BSLICE_IOC_WAIT.
  *
- * A message of up to the channel's max_copy is copied into the ring. That
- * allocates nothing if it has at most 8 parts, and a string whose facts are known
- * is not scanned again. Nor is a window of one, if that is ASCII or has its index.
- * A longer message arrives as an attached string, which is made as by
- * BSLICE_IOC_CONCAT, has no rights, and is charged to the caller. The bytes of a
- * message that fails are never delivered, but may be left in the part of the ring
- * that is free.
+ * A message of up to the channel's max_copy is copied into the ring. That allocates
+ * nothing if it has at most 8 parts, and its pages stay in memory. A string whose facts
+ * are known is not scanned again, if it is valid or the only part. Nor is a window that
+ * is the only part, if its string is ASCII or has its index. A longer message arrives
+ * as an attached string, which is made as by BSLICE_IOC_CONCAT, has no rights, and is
+ * charged to the caller. The bytes of a message that fails are never delivered, but may
+ * be left in the part of the ring that is free.
  *
  * An attachment takes as much room in the ring as its length, but at most a
  * sixteenth of the capacity. That bounds how many large ones can be in flight, and
  * BSLICE_OPTION_MAX_HELD bounds their bytes. If there is no memory for one while
  * others of this channel are being made or are not released, the send waits as it does
- * for room. It is ENOMEM or EDQUOT only if it fails alone, or is larger than a limit.
- * Senders can thus use up a cgroup's memory, so that a receiver in it gets ENOMEM when
- * it takes or maps an attachment. Set the bound below the cgroup's limit.
+ * for room. It is ENOMEM or EDQUOT only if no other attachment held memory, or it is
+ * larger than a limit. Senders can thus use up a cgroup's memory, so that a receiver in
+ * it gets ENOMEM when it takes or maps an attachment. Set the bound below the cgroup's
+ * limit.
  *
  * Return: The number of messages sent. The call stops at the first that fails,
  * and returns the error only if none was sent.
@@ -1342,9 +1345,9 @@ struct bslice_wait_args {
  * @size: The size of this struct.
  * @flags: None.
  *
- * Wakes the senders for which there is now room, and drops the attachments of
- * released messages that were not taken. On the handle of a lane it says that the
- * lane has messages, as "Lanes" describes.
+ * Wakes the senders for which there is now room, drops the attachments of released
+ * messages that were not taken, and may move messages from lanes into the ring. On the
+ * handle of a lane it says that the lane has messages, as "Lanes" describes.
  */
 struct bslice_notify_args {
 	__u32 size;
@@ -1427,7 +1430,8 @@ struct bslice_set_option_args {
  * A lane is a ring that one sender writes and the module reads, so that a send needs
  * no system call. When the receiver has nothing left and waits, polls or reads, the
  * module copies messages from the lanes into the channel's ring and scans them there.
- * The receiver cannot tell how a message came.
+ * Sends by system call drain the lanes too, from time to time, so that they cannot
+ * starve them. The receiver cannot tell how a message came.
  *
  * The sender maps the lane's descriptor as a receiver maps its own, but both mappings
  * are writable, and the page holds a struct bslice_lane_cursor. Positions are as in
@@ -1440,24 +1444,26 @@ struct bslice_set_option_args {
  * * Write - Store the record and the bytes at position written. Add their size to
  *   written, with release order.
  * * Notify - After a full barrier, load need_notify with acquire order. If it is not
- *   0, call BSLICE_IOC_NOTIFY on the lane's descriptor. The module sets it when the
- *   receiver sleeps or closes, and when the lane has been empty for a while.
+ *   0, call BSLICE_IOC_NOTIFY on the lane's descriptor. It is set in a new lane, when
+ *   the receiver sleeps, polls or closes, and when the lane has been empty for a while.
  *
  * The message is then delivered, even if the lane is closed or its sender killed, and
- * end of file comes after it. A send by system call, through the sender or any copy
- * of it, first moves what is in their lanes into the ring. So the order holds by
- * every route, except between two lanes.
+ * end of file comes after it. Only BSLICE_IOC_CUT_OFF, a broken lane or closing the
+ * receiver loses it. A send by system call, through the sender or any copy of it, first
+ * moves what is in their lanes into the ring. So the order holds by every route, except
+ * between two lanes.
  *
- * Senders with busy lanes take turns. Where there are several, a turn is what the
- * receiver gets through in about 25 microseconds, but at least two messages and at
- * most 64 KiB. A sender and its copies have one turn between them. After EAGAIN or
- * ETIMEDOUT from the wait, they do not poll POLLOUT until a lane of theirs has room.
+ * Senders that have messages in lanes take turns. A turn ends at about 64 KiB, or half
+ * of the ring. With several senders or lanes, it also ends after the messages that the
+ * receiver handles in about 25 microseconds, or two if that is more. A sender and its
+ * copies have one turn between them. After EAGAIN or ETIMEDOUT from the wait, they do
+ * not poll POLLOUT until a lane of theirs has room.
  *
  * A wrong position, a length over the lane's max_len, or text that the channel does
  * not take breaks the lane. Its messages from there on are lost, and no others.
  *
  * Errors:
- * * EPIPE - From either call: the receiver is closed.
+ * * EPIPE - From either call: the receiver is closed, or has cut this sender off.
  * * EPROTO - From either call: the lane is broken.
  */
 
@@ -1467,7 +1473,8 @@ struct bslice_set_option_args {
  * @pad0: Keeps the fields in separate cache lines.
  * @drained: Written by the module: the room before this may be reused.
  * @pad1: The same.
- * @need_notify: Written by the module: it has to be told of the next message.
+ * @need_notify: Written by the module: not 0 if the sender must call BSLICE_IOC_NOTIFY
+ *	after its next message.
  */
 struct bslice_lane_cursor {
 	__aligned_u64 written;
@@ -1493,7 +1500,8 @@ struct bslice_lane_record {
  * @flags: BSLICE_INHERIT.
  * @capacity: The size of the lane, or 0 for BSLICE_LANE_CAPACITY_DEFAULT. It is
  *	rounded up to a power of two and to a page, and stored here. Above
- *	BSLICE_LANE_CAPACITY_MAX it is EFBIG.
+ *	BSLICE_LANE_CAPACITY_MAX it is EFBIG, and with BSLICE_SEND_ONLY above the
+ *	default.
  * @max_len: Out: the longest message in it: a quarter of the capacity, but at most
  *	64 KiB and the channel's max_copy.
  *
@@ -1502,7 +1510,7 @@ struct bslice_lane_record {
  * unmapped and drained.
  *
  * Errors:
- * * EPIPE - The receiver is closed.
+ * * EPIPE - The receiver is closed, or has cut this sender off.
  * * ENOSPC - This sender and its copies have BSLICE_LANES_MAX lanes, or can only send
  *   and have had their one.
  */

@@ -33,7 +33,10 @@ void bslice__attachments_destroy(struct attachments *all)
 	bslice__attachments_close_to(all, UINT64_MAX);
 }
 
-/* Adds the newest, with room for @bytes. Returns NULL if there is no memory. */
+/*
+ * Adds an entry with room for @bytes, or returns NULL if there is no memory. @end must be
+ * the highest key so far.
+ */
 struct attachment *bslice__attachment_add(struct attachments *all, uint64_t end,
 					  size_t bytes)
 {
@@ -112,7 +115,10 @@ struct attachment *bslice__attachment_find(struct attachments *all,
 	return held;
 }
 
-/* Unmapping is slow, so it is done with the lock dropped. Returns whether @old is one. */
+/*
+ * Removes and frees @old, and returns false if it is NULL. Unmapping is slow, so the lock
+ * is dropped first.
+ */
 static bool unlock_and_close(struct attachments *all, struct attachment *old)
 {
 	if (!old) {
@@ -132,7 +138,7 @@ static bool unlock_and_close(struct attachments *all, struct attachment *old)
 	return true;
 }
 
-/* Closes that of the message which ends at @end, if it has one. */
+/* Frees the entry of the message that ends at @end, if it has one. */
 void bslice__attachment_close(struct attachments *all, uint64_t end)
 {
 	if (!has_attachments(all))
@@ -153,7 +159,10 @@ void bslice__attachments_close_to(struct attachments *all, uint64_t end)
 								      NULL));
 }
 
-/* Makes an attached buffer into the bytes of a message, for a receiver with @flags. */
+/*
+ * Maps an attached buffer. Unless @flags has BSLICE_RECEIVE_SLICES, a slice is first
+ * copied into a string, so that it cannot change.
+ */
 int bslice__attachment_map(struct bslice_buf *buf, unsigned int flags)
 {
 	int err;

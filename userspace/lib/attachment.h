@@ -7,9 +7,12 @@
 
 #include <bslice.h>
 
-/* What is behind a message that is not read from the ring, until its release. */
+/*
+ * Holds the bytes of a message that is not read in place from the ring, until its
+ * release: an attached buffer, a private copy, or a block of a connection's input.
+ */
 struct attachment {
-	uint64_t end; /* the position where the message ends; the tree's key */
+	uint64_t end; /* the key: where the message ends, or a connection's serial number */
 	int fd; /* from the module, until @buf has taken it over; then -1 */
 	struct bslice_buf buf;
 	/* If @buf is nil, a private copy of the message is in @map, or else in @bytes. */

@@ -238,8 +238,8 @@ void bslice__mark_shared(struct bslice_buf *buf)
 }
 
 /*
- * Zeroes what an earlier user of a pooled slice left past len, before another
- * handle can reach it. It is done once: later bytes may be another holder's.
+ * Zeroes what an earlier user of a pooled slice left past len, before another handle can
+ * reach it. It is done only once, since that handle may then store its own bytes there.
  */
 int bslice__clear_old_contents(struct bslice_buf *buf)
 {

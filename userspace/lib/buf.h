@@ -4,7 +4,7 @@
 
 #include "internal.h"
 
-/* What lent a slice to the caller, and takes it back when it is closed. */
+/* The recycler's hook in a slice that it gave out, which bslice_buf_close() calls. */
 struct buf_owner {
 	/* Leaves @buf nil. */
 	void (*take_back)(struct buf_owner *owner, struct bslice_buf *buf);

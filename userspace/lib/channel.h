@@ -7,7 +7,7 @@
 
 #include "error.h"
 
-/* From here on, copying a string costs more than the receiver's mapping of it. */
+/* From this length on, copying a string costs more than the receiver's mapping of it. */
 #define ATTACH_MIN ((uint64_t)256 * 1024)
 
 /* The flags of a call that may wait. To the module, 0 ns means no limit. */

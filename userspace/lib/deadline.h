@@ -32,7 +32,10 @@ static inline bool is_forever(const struct deadline *deadline)
 	return deadline->timeout_ms < 0;
 }
 
-/* As a timeout for the next call. It is at least 1, so that call's error is ETIMEDOUT. */
+/*
+ * Returns a timeout for the next call. A positive one never falls to 0, so that call's
+ * error is ETIMEDOUT and not EAGAIN.
+ */
 static inline int time_left(const struct deadline *deadline)
 {
 	uint64_t now;

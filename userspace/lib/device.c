@@ -13,7 +13,7 @@
 #include "device.h"
 #include "error.h"
 
-/* A nil slice that takes the calls which need no particular handle. */
+/* The handle of a nil slice, for the ioctls that need no particular handle. */
 static atomic_int device = -1;
 
 /*
@@ -62,7 +62,7 @@ static bool is_the_device(int fd)
 	return !strcmp(basename(target), "bslice");
 }
 
-/* The same check for the caller's own descriptor, which may be the device. */
+/* As bslice__check_handle(), but also accepts an open /dev/bslice. */
 static int check_handle_or_device(int fd)
 {
 	int err = bslice__check_handle(fd);
@@ -122,7 +122,7 @@ static int open_device(void)
 	return os_error();
 }
 
-/* Keeping a copy of @fd itself would keep its memory alive. */
+/* Makes a nil slice through @fd. A copy of @fd itself would keep its memory alive. */
 static int make_nil(int fd)
 {
 	struct bslice_version_args version = { .size = sizeof(version) };

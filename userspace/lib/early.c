@@ -22,7 +22,10 @@ int bslice__early_init(struct early *early, size_t capacity)
 	return early->marks ? 0 : -ENOMEM;
 }
 
-/* The mark of the message that ends at @end is that of its last slot. */
+/*
+ * The ring is divided into slots of SLOT bytes. A message is marked by the bit of its
+ * last slot.
+ */
 static size_t slot_before(const struct ring *ring, uint64_t end)
 {
 	return ((end - SLOT) & ring->mask) / SLOT;
@@ -44,7 +47,7 @@ static uint64_t load_released(const struct ring *ring)
 	return __atomic_load_n(&ring->cursor->released, __ATOMIC_SEQ_CST);
 }
 
-/* Clears the marks that the cursor has passed. A ring is whole words of them. */
+/* Clears the marks that the cursor has passed. The bits of a ring fill whole words. */
 static void forget_to(struct early *early, const struct ring *ring,
 		      uint64_t released)
 {
@@ -69,8 +72,9 @@ static void forget_to(struct early *early, const struct ring *ring,
 }
 
 /*
- * Where the marked messages that start at @position end. While a mark is left, the
- * record is one that was received. If the cursor has moved, the answer may be anything.
+ * Returns the end of the run of marked messages that starts at @position. While a mark is
+ * left, the record there has been received, and can be read. If another thread moves the
+ * cursor meanwhile the result may be wrong, and the caller's compare-and-swap fails.
  */
 static uint64_t skip_marked(const struct early *early, const struct ring *ring,
 			    uint64_t position)

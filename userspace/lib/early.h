@@ -20,7 +20,7 @@ struct early {
 	size_t count;
 	/* A bit for each place in the ring where a message can end. */
 	uint64_t *marks;
-	/* Every mark is for an end in the lap after this position. */
+	/* Every marked message ends after this position, by at most the ring's capacity. */
 	uint64_t swept;
 };
 

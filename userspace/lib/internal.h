@@ -15,9 +15,9 @@
 enum {
 	/* It came from a pool or a recycler, and only this buffer reaches its array. */
 	BUF_REUSABLE = 1 << 0,
-	/* The caller has its descriptor, and may change the handle's header. */
+	/* The program has its descriptor, and may change the handle's len, cap or array. */
 	BUF_FD_BORROWED = 1 << 1,
-	/* Past len it may hold bytes from before it was last put in a pool. */
+	/* Past len it may hold an earlier user's bytes, from a pool or a recycler. */
 	BUF_OLD_CONTENTS = 1 << 2,
 	/* Its mapping goes on past the window, to hold the padding of a string. */
 	BUF_PADDED = 1 << 3,

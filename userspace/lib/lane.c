@@ -91,7 +91,7 @@ int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity)
 	if (ret < 0)
 		return ret;
 
-	/* A child lets go of its parent's lane. */
+	/* After a fork, the child still has its parent's lane mapped and open. */
 	unmap(lane);
 	lane->fd = ret;
 	lane->sender_fd = sender_fd;
@@ -113,7 +113,10 @@ int bslice__lane_open(struct lane *lane, int sender_fd, size_t capacity)
 	return 0;
 }
 
-/* False means that the module has to judge. It would break the lane at bad text. */
+/*
+ * Bad text would break the lane. So text that is invalid, or too long to check quickly,
+ * gives false, and is sent by system call for the module to check.
+ */
 bool bslice__is_surely_valid(const uint8_t *text, size_t len)
 {
 	uint64_t word;

@@ -11,8 +11,8 @@
 #define USE_CALL 1
 
 /*
- * It fills a page that a fork wipes. So a child finds that no message is short enough,
- * with no system call, however it was made and whichever thread held the lock.
+ * This has a page of its own, with MADV_WIPEONFORK. So a child finds @below to be 0 and
+ * sends by system call, however it was made and whichever thread held the lock.
  */
 struct lane_writer {
 	/* Messages shorter than this go through the lane. It is set last. */
@@ -20,19 +20,19 @@ struct lane_writer {
 	/* Guards the two positions and the lane's bytes. It is never held in a system call. */
 	bool locked;
 	uint64_t written;
-	/* How far there was room when we last looked at the module's cache line. */
+	/* Where the free room ended when we last read the cursor's drained. */
 	uint64_t limit;
 };
 
 struct lane {
-	/* NULL until a lane is opened. The rest is constant while it allows sending. */
+	/* NULL until a lane is opened. The rest is constant while writer->below is not 0. */
 	struct lane_writer *writer;
 	struct bslice_lane_cursor *cursor;
 	uint8_t *ring;
 	size_t capacity, mask;
 	bool valid_only;
 	int fd;
-	/* The sender's own descriptor, whose O_NONBLOCK counts. */
+	/* The sender's descriptor, whose O_NONBLOCK also applies to waits for the lane. */
 	int sender_fd;
 };
 
@@ -55,7 +55,10 @@ static inline bool lane_takes(const struct lane *lane, uint64_t len)
 	       len < __atomic_load_n(&writer->below, __ATOMIC_ACQUIRE);
 }
 
-/* Returns 0, USE_CALL, or -ENOBUFS if the lane is full. A call would be much of its cost. */
+/*
+ * Returns 0, USE_CALL, or -ENOBUFS if the lane is full. The caller holds writer->locked.
+ * It is inlined because a function call would be much of its cost.
+ */
 static inline __attribute__((always_inline)) int
 lane_write(struct lane *lane, struct lane_writer *writer,
 	   const struct bslice_span *parts, size_t count, size_t len,
@@ -88,7 +91,10 @@ lane_write(struct lane *lane, struct lane_writer *writer,
 	return 0;
 }
 
-/* The same, or an error, for @len bytes of plain memory that lane_takes(). */
+/*
+ * Locks, writes, and notifies the module if it asks. Returns as lane_write(), or an
+ * error. @parts are @len bytes of plain memory, and lane_takes() has accepted @len.
+ */
 static inline __attribute__((always_inline)) int
 lane_try_send(struct lane *lane, const struct bslice_span *parts, size_t count,
 	      size_t len, uint64_t tag)

@@ -14,7 +14,7 @@ struct bslice_line_reader {
 	size_t max_len;
 	struct bslice_recycler *recycler;
 	struct bslice_buf buf;
-	/* The bytes of @buf that the next string takes. No newline follows them. */
+	/* The bytes of @buf that the next string takes. The rest of @buf has no newline. */
 	size_t ready;
 };
 

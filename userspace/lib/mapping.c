@@ -101,7 +101,10 @@ static bool regain_hole(uint8_t *start, size_t size)
 	       errno != EEXIST;
 }
 
-/* Maps a string's pages up to @end, where it may. The others are private. */
+/*
+ * Maps the string's pages from priv.map_start to @end. Its bytes outside those are copied
+ * into private pages around them.
+ */
 static int map_without_edges(struct bslice_buf *buf, size_t end)
 {
 	size_t start = buf->priv.map_start;
@@ -202,7 +205,10 @@ int bslice_buf_map_padded(struct bslice_buf *buf)
 			"only a string can be padded: a slice may grow into the bytes after it");
 	if (!buf->len || buf->priv.state & BUF_PADDED)
 		return buf->ptr ? 0 : bslice__map(buf);
-	/* Most strings end their array. Zeros last, since none of a string's page can change. */
+	/*
+	 * Most strings end their array, and have zeros after them in their last page.
+	 * Those will stay, since no byte of a string's page can change.
+	 */
 	if (has_room_for_padding(buf)) {
 		err = buf->ptr ? 0 : bslice__map(buf);
 		if (!buf->ptr ||

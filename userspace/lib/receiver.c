@@ -24,17 +24,20 @@
 
 struct bslice_receiver {
 	struct ring ring;
-	/* The last value read, which saves reading the senders' cache line. */
+	/* The cursor's sent when last read, which saves reading the senders' cache line. */
 	uint64_t sent;
-	/* Where it left the cursor's received, and in which process of a family. */
+	/*
+	 * The value that we last gave the cursor's received, and bslice__birth_count() as
+	 * last seen, which changes in the child of a fork.
+	 */
 	uint64_t expected;
 	uint32_t birth;
-	/* Where it last found another process holding messages, or 0. */
+	/* The cursor's received when we last failed with EBUSY, or 0. */
 	uint64_t contested;
 	int fd;
 	unsigned int flags;
 	unsigned int options;
-	/* Other threads reach only these two, and what is constant. */
+	/* Threads that only release use these two, and the fields that are constant. */
 	struct attachments attachments;
 	struct early early;
 };
@@ -59,7 +62,7 @@ static int map_ring(struct bslice_receiver *rx, uint64_t capacity)
 	return bslice__early_init(&rx->early, capacity);
 }
 
-/* Uses up @fd, which may be the -errno of the call that should have made it. */
+/* Takes ownership of @fd, which may be the -errno of the call that should have made it. */
 static int wrap_receiver(struct bslice_receiver **receiver, int fd,
 			 unsigned int flags)
 {
@@ -123,7 +126,10 @@ static void notify(struct bslice_receiver *rx)
 	bslice__ioctl(rx->fd, BSLICE_IOC_NOTIFY, &args);
 }
 
-/* The last receiver may have died at any step, even between a release and its notice. */
+/*
+ * The previous receiver may have died at any step, even between storing released and
+ * calling BSLICE_IOC_NOTIFY.
+ */
 static void take_over(struct bslice_receiver *rx, bool again)
 {
 	__u64 *from = again ? &rx->ring.cursor->released :
@@ -211,9 +217,10 @@ static inline int advance(struct bslice_receiver *rx, __u64 position,
 }
 
 /*
- * Somebody else has moved the cursor to @position. Processes may take turns, if each
- * has released all that it received. A child's first turn takes over from anyone, and
- * so does a second try that finds the other still where it was, since it may be dead.
+ * Another process has moved the cursor's received to @position. Processes may take turns,
+ * if each releases all that it received. If the other still holds messages, it may be
+ * dead. So we take over if we were just forked, or if it has not moved since our last
+ * try, and otherwise fail with EBUSY.
  */
 static __attribute__((noinline)) int follow_cursor(struct bslice_receiver *rx,
 						   uint64_t position)
@@ -231,7 +238,7 @@ static __attribute__((noinline)) int follow_cursor(struct bslice_receiver *rx,
 		rx->contested = position;
 		return two_receivers();
 	}
-	/* Marks from before would be taken for those of the ring's next lap. */
+	/* Old marks of early releases would be taken for those of the ring's next lap. */
 	if (needs_sweep(&rx->early))
 		bslice__early_sweep(&rx->early, &rx->ring);
 	return 0;
@@ -258,7 +265,10 @@ static int take_attachment(struct bslice_receiver *rx, uint64_t position,
 	return 0;
 }
 
-/* Each step can fail and be tried again, since the module gives only once. */
+/*
+ * The module gives an attachment only once, so @held keeps it if a step fails, and the
+ * next call goes on from there.
+ */
 static int open_attachment(struct bslice_receiver *rx, struct attachment *held)
 {
 	struct bslice_buf *buf = &held->buf;
@@ -318,9 +328,9 @@ recv_attachment(struct bslice_receiver *rx, struct bslice_message *message,
 }
 
 /*
- * For a message that the ring does not follow with a NUL of its own. One that @fills its
- * record is rare, and stays read-only. The others come from an older module, which leaves
- * old bytes after most messages, so their copies must need no system call.
+ * Makes a private copy of a message that has no NUL after it in the ring. One that @fills
+ * its record is rare, and its copy is read-only. The others come from an older module,
+ * which leaves old bytes after most messages, so their copies must need no system call.
  */
 static __attribute__((noinline)) int recv_copy(struct bslice_receiver *rx,
 					       struct bslice_message *message,
@@ -365,7 +375,7 @@ static inline bool peek(const struct bslice_record *record,
 		.flags = (uint32_t)record->flags,
 		.priv.end = position + record->size,
 	};
-	/* A zero that is the next record's would not last. */
+	/* The NUL must lie within this record, since the next one can be overwritten. */
 	return !message->attached &&
 	       record->size > sizeof(*record) + message->len &&
 	       !bytes[message->len];
@@ -384,7 +394,7 @@ static inline int recv_at(struct bslice_receiver *rx,
 			 record->size == sizeof(*record) + message->len);
 }
 
-/* Receives up to @count messages that need no more than a look, with one move of the cursor. */
+/* Receives up to @count messages that can be used in place, with one move of the cursor. */
 static size_t recv_run(struct bslice_receiver *rx,
 		       struct bslice_message *messages, size_t count)
 {
@@ -469,7 +479,7 @@ ssize_t bslice_receiver_recv_batch(struct bslice_receiver *receiver,
 }
 
 /*
- * A sender stores notify_at and then loads released, with a full barrier between. The
+ * The module stores notify_at and then loads released, with a full barrier between. The
  * caller has stored @released, and we do the reverse, so one sees the other's store.
  */
 static inline void notify_if_asked(struct bslice_receiver *rx,
@@ -480,7 +490,7 @@ static inline void notify_if_asked(struct bslice_receiver *rx,
 		notify(rx);
 }
 
-/* This drops a message that could not be received. */
+/* Releasing a message that could not be received skips it. */
 static inline void pass_if_unreceived(struct bslice_receiver *rx, uint64_t end)
 {
 	if (end > next_position(rx))
@@ -518,7 +528,7 @@ void bslice_receiver_release_one(struct bslice_receiver *receiver,
 	pass_if_unreceived(receiver, end);
 	bslice__attachment_close(&receiver->attachments, end);
 	released = bslice__early_add(&receiver->early, &receiver->ring, end);
-	/* Otherwise, whoever releases the message that holds this one up will look. */
+	/* Otherwise an earlier message is still held, and its release will notify. */
 	if (released >= end)
 		notify_if_asked(receiver, released);
 }

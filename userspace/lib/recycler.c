@@ -25,10 +25,10 @@
 /* Class n has the caps above 2^(n - 1) and up to 2^n. */
 #define CLASSES 64
 
-/* At the bound, a slice this many classes too large is better than a new one. */
+/* At the bound, an idle slice up to this many classes too large is used. */
 #define LARGER_CLASSES 2
 
-/* Idle slices may hold this share of RLIMIT_NOFILE, or this many if it is more. */
+/* Idle slices may hold 1 / IDLE_SHARE of RLIMIT_NOFILE, or IDLE_MIN if that is more. */
 #define IDLE_SHARE 16
 #define IDLE_MIN 4
 
@@ -179,7 +179,7 @@ static void shrink_to(struct bslice_recycler *rec, size_t target)
 	}
 }
 
-/* Closing would not do: epoll keeps a file for as long as any process has it. */
+/* Closing the fd is not enough: epoll watches a file while any process has it open. */
 static void remove_lent(struct bslice_recycler *rec, struct slot *slot)
 {
 	LIST_REMOVE(slot, link);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Scanning text that arrives in pieces. The module scans the middle of each
- * piece. This file joins the rune that a cut went through, and adds up the facts.
+ * Scanning text that arrives in pieces. The module scans the whole runes of each piece.
+ * This file decodes a rune that is split between pieces, and adds up the facts.
  */
 #include <sys/param.h>
 

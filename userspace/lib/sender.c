@@ -15,14 +15,14 @@
 /* A message of more parts than this needs an allocation. */
 #define STACK_PARTS 32
 
-/* Only the lane changes, and that has its own lock. */
+/* Only the lane changes after this is made, and sends lock that. */
 struct bslice_sender {
 	int fd;
 	uint64_t attach_min;
 	struct lane lane;
 };
 
-/* Uses up @fd, which may be the -errno of the call that should have made it. */
+/* Takes ownership of @fd, which may be the -errno of the call that should have made it. */
 static int wrap_sender(struct bslice_sender **sender, int fd)
 {
 	struct bslice_channel_info_args info;
@@ -171,8 +171,8 @@ static inline int send_one(const struct bslice_sender *tx,
 }
 
 /*
- * The module would attach only what does not fit the ring. A string goes with no
- * rights, so the receiver sees none of the bytes around a part of it.
+ * The module by itself attaches only what is longer than max_copy. A string is attached
+ * with no rights, so the receiver of a substring sees none of the bytes around it.
  */
 static __attribute__((noinline)) int
 attach_if_large_string(const struct bslice_sender *tx,
@@ -212,7 +212,7 @@ try_lane(struct bslice_sender *tx, const struct bslice_span *parts,
 					  timeout_ms);
 }
 
-/* This is apart so that a send by lane does not pay for its stack and registers. */
+/* This is not inlined, so that a send by lane does not pay for its stack and registers. */
 static __attribute__((noinline)) int send_by_call(struct bslice_sender *tx,
 						  const struct bslice_span *src,
 						  uint64_t tag, int timeout_ms)
@@ -270,7 +270,7 @@ int bslice_sender_send_parts(struct bslice_sender *sender,
 	return err;
 }
 
-/* A span does not lead to its buffer, whose pool must be told of the sharing. */
+/* Attaching a slice has to mark its buffer as shared, and a span has no pointer to that. */
 static int check_not_a_slice(struct bslice_span src)
 {
 	struct bslice_query_args info;
@@ -284,7 +284,10 @@ static int check_not_a_slice(struct bslice_span src)
 	return info.type == BSLICE_TYPE_SLICE ? -EBADFD : 0;
 }
 
-/* The lane takes messages up to the first that it cannot, and one call the rest. */
+/*
+ * Sends through the lane up to the first message that it cannot take, and the rest with
+ * one system call.
+ */
 static ssize_t send_batch_by_lane(struct bslice_sender *tx,
 				  const struct bslice_send_item *items,
 				  size_t count, int timeout_ms,

@@ -155,7 +155,10 @@ static int recv_message(int sock, void *header, size_t *len, int *fds,
 	count = bslice__recv_fds(sock, *len ? header : peeked, &got, fds, room,
 				 MSG_TRUNC);
 	had_fds = count > 0 || count == -EBADMSG || count == -EMFILE;
-	/* After a zero filler byte, the rest is for the caller to read. */
+	/*
+	 * If the sender had no header, any bytes after its zero byte are left for the
+	 * caller.
+	 */
 	has_rest = had_fds && got == max && (size_t)waiting > max &&
 		   (*len || peeked[0]) && is_stream(sock);
 	/* The rest must not pass for the start of the next message. */
@@ -242,7 +245,7 @@ int bslice_socket_send(int sock, const void *header, size_t header_len,
 	return err;
 }
 
-/* Uses up @fds, and assigns to every part or to none. */
+/* Closes @fds, and assigns to every part or to none. */
 static int accept_parts(const struct bslice_incoming *parts, const int *fds,
 			size_t count)
 {

@@ -28,7 +28,7 @@ int bslice_string_clone(struct bslice_buf *dst, struct bslice_span src)
 	return make_string(dst, src, BSLICE_STRING_CLONE);
 }
 
-/* A recycler's slice that is filled less than this is copied, if that is allowed. */
+/* With BSLICE_FREEZE_OR_COPY, a recycler's slice under 1 / SPARSE_FILL full is copied. */
 #define SPARSE_FILL 16
 
 static int freeze_in_place(struct bslice_buf *dst, struct bslice_buf *src,
@@ -43,7 +43,10 @@ static int freeze_in_place(struct bslice_buf *dst, struct bslice_buf *src,
 	if (err)
 		return err;
 
-	/* Even if this fails or copies: then something else holds the array. */
+	/*
+	 * Even if the freeze fails or copies, which suggests that something else holds
+	 * the array.
+	 */
 	bslice__mark_shared(src);
 	fd = bslice__ioctl(src->priv.fd, BSLICE_IOC_FREEZE, &args);
 	if (fd >= 0 && !args.copied) {
@@ -71,7 +74,10 @@ int bslice_string_freeze(struct bslice_buf *dst, struct bslice_buf *src,
 		err = bslice_string_from(dst, bslice_span_buf(src));
 		return err ? err : 1;
 	}
-	/* Whoever shares a raw descriptor would share the claim. */
+	/*
+	 * The claim lets the recycler reuse the array. Other holders of the fd would
+	 * share it.
+	 */
 	if (buf_owner(src) && !(src->priv.state & BUF_FD_BORROWED))
 		flags |= BSLICE_FREEZE_CLAIM;
 	err = bslice__clear_old_contents(src);
