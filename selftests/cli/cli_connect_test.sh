@@ -24,7 +24,7 @@ to=(--wait 120 sock)
 listen() {
 	: >heard
 	"${server[@]}" --listen sock "${@:2}" <"$1" >heard 2>said &
-	listener=$!
+	listening=$!
 }
 
 # exchanges LABEL MOVED: MOVED is what --verbose says after its first line.
@@ -32,7 +32,7 @@ exchanges() {
 	local said
 
 	listen down --verbose
-	"${client[@]}" "${to[@]}" <up >got && wait $listener && cmp up heard && cmp down got
+	"${client[@]}" "${to[@]}" <up >got && wait $listening && cmp up heard && cmp down got
 	result $? "$1: files cross, both at once"
 	slurp said said
 	[[ $said == 'bslice: sock: connected to process '+([0-9])' of user '+([0-9])$', over the socket\n'"$2" ]]
@@ -56,18 +56,18 @@ behaves() {
 	sender=$!
 	await cmp -s up heard
 	end_job KILL $sender
-	wait $listener && [[ ! -s said ]]
+	wait $listening && [[ ! -s said ]]
 	result $? "$1: idle input does not outlast a killed peer"
 
 	"${server[@]}" --listen sock </dev/null >output &
-	listener=$!
+	listening=$!
 	exec 5<output
 	"${client[@]}" "${to[@]}" </dev/zero 2>said &
 	sender=$!
 	head -c 2M <&5 >/dev/null
-	await is_stuck $sender $listener
+	await is_stuck $sender $listening
 	result $? "$1: a stalled peer holds up the input"
-	end_job KILL $listener
+	end_job KILL $listening
 	exec 5<&-
 	run wait $sender
 	slurp err said
@@ -80,16 +80,16 @@ behaves 'with the module' "$moved"
 
 listen up
 await test -S sock
-kill -STOP $listener
+kill -STOP $listening
 "${client[@]}" "${to[@]}" <down >got &
 await is_stuck $!
-kill -CONT $listener
-wait $! && wait $listener && cmp up got && cmp down heard
+kill -CONT $listening
+wait $! && wait $listening && cmp up got && cmp down heard
 result $? 'a peer that was stopped loses nothing'
 
 listen up
 run "${client[@]}" --need-module --verbose "${to[@]}" </dev/null
-wait $listener && cmp up .out && [[ $status:$err == 0:*$', over channels\n' ]]
+wait $listening && cmp up .out && [[ $status:$err == 0:*$', over channels\n' ]]
 result $? '--need-module moves at once'
 
 client+=(--socket-only)
@@ -101,7 +101,7 @@ behaves 'with the module on one side' ''
 listen /dev/null
 fails '--need-module names a peer that cannot' 1 '*sock: the peer stays on the socket*' \
 	"${client[@]}" --need-module "${to[@]}" <hello
-wait $listener
+wait $listening
 prints '... and has sent nothing' '' cat heard
 server=("${root[@]}") client=("${nobody[@]}")
 exchanges 'with the module on the other side' ''
@@ -119,7 +119,7 @@ SHELL=/bin/sh script -qec 'exec bslice connect --wait 120 sock' /dev/null <loop 
 exec 5>loop
 echo typed >&5
 await grep -qx typed heard
-kill $listener
+kill $listening
 wait $!
 result $? 'a terminal is read, and does not outlast the peer'
 exec 5>&-
@@ -127,17 +127,17 @@ exec 5>&-
 listen /dev/zero
 "${client[@]}" "${to[@]}" <idle | true
 equal 'a closed pipe ends it with SIGPIPE' "${PIPESTATUS[0]}" 141
-wait $listener
+wait $listening
 listen hello
 fails 'closed output' 1 '*write error: Bad file descriptor?' \
 	sh -c 'exec bslice connect --wait 120 sock <idle >&-'
-wait $listener
+wait $listening
 listen idle
 fails 'input that cannot be read' 1 '*standard input: Is a directory?' "${client[@]}" "${to[@]}" <.
-wait $listener
+wait $listening
 listen idle
 "$fixtures/peer" connect sock bytes <some 2>/dev/null
-run wait $listener
+run wait $listening
 slurp err said
 gave 'a peer with another protocol' 1 '' $'bslice: sock: the peer does not speak bslice\'s protocol\n'
 
@@ -151,19 +151,19 @@ done
 server=(env --ignore-signal=HUP "${root[@]}")
 listen hello
 await test -S sock
-kill -HUP $listener
+kill -HUP $listening
 fails "a live listener's name is not taken" 1 '*sock: the name is taken*' bslice connect --listen sock
 prints 'an ignored signal stays ignored' $'hello\n' "${client[@]}" "${to[@]}" </dev/null
-wait $listener
+wait $listening
 server=("${root[@]}")
 
 listen hello
 await test -S sock
-end_job KILL $listener
+end_job KILL $listening
 fails 'nothing listens' 1 '*sock: nothing listens there*' bslice connect --wait 0 sock
 listen hello
 prints "a dead listener's socket is replaced" $'hello\n' "${client[@]}" "${to[@]}" </dev/null
-wait $listener
+wait $listening
 fails 'a file is not replaced' 1 '*hello: the name is taken*' bslice connect --listen hello
 fails 'two transports' 2 '*exclude each other*' bslice connect --need-module --socket-only sock
 fails 'a listener does not wait' 2 '*exclude each other*' bslice connect --listen --wait 1 sock

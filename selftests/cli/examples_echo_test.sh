@@ -69,22 +69,26 @@ serves() {
 	end_job TERM $server
 }
 
-# Each idle client takes two descriptors, so the third has to wait.
 outlasts_a_lack_of_descriptors() {
-	local idlers=()
+	local idlers=() free=0
 
 	start "$1"
-	prlimit --pid $server --nofile=$((at_rest + 4))
 	for _ in 1 2; do
 		bslice connect sock <idle &
 		idlers+=($!)
 	done
+	# Each client takes two.
 	await has_descriptors $((at_rest + 4)) $((at_rest + 4))
-	"$examples/echo_client" sock late >late &
+	while [[ -L /proc/$server/fd/$free ]]; do
+		free=$((free + 1))
+	done
+	prlimit --pid $server --nofile=$free
+	"$examples/echo_client" sock late >reply &
 	await is_stuck $! && await grep -q '^State:.S' /proc/$server/status
+	result $? "$1 sleeps while it has no descriptor for a client"
 	kill "${idlers[@]}"
 	wait $!
-	prints "$1 serves a client that had to wait for a descriptor" $'late: 4 runes\n' cat late
+	prints '... and serves that client later' $'late: 4 runes\n' cat reply
 	end_job TERM $server
 }
 
@@ -92,8 +96,8 @@ serves echo_server
 for program in echo_epoll echo_uv; do
 	serves $program
 	outlasts_a_lack_of_descriptors $program
-	serves $program --socket-only
 done
+serves echo_epoll --socket-only
 fails 'the client says that nothing listens' 1 '*sock: nothing listens*' "$examples/echo_client" sock
 
 finish

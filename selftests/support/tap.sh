@@ -99,10 +99,17 @@ await() {
 # is_stuck PID...: for await. Every thread of theirs sleeps, and has not run since the
 # last call.
 is_stuck() {
-	local before=${switches-} pid
+	local before=${states-} pid file one
 
-	switches=$(for pid; do grep -hE '^State|ctxt' "/proc/$pid/task/"*/status; done) &&
-		[[ $switches == "$before" && $switches != *State:?[!S]* ]]
+	states=''
+	for pid; do
+		for file in "/proc/$pid/task/"*/status; do
+			slurp one "$file" 2>/dev/null
+			[[ $one == *State:?S* ]] || return
+			states+=$pid${one#*voluntary_ctxt_switches}
+		done
+	done
+	[[ $states == "$before" ]]
 }
 
 # end_job SIGNAL PID: sets status. The shell's report of the death is dropped.
