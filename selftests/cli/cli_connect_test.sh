@@ -54,7 +54,7 @@ behaves() {
 	await test -S sock
 	"${client[@]}" "${to[@]}" <up >/dev/null &
 	sender=$!
-	await cmp -s up heard
+	await cmp -s up heard || exit
 	end_job KILL $sender
 	wait $listening && [[ ! -s said ]]
 	result $? "$1: idle input does not outlast a killed peer"
@@ -79,17 +79,17 @@ server=("${root[@]}") client=("${root[@]}")
 behaves 'with the module' "$moved"
 
 listen up
-await test -S sock
+await test -S sock && await is_stuck $listening
 kill -STOP $listening
 "${client[@]}" "${to[@]}" <down >got &
-await is_stuck $!
+await is_stuck $! || exit
 kill -CONT $listening
 wait $! && wait $listening && cmp up got && cmp down heard
 result $? 'a peer that was stopped loses nothing'
 
 listen up
-run "${client[@]}" --need-module --verbose "${to[@]}" </dev/null
-wait $listening && cmp up .out && [[ $status:$err == 0:*$', over channels\n' ]]
+"${client[@]}" --need-module --verbose "${to[@]}" </dev/null >got 2>errors &&
+	wait $listening && cmp up got && grep -q ', over channels$' errors
 result $? '--need-module moves at once'
 
 client+=(--socket-only)
@@ -118,9 +118,7 @@ listen idle
 SHELL=/bin/sh script -qec 'exec bslice connect --wait 120 sock' /dev/null <loop >/dev/null &
 exec 5>loop
 echo typed >&5
-await grep -qx typed heard
-kill $listening
-wait $!
+await grep -qx typed heard && kill $listening && wait $!
 result $? 'a terminal is read, and does not outlast the peer'
 exec 5>&-
 
