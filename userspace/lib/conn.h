@@ -2,9 +2,10 @@
 /*
  * The parts of a connection. docs/protocol.md has what they say on the socket.
  *
- * From the bottom: conn_watch.c, conn_output.c, conn_move.c, conn_input.c, conn.c and
- * listener.c. The locks nest in this order: in.lock, out.lock, lock. A thread that holds
- * in.lock only tries for out.lock, since a sender may sleep with it.
+ * From the bottom: conn_watch.c, conn_output.c, conn_move.c, conn_frames.c, conn_input.c,
+ * conn_send.c, conn.c and listener.c. The locks nest in this order: in.lock, out.lock,
+ * lock. A thread that holds in.lock only tries for out.lock, since a sender may sleep
+ * with it.
  */
 #ifndef BSLICE_LIB_CONN_H
 #define BSLICE_LIB_CONN_H
@@ -16,7 +17,11 @@
 #include "deadline.h"
 
 #define CONN_MAX_LEN_DEFAULT ((size_t)64 << 20)
+/* No sum of a length and a block's size can overflow. */
+#define CONN_LEN_MAX ((size_t)MIN(BSLICE_LEN_MAX, SIZE_MAX / 4))
 #define LIMIT_UNKNOWN SIZE_MAX
+/* The large messages that may wait for the peer. One larger still may wait alone. */
+#define CONN_MAX_HELD ((size_t)8 << 20)
 
 #define HELLO_MAGIC                          \
 	{                                    \
@@ -85,6 +90,23 @@ struct conn_input {
 };
 
 #define NO_FD (-1)
+/* In @unclaimed_fd: more came than one frame can have, and all are closed. */
+#define EXTRA_FDS (-EBADMSG)
+
+/* The frames of a block start at a multiple of their size. */
+static inline struct frame *frame_at(const struct conn_input *in, size_t offset)
+{
+	return (struct frame *)(in->block->bytes + offset);
+}
+
+static inline size_t frame_size(const struct frame *frame)
+{
+	uint64_t len = frame->len_and_kind >> 8;
+
+	if ((uint8_t)frame->len_and_kind != FRAME_MESSAGE)
+		return sizeof(*frame);
+	return sizeof(*frame) + len + frame_padding(len);
+}
 
 struct conn_output {
 	/* Guards the socket's writing side, and all but the atomic fields. */
@@ -94,6 +116,8 @@ struct conn_output {
 	size_t rest_len, rest_sent;
 	uint64_t traffic;
 	bool greeted, ending, ended;
+	/* The bytes that bslice_conn_send() has put on the socket by reference. */
+	atomic_size_t referenced;
 	/* Whoever has or next gets the lock must call bslice__conn_catch_up(). */
 	atomic_bool due;
 	/* Something is left to write when the socket has room. */
@@ -106,7 +130,8 @@ struct conn_output {
 enum {
 	HEARD_OFFER = 1,
 	HEARD_MOVED = 2,
-	HEARD_STAY = 4
+	HEARD_STAY = 4,
+	HEARD_NOTHING = 8 /* and nothing can come, after SHUT_RD */
 };
 
 #define MOVED 1
@@ -122,7 +147,7 @@ struct conn_move {
 	/* 0 until it is known, then MOVED or an error. @cause is stored first. */
 	atomic_int result;
 	const char *cause;
-	/* Freed under the connection's lock, and only after HEARD_STAY. */
+	/* Freed under the connection's lock, and only after HEARD_STAY or HEARD_NOTHING. */
 	struct bslice_receiver *_Atomic receiver;
 };
 
@@ -174,6 +199,17 @@ static inline int conn_error(const struct bslice_conn *conn)
 	return code ? error_because(code, conn->cause) : 0;
 }
 
+/* The code for @err as a lasting result. mmap(2) gives EAGAIN for a limit. */
+static inline int lasting(int err)
+{
+	return is_wait(err) ? ENOMEM : -err;
+}
+
+static inline int broken(struct bslice_conn *conn, const char *cause)
+{
+	return bslice__conn_fail(conn, EPROTO, cause);
+}
+
 /* conn_output.c. The caller holds out.lock. */
 int bslice__conn_write_rest(struct bslice_conn *conn,
 			    const struct deadline *deadline);
@@ -202,6 +238,9 @@ void bslice__conn_unlock_output(struct bslice_conn *conn);
 void bslice__conn_try_output(struct bslice_conn *conn);
 void bslice__conn_count(struct bslice_conn *conn, uint64_t *traffic,
 			uint64_t len);
+
+/* conn_frames.c */
+void bslice__conn_check_frames(struct bslice_conn *conn);
 
 /* conn_input.c */
 int bslice__conn_read_message(struct bslice_conn *conn,

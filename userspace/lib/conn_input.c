@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * Reading frames from a connection's socket. Each is checked as soon as it is read, so
- * that the move can go on behind messages which the program has not asked for yet.
- */
+/* Reading from a connection's socket, and delivering its messages in place. */
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,22 +12,10 @@
 /* The most that one read adds to a block, and that a look for the peer's answer holds. */
 #define READ_MAX ((size_t)256 * 1024)
 
+/* A longer message gets all of its memory once this part of it has come. */
+#define EARNEST 16
+
 #define NO_MESSAGE "no message has arrived"
-
-/* The frames of a block start at a multiple of their size. */
-static struct frame *frame_at(const struct conn_input *in, size_t offset)
-{
-	return (struct frame *)(in->block->bytes + offset);
-}
-
-static size_t frame_size(const struct frame *frame)
-{
-	uint64_t len = frame->len_and_kind >> 8;
-
-	if ((uint8_t)frame->len_and_kind != FRAME_MESSAGE)
-		return sizeof(*frame);
-	return sizeof(*frame) + len + frame_padding(len);
-}
 
 void bslice__conn_put(struct bslice_conn *conn, struct attachment *held)
 {
@@ -46,118 +31,6 @@ static struct attachment *hold(struct bslice_conn *conn, size_t bytes)
 	if (held)
 		held->users = 1;
 	return held;
-}
-
-static int broken(struct bslice_conn *conn, const char *cause)
-{
-	return bslice__conn_fail(conn, EPROTO, cause);
-}
-
-static int check_hello(struct bslice_conn *conn, struct frame *frame)
-{
-	const struct hello ours = { HELLO_MAGIC, 0, 0 };
-	struct hello hello;
-
-	memcpy(&hello, frame, sizeof(hello));
-	if (memcmp(hello.magic, ours.magic, sizeof(ours.magic)))
-		return broken(conn,
-			      "the peer does not speak bslice's protocol");
-	if (hello.version < HELLO_VERSION)
-		return broken(conn,
-			      "the peer gave an unknown protocol version");
-	conn->peer_max_len = MIN(hello.max_len, LIMIT_UNKNOWN - 1);
-	conn->in.greeted = true;
-	/* Delivery skips it, as it does all that is no message. */
-	*frame = (struct frame){};
-	return 0;
-}
-
-static int claim_fd(struct bslice_conn *conn, int *fd)
-{
-	if (conn->in.unclaimed_fd == NO_FD)
-		return broken(conn,
-			      "a frame from the peer lacks its descriptor");
-	*fd = conn->in.unclaimed_fd;
-	conn->in.unclaimed_fd = NO_FD;
-	return 0;
-}
-
-/* Each side may offer once, and then answer once. */
-static int check_move(struct bslice_conn *conn, enum frame_kind kind)
-{
-	struct conn_move *move = &conn->move;
-	unsigned int heard = move->heard;
-	int err;
-
-	if (kind == FRAME_OFFER && !heard) {
-		err = claim_fd(conn, &move->offer_fd);
-		if (err)
-			return err;
-		heard = HEARD_OFFER;
-	} else if (kind == FRAME_STAY && !(heard & HEARD_STAY)) {
-		heard |= HEARD_STAY;
-	} else if (kind == FRAME_MOVED && heard == HEARD_OFFER &&
-		   move->receiver && !conn->in.ended) {
-		heard |= HEARD_MOVED;
-	} else {
-		return broken(conn,
-			      "the peer sent a step of the move out of turn");
-	}
-	move->heard = heard;
-	conn->out.due = true;
-	return 0;
-}
-
-/* Checks a header, and acts on it unless bytes follow it. */
-static int check_header(struct bslice_conn *conn, const struct frame *frame)
-{
-	enum frame_kind kind = (uint8_t)frame->len_and_kind;
-	uint64_t len = frame->len_and_kind >> 8;
-
-	if (kind < FRAME_MESSAGE || kind > FRAME_STAY ||
-	    (kind > FRAME_ATTACHED && (len || frame->tag)))
-		return broken(conn, "the peer sent a frame of an unknown kind");
-	if (kind > FRAME_END)
-		return check_move(conn, kind);
-	if (conn->in.ended)
-		return broken(conn, "the peer went on after its end of file");
-	if (len > conn->max_len || len > BSLICE_LEN_MAX || len > SIZE_MAX / 2)
-		return bslice__conn_fail(
-			conn, EMSGSIZE,
-			"the peer sent a message that is longer than this side's max_len");
-	conn->in.ended = kind == FRAME_END;
-	return kind == FRAME_ATTACHED ? claim_fd(conn, &conn->in.attached_fd) :
-					0;
-}
-
-static int stray_fd(struct bslice_conn *conn)
-{
-	return broken(conn,
-		      "the peer sent a descriptor that belongs to no frame");
-}
-
-static void check_frames(struct bslice_conn *conn)
-{
-	struct conn_input *in = &conn->in;
-
-	while (in->end - in->checked >= sizeof(struct frame)) {
-		struct frame *frame = frame_at(in, in->checked);
-		enum frame_kind kind;
-
-		if (in->greeted ? check_header(conn, frame) :
-				  check_hello(conn, frame))
-			return;
-		if (frame_size(frame) > in->end - in->checked)
-			return;
-		in->checked += frame_size(frame);
-		kind = (uint8_t)frame->len_and_kind;
-		in->waiting += kind == FRAME_MESSAGE || kind == FRAME_ATTACHED;
-		/* The socket has nothing more to say. */
-		if (kind == FRAME_MOVED)
-			in->end = in->checked;
-	}
-	if (in->checked == in->end && in->unclaimed_fd != NO_FD)
-		stray_fd(conn);
 }
 
 /* Moves what is undelivered to the start of @block, which has @size bytes. */
@@ -183,13 +56,19 @@ static int make_room(struct bslice_conn *conn)
 {
 	struct conn_input *in = &conn->in;
 	struct attachment *block = in->block;
-	size_t need = in->end + 1, size;
+	size_t need = in->end + 1, part = in->end - in->checked;
+	size_t spare = MAX(in->read_size, READ_MIN), size;
 
-	if (in->end - in->checked >= sizeof(struct frame))
-		need = in->checked + frame_size(frame_at(in, in->checked));
+	if (part >= sizeof(struct frame)) {
+		size = frame_size(frame_at(in, in->checked));
+		if (size <= READ_MAX || part >= size / EARNEST)
+			need = in->checked + size;
+		else
+			spare = MAX(spare, part);
+	}
 	if (block && need <= in->size)
 		return 0;
-	size = need - in->next + MAX(in->read_size, READ_MIN);
+	size = need - in->next + spare;
 	if (block && size <= in->size + in->size / 2 &&
 	    need - in->next <= in->size &&
 	    __atomic_load_n(&block->users, __ATOMIC_ACQUIRE) == 1)
@@ -202,38 +81,51 @@ static int make_room(struct bslice_conn *conn)
 	return 0;
 }
 
+static void drop_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = NO_FD;
+}
+
+static void add_fd(struct conn_input *in, int fd)
+{
+	if (in->unclaimed_fd != NO_FD) {
+		drop_fd(&in->unclaimed_fd);
+		drop_fd(&fd);
+		fd = EXTRA_FDS;
+	}
+	in->unclaimed_fd = fd;
+}
+
 /* Returns 0 if it learned anything, even that the connection is over. */
 static int read_once(struct bslice_conn *conn, bool may_sleep)
 {
 	struct conn_input *in = &conn->in;
 	int fd = NO_FD, ret = make_room(conn);
-	size_t len = in->size - in->end;
+	size_t len = in->size - in->end, part = in->end - in->checked;
 
 	if (ret)
 		return ret;
+	/* A descriptor came with the start of this header. The next may have one too. */
+	if (in->unclaimed_fd != NO_FD && part < sizeof(struct frame))
+		len = MIN(len, sizeof(struct frame) - part);
 	ret = bslice__recv_fds(conn->sock, in->block->bytes + in->end, &len,
 			       &fd, 1, may_sleep ? 0 : MSG_DONTWAIT);
 	/* ECONNRESET only says that the peer left some of our bytes unread. */
 	in->at_eof = ret == -EPIPE || ret == -ECONNRESET;
 	if (in->at_eof)
 		return 0;
-	if (ret == -EMFILE)
-		fd = ret;
-	else if (ret < 0 && ret != -EBADMSG)
+	/* These two still gave bytes, which may start with good messages. */
+	if (ret < 0 && ret != -EMFILE && ret != EXTRA_FDS)
 		return ret;
-	if (ret == -EBADMSG || (ret && in->unclaimed_fd != NO_FD)) {
-		if (ret > 0)
-			close(fd);
-		stray_fd(conn);
-		return 0;
-	}
 	if (ret)
-		in->unclaimed_fd = fd;
+		add_fd(in, ret < 0 ? ret : fd);
 	in->end += len;
 	/* The bytes after a message must not be left over from other uses of the heap. */
 	memset(in->block->bytes + in->end, 0, PADDING);
 	in->read_size = MIN(MAX(2 * len, in->read_size / 2), READ_MAX);
-	check_frames(conn);
+	bslice__conn_check_frames(conn);
 	return 0;
 }
 
@@ -264,6 +156,12 @@ static void unlock_input(struct bslice_conn *conn)
 	bslice__conn_update_watch(conn);
 }
 
+static bool is_lack_of_room(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM ||
+	       err == -EDQUOT;
+}
+
 static int open_attached(struct bslice_conn *conn, struct attachment *held,
 			 struct bslice_message *message)
 {
@@ -275,8 +173,7 @@ static int open_attached(struct bslice_conn *conn, struct attachment *held,
 			conn, EMFILE,
 			"a buffer from the peer was lost for lack of a descriptor: raise the limit with 'ulimit -n'");
 	err = bslice_buf_from_fd(buf, fd, 0, message->len);
-	if (err == -EMFILE || err == -ENFILE || err == -ENOMEM ||
-	    err == -EDQUOT)
+	if (is_lack_of_room(err))
 		return err;
 	if (err || buf->len != message->len ||
 	    (buf->type != BSLICE_TYPE_STRING && buf->type != BSLICE_TYPE_SLICE))
@@ -287,6 +184,10 @@ static int open_attached(struct bslice_conn *conn, struct attachment *held,
 	if (!err && buf->type == BSLICE_TYPE_STRING &&
 	    !(conn->flags & BSLICE_CHANNEL_BYTES))
 		err = bslice_span_facts(bslice_span_buf(buf), &message->facts);
+	/* Another try would fail too, and an event loop would make them for ever. */
+	if (err && !is_lack_of_room(err))
+		return bslice__conn_fail(conn, lasting(err),
+					 bslice_take_cause(err));
 	return err;
 }
 
@@ -303,8 +204,7 @@ static int deliver_attached(struct bslice_conn *conn,
 			conn->in.waiting = 0;
 		return err;
 	}
-	close(conn->in.attached_fd);
-	conn->in.attached_fd = NO_FD;
+	drop_fd(&conn->in.attached_fd);
 	message->ptr = held->buf.ptr;
 	message->attached = held->buf.type;
 	message->priv.end = (uintptr_t)held | FROM_SOCKET;
@@ -362,9 +262,11 @@ static int read_or_wait(struct bslice_conn *conn, bool may_sleep,
 
 	if (err == -EAGAIN)
 		err = bslice__conn_wait(conn, conn->sock, deadline);
-	if (!err || is_wait(err))
-		bslice__conn_try_output(conn);
-	return err;
+	if (err && !is_wait(err))
+		return err;
+	/* This may note a cause of its own. */
+	bslice__conn_try_output(conn);
+	return err && err != -EINTR ? out_of_time(deadline, NO_MESSAGE) : err;
 }
 
 static int end_of_input(const struct bslice_conn *conn)
@@ -391,6 +293,9 @@ int bslice__conn_read_message(struct bslice_conn *conn,
 	pthread_mutex_lock(&in->lock);
 	while (!err && !in->waiting && !in->ended && can_read(conn))
 		err = read_or_wait(conn, is_forever(deadline), deadline);
+	/* A peer that has sent its end of file may still ask to move. */
+	if (!err && !in->waiting && can_read(conn))
+		read_or_wait(conn, false, NO_WAIT);
 	if (!err)
 		err = in->waiting ? deliver(conn, message) : end_of_input(conn);
 	if (!err)
@@ -439,16 +344,29 @@ int bslice__conn_read_answer(struct bslice_conn *conn,
 		       err;
 }
 
-/* Drops what was not received. */
+/*
+ * Drops what was not received, after shutdown(2). That alone would not wake a peer that
+ * polls for room, nor let go of the buffers that it has attached.
+ */
 void bslice__conn_end_input(struct bslice_conn *conn)
 {
 	struct conn_input *in = &conn->in;
+	uint8_t unwanted[4096];
 
 	pthread_mutex_lock(&in->lock);
+	while (recv(conn->sock, unwanted, sizeof(unwanted), MSG_DONTWAIT) > 0)
+		;
+	drop_fd(&in->unclaimed_fd);
+	drop_fd(&in->attached_fd);
 	in->ended = true;
 	in->at_eof = true;
 	in->waiting = 0;
 	in->end = in->checked;
 	in->moved = false;
+	if (!conn->move.heard) {
+		conn->move.heard = HEARD_NOTHING;
+		conn->out.due = true;
+	}
 	unlock_input(conn);
+	bslice__conn_try_output(conn);
 }
