@@ -62,7 +62,7 @@ lint: ## check the style of all code, or of FILES
 	@.ci/style check $(FILES)
 
 check: ## warnings as errors, sparse, clang-tidy, mypy, go vet and clippy
-	@selftests/vm/setup vm lint bench
+	@selftests/vm/setup vm lint bench libuv
 	@O=$(O)/check .ci/check
 
 format: ## format all C, Go and Rust, or FILES
