@@ -82,3 +82,5 @@ func TestConnPythonWithC(t *testing.T) { bothWays(t, python, c) }
 var rust = []string{build + "/selftests/rust/bin/peer"}
 
 func TestConnWithRust(t *testing.T) { bothWays(t, c, rust) }
+
+func TestConnWithCpp(t *testing.T) { bothWays(t, c, cpp) }

@@ -285,6 +285,8 @@ static const struct {
 	{ "round-trip", round_trip },
 	{ "round-trip-2-cpus", round_trip, 2 },
 	{ "rust-stream", rust_stream },
+	{ "cpp-stream", cpp_stream },
+	{ "json-rpc", json_rpc, 2 },
 	{ "python-pool", python_pool },
 	{ "python-stream", python_stream },
 	{ "go-stream", go_stream },
