@@ -158,6 +158,9 @@ void appends(void);
 void memory(void);
 
 /* bindings.c */
+void rust_stream(void);
+void cpp_stream(void);
+void json_rpc(void);
 void python_pool(void);
 void python_stream(void);
 void go_stream(void);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The experiments on the Python and Go packages. Each entrant is a program that
+ * The experiments on the bindings. Each entrant is a program that
  * is given its experiment, name, size and number of messages. It makes one run
  * for each byte of its input, and prints a byte when that is over.
  */
@@ -50,6 +50,23 @@ void python_stream(void)
 	race(LIST(in_python("bslice", 4096), in_python("pipe", 4096)), KIB);
 }
 
+/* Races a thin binding's @program against the same job in C. */
+static void against_c(const char *program)
+{
+	struct entrant binding = { "bslice", ask_for_run, exec_program,
+				   .messages = 16384, .program = program };
+	struct entrant c = binding;
+
+	c.name = "c";
+	c.program = "\"$BSLICE_BUILD\"/bench/c-stream";
+	race(LIST(binding, c), 64);
+}
+
+void rust_stream(void)
+{
+	against_c("\"$BSLICE_BUILD\"/bench/rust-stream");
+}
+
 static struct entrant in_go(const char *name)
 {
 	return (struct entrant){
@@ -86,4 +103,30 @@ void go_http(void)
 
 	race(LIST(with_http("bslice", many), with_http("socket", many)), 100);
 	race(LIST(with_http("bslice", 2), with_http("socket", 2)), MIB);
+}
+
+void cpp_stream(void)
+{
+	against_c("\"$BSLICE_BUILD\"/bench/cpp-stream");
+}
+
+static void json_rpc_at(size_t size, int messages)
+{
+	struct entrant ours = { "bslice",
+				ask_for_run,
+				exec_program,
+				.cpus = 2,
+				.messages = messages,
+				.program = "\"$BSLICE_BUILD\"/bench/json-rpc" };
+	struct entrant sleeping = ours, spinning = ours;
+
+	sleeping.name = "socket";
+	spinning.name = "spinning socket";
+	race(LIST(ours, sleeping, spinning), size);
+}
+
+void json_rpc(void)
+{
+	json_rpc_at(200, 256);
+	json_rpc_at(64 * KIB, 16);
 }
