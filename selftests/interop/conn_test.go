@@ -75,14 +75,11 @@ func bothWays(t *testing.T, a, b []string) {
 	}
 }
 
-func TestConnGoWithC(t *testing.T) { bothWays(t, golang, c) }
-
-func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
-
-func TestConnPythonWithC(t *testing.T) { bothWays(t, python, c) }
-
 var rust = []string{build + "/selftests/rust/bin/peer"}
 
-func TestConnWithRust(t *testing.T) { bothWays(t, c, rust) }
-
-func TestConnWithCpp(t *testing.T) { bothWays(t, c, cpp) }
+func TestConnGoWithC(t *testing.T)      { bothWays(t, golang, c) }
+func TestConnGoWithPython(t *testing.T) { bothWays(t, golang, python) }
+func TestConnPythonWithC(t *testing.T)  { bothWays(t, python, c) }
+func TestConnRustWithC(t *testing.T)    { bothWays(t, rust, c) }
+func TestConnCppWithC(t *testing.T)     { bothWays(t, cpp, c) }
+func TestConn32BitWith64(t *testing.T)  { bothWays(t, c32, c) }

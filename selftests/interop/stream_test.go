@@ -39,5 +39,6 @@ func streamThrough(t *testing.T, streaming, echoing []string) {
 
 func TestGoStreamsThroughC(t *testing.T) {
 	streamThrough(t, golang, c)
+	streamThrough(t, golang, python)
 	streamThrough(t, sandboxed(golang), c)
 }
