@@ -19,9 +19,12 @@
 
 #define HEADER sizeof(struct bslice_lane_record)
 
-/* One drain fills at most half of the ring, to leave room for sends by system call. */
+/*
+ * The drain may use up to @most bytes of the room that is free now. It fills at most half
+ * of the ring, to leave room for sends by system call.
+ */
 void bslice_drain_init(struct bslice_drain *drain,
-		       struct bslice_channel *channel, u64 room)
+		       struct bslice_channel *channel, u64 most)
 {
 	struct bslice_ring *ring = &channel->ring;
 
@@ -30,7 +33,7 @@ void bslice_drain_init(struct bslice_drain *drain,
 	drain->start = ring->head;
 	drain->enough = ring->head +
 			min_t(u64, DRAIN_BYTES, ring->capacity / 2);
-	drain->limit = ring->head + room;
+	drain->limit = ring->head + min(most, bslice_ring_room(ring));
 	drain->left = UINT_MAX;
 	drain->moved = 0;
 	drain->lacked = 0;

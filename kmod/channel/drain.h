@@ -25,7 +25,7 @@ struct bslice_drain {
 };
 
 void bslice_drain_init(struct bslice_drain *drain,
-		       struct bslice_channel *channel, u64 room);
+		       struct bslice_channel *channel, u64 most);
 void bslice_drain_turns(struct bslice_drain *drain, bool park);
 void bslice_drain_mark(struct bslice_sender *sender);
 bool bslice_drain_marked(struct bslice_drain *drain,

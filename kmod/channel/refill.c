@@ -94,7 +94,7 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 	polled = waitqueue_active(&ring->pollers);
 	marked = ring->refill_at != BSLICE_NONE;
 	lacked = channel->lanes.lacking;
-	bslice_drain_init(&drain, channel, bslice_ring_room(ring));
+	bslice_drain_init(&drain, channel, ring->capacity);
 	if (READ_ONCE(ring->cursor->received) == ring->head)
 		drain_for_receiver(&drain, park || polled);
 	channel->lanes.lacking = drain.lacked && !drain.moved;
@@ -137,14 +137,14 @@ u64 bslice_refill_before_send(struct bslice_sender *sender, u64 granted,
 	struct bslice_drain drain;
 	bool more;
 
-	bslice_drain_init(&drain, channel, min(room, max(granted, spare)));
+	bslice_drain_init(&drain, channel, max(granted, spare));
 	more = bslice_drain_marked(&drain, sender);
 	if (!more && ring->head >= channel->lanes.due) {
 		/*
 		 * This may use room granted to a ticket, whose holder checks again before
 		 * it writes.
 		 */
-		bslice_drain_init(&drain, channel, room);
+		bslice_drain_init(&drain, channel, ring->capacity);
 		bslice_drain_turns(&drain, false);
 		if (drain.moved || !drain.lacked)
 			count_drain(&drain);

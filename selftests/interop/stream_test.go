@@ -37,7 +37,7 @@ func streamThrough(t *testing.T, streaming, echoing []string) {
 	}
 }
 
-func TestGoStreamsThroughC(t *testing.T) {
+func TestGoStreamsThroughOthers(t *testing.T) {
 	streamThrough(t, golang, c)
 	streamThrough(t, golang, python)
 	streamThrough(t, sandboxed(golang), c)
