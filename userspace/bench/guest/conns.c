@@ -22,7 +22,7 @@ static void make_outbox(size_t size)
 {
 	/* The offset is for QEMU's TLB, as in make_text(). */
 	outbox = map_huge(2 * TEXT_SIZE) + 37 * PAGE;
-	fill_with_lines(outbox, roundup(size, LINE));
+	fill_with_lines(outbox, size);
 	expected = scan_text(NULL, outbox, size);
 }
 

@@ -30,8 +30,8 @@ void *new_state(struct link *link, size_t size)
 
 void fill_with_lines(uint8_t *bytes, size_t size)
 {
-	for (size_t at = 0; at < size; at += LINE)
-		memcpy(bytes + at, line, LINE);
+	for (size_t at = 0; at < size; at++)
+		bytes[at] = line[at % LINE];
 }
 
 /* All of it is ASCII. */
