@@ -241,10 +241,10 @@ static noinline int send_from_lanes(struct bslice_send *send,
 		send->unannounced += channel->ring.head - head;
 		mutex_unlock(&channel->send_lock);
 		bslice_lanes_free(&dead);
-		if (need && !err) {
-			bslice_send_announce(send);
+		/* The caller may sleep next, for room that only the reader can free. */
+		bslice_send_announce(send);
+		if (need && !err)
 			err = bslice_yield();
-		}
 	}
 	send->flushed |= !err;
 	return err;
