@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""CPython's own tests of bytearray, on Slice. docs/python.md has the differences."""
+"""CPython's own tests of bytearray, on Slice. Its docstring has the differences."""
 
 import unittest
 

@@ -17,7 +17,11 @@ _MAX_HELD, _BYTE_STREAM, _SPIN, _NOTICES = 1, 2, 3, 4
 
 
 class Sender(SenderBase):
-    """A sending end of a channel. Any number of threads may use it at once."""
+    """A sending end of a channel. Any number of threads may use it at once.
+
+    A String of 256 KiB or more, or a Message that holds one, is sent with no copy.
+    A lane takes messages of up to 16 KiB.
+    """
 
     __slots__ = ()
     __module__ = "bslice"
@@ -38,7 +42,21 @@ class Sender(SenderBase):
 
 
 class Receiver(ReceiverBase):
-    """The receiving end of a channel. Iteration ends when every Sender is closed."""
+    """The receiving end of a channel. Iteration ends when every Sender is closed.
+
+    A small Message is copied out of the ring, and a large one holds a string, so neither
+    takes room in the channel, and threads can finish with them in any order. One for
+    which recv() had no memory or descriptor stays first, until discard().
+
+    A process that unpickles or inherits a Receiver, or calls from_fd(), takes over from
+    one that died. Messages that the dead one had not finished with are lost. To get them
+    again, except those that came by reference, call from_fd(rx, again=True) before any
+    other takeover. If two processes receive at once, no message comes twice, and one
+    gets OSError with EBUSY.
+
+    The async methods of either end yield to the loop every 2 ms, even if they need not
+    wait. The tasks that wait at one end go in order, and share one descriptor.
+    """
 
     __slots__ = ()
     __module__ = "bslice"

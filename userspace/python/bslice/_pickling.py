@@ -14,13 +14,15 @@ from multiprocessing import context, reduction, util
 from typing import Any
 
 from . import _callers, _depot
+from ._bytes import Bytes
 from ._channel import Receiver, Sender
 from ._core import String, Table
 from ._slice import Slice, instance_state
 
-_Shared = String | Slice | Table | Sender | Receiver
+_Shared = String | Bytes | Slice | Table | Sender | Receiver
+_Reduced = tuple[Any, tuple[Any, ...], object]
 
-# A String is copied, if it would take one of the last eighth of the descriptors.
+# A String or Bytes is copied, if it would take one of the last eighth of the descriptors.
 _SPARE_SHARE = 8
 # Enough for a reader to collect one more object, if only to close it.
 _SPARE_FEW = 8
@@ -67,13 +69,16 @@ def _deliver_result(pickled: memoryview) -> None:
             _result_keys.clear()
 
 
+def share(obj: _Shared) -> int:
+    return os.dup(obj.fileno()) if isinstance(obj, Receiver) else obj.share()
+
+
 def _deposit(obj: _Shared, popen: Any, to: _callers.Destination) -> _depot.Ticket:
     global _the_depot
 
     with _lock:
         _the_depot = _the_depot or _depot.Depot(_lock)
-        fd = os.dup(obj.fileno()) if isinstance(obj, Receiver) else obj.share()
-        ticket = _the_depot.deposit(fd)
+        ticket = _the_depot.deposit(share(obj))
         key = ticket[1]
         try:
             if popen:
@@ -92,16 +97,25 @@ def _deposit(obj: _Shared, popen: Any, to: _callers.Destination) -> _depot.Ticke
     return ticket
 
 
-def _reduce(obj: _Shared) -> tuple[Any, tuple[Any, ...], object]:
+def by_value(obj: _Shared, always: bool = False) -> _Reduced | None:
+    """Reduce a String or Bytes to a copy, if it is short or descriptors are scarce."""
     if isinstance(obj, String):
-        if copy := obj._copy_out(False) or (_few_are_free() and obj._copy_out(True)):
+        if copy := obj._copy_out(always) or (_few_are_free() and obj._copy_out(True)):
             return _copy_in, copy, None
+    elif isinstance(obj, Bytes) and (always or not obj._has_handle() or _few_are_free()):
+        return _private_bytes, (bytes(obj),), None
+    return None
+
+
+def reduce(obj: _Shared) -> _Reduced:
+    if copy := by_value(obj):
+        return copy
     state = instance_state(obj)
 
     # A process that is being started can inherit a descriptor that stays open.
     popen = context.get_spawning_popen()
-    if popen and isinstance(obj, (String, Sender, Receiver)):
-        most = _INHERITED_STRINGS if isinstance(obj, String) else _INHERITED_ENDS
+    if popen and isinstance(obj, (String, Bytes, Sender, Receiver)):
+        most = _INHERITED_STRINGS if isinstance(obj, (String, Bytes)) else _INHERITED_ENDS
         if _callers.inherited_count(popen) < most:
             return _inherit, (type(obj), reduction.DupFd(obj.fileno())), state
 
@@ -113,14 +127,24 @@ def _copy_in(data: bytes, identity: int) -> String:
     return String._copy_in(data, identity)
 
 
-def _rebuild(cls: Any, fd: int) -> object:
-    try:
-        obj = cls.from_fd(fd)
-    finally:
-        os.close(fd)
+def _private_bytes(data: bytes) -> Bytes:
+    return Bytes._private(data)
+
+
+def from_fd(cls: Any, fd: int) -> object:
+    obj = cls.from_fd(fd)
+    if cls is Bytes and _is_scarce(obj.fileno()):
+        return _private_bytes(obj)
     if cls is String and _is_scarce(obj.fileno()) and (copy := obj._copy_out(True)):
         return _copy_in(*copy)
     return obj
+
+
+def _rebuild(cls: Any, fd: int) -> object:
+    try:
+        return from_fd(cls, fd)
+    finally:
+        os.close(fd)
 
 
 def _inherit(cls: type, inherited: Any) -> object:
@@ -176,14 +200,14 @@ def _register_subclasses(base: Any) -> None:
     def on_subclass(cls: Any, /, **kwargs: Any) -> None:
         super(base, cls).__init_subclass__(**kwargs)
         if cls.__reduce__ is base.__reduce__ and cls.__reduce_ex__ is base.__reduce_ex__:
-            reduction.register(cls, _reduce)
+            reduction.register(cls, reduce)
 
     base.__init_subclass__ = classmethod(on_subclass)
 
 
 def register() -> None:
-    for cls in String, Slice, Table, Sender, Receiver:
-        reduction.register(cls, _reduce)
+    for cls in String, Bytes, Slice, Table, Sender, Receiver:
+        reduction.register(cls, reduce)
     for base in Slice, Sender, Receiver:
         _register_subclasses(base)
     os.register_at_fork(

@@ -86,7 +86,14 @@ class Slice(SliceBase):
     """A bytearray in memory that other processes can share.
 
     It starts as a copy of source, or as that many zeroes. As with a bytearray,
-    slice[a:b] is a copy; slice.window(a, b) shares the bytes.
+    slice[a:b] is a copy; slice.window(a, b) shares the bytes. Each holder has its own
+    length. A window with edges=False has no memoryview unless it covers whole pages,
+    but can be read and assigned to.
+
+    Methods such as split, count and startswith copy the whole slice first; find, index
+    and "in" do not. Those that make new bytes give a bytearray. Unlike a bytearray, a
+    Slice is filled by __new__ and not __init__, its iterators cannot be pickled,
+    reversed() copies it, and C code cannot use PySequence_GetItem() on it.
     """
 
     __slots__ = ()
@@ -288,7 +295,8 @@ class Recycler(RecyclerBase):
     """Slices whose memory is used again, up to max_bytes in all.
 
     A Slice comes back once it is closed, and so is every String that was frozen
-    from it, in every process.
+    from it, in every process. Idle slices hold at most a sixteenth of 'ulimit -n'.
+    One that readers have let go of counts as idle from the next get() or trim().
     """
 
     __slots__ = ()

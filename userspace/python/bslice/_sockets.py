@@ -7,21 +7,24 @@ import os
 import socket
 from typing import TypeVar
 
+from ._bytes import Bytes
 from ._channel import Sender
 from ._core import String, Table, receive_fd, send_fd
 from ._slice import Slice
 
-_T = TypeVar("_T", String, Slice, Table, Sender)
-_PASSABLE = String, Slice, Table, Sender
+_T = TypeVar("_T", String, Bytes, Slice, Table, Sender)
+_PASSABLE = String, Bytes, Slice, Table, Sender
 
 
 def _check_passable(cls: type) -> None:
     if not issubclass(cls, _PASSABLE):
-        raise TypeError(f"a socket passes a String, Slice, Table or Sender, not {cls.__name__}")
+        raise TypeError(
+            f"a socket passes a String, Bytes, Slice, Table or Sender, not {cls.__name__}"
+        )
 
 
 def to_socket(
-    sock: socket.socket, obj: String | Slice | Table | Sender, *, readonly: bool = False
+    sock: socket.socket, obj: String | Bytes | Slice | Table | Sender, *, readonly: bool = False
 ) -> None:
     """Send an object as bslice_buf_send() does: one zero byte and a descriptor.
 

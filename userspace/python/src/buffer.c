@@ -15,6 +15,28 @@ struct exported {
 	struct exported *next;
 };
 
+/* Under the GIL. Some may have been closed since. */
+static LIST_HEAD(, buffer) mapped_strings;
+
+int buffer_map_string(struct buffer *self)
+{
+	if (!self->mapped_strings.le_prev)
+		LIST_INSERT_HEAD(&mapped_strings, self, mapped_strings);
+	return bslice_buf_map_padded(&self->buf);
+}
+
+/* Borrows the string whose mapping holds all of those bytes, if there is one. */
+struct buffer *buffer_find_string(const void *bytes, size_t len)
+{
+	struct buffer *each;
+
+	LIST_FOREACH(each, &mapped_strings, mapped_strings)
+	if (!each->turn.taken_in && each->buf.ptr && len <= each->buf.len &&
+	    (uintptr_t)bytes - (uintptr_t)each->buf.ptr <= each->buf.len - len)
+		return each;
+	return NULL;
+}
+
 static int export_addresses(struct buffer *self)
 {
 	struct exported *new;
@@ -22,9 +44,8 @@ static int export_addresses(struct buffer *self)
 
 	if (self->exported && self->exported->ptr)
 		return 0;
-	err = self->buf.type == BSLICE_TYPE_STRING ?
-		      bslice_buf_map_padded(&self->buf) :
-		      bslice_buf_map(&self->buf);
+	err = self->buf.type == BSLICE_TYPE_STRING ? buffer_map_string(self) :
+						     bslice_buf_map(&self->buf);
 	if (err)
 		return err;
 	new = PyMem_Malloc(sizeof(*new));
@@ -97,14 +118,18 @@ PyObject *buffer_wrap(PyTypeObject *type, struct bslice_buf *buf, int err)
 	return self;
 }
 
+static unsigned int kind_of(PyTypeObject *type)
+{
+	if (type == string_type || PyType_IsSubtype(type, bytes_type))
+		return BSLICE_TYPE_STRING;
+	return PyType_IsSubtype(type, slice_type) ? BSLICE_TYPE_SLICE :
+						    BSLICE_TYPE_TABLE;
+}
+
 static PyObject *buffer_from_fd(PyTypeObject *type, PyObject *args,
 				PyObject *kwargs)
 {
 	static const char *const names[] = { "fd", "max_len", NULL };
-	unsigned int kind = type == string_type ? BSLICE_TYPE_STRING :
-			    PyType_IsSubtype(type, slice_type) ?
-						  BSLICE_TYPE_SLICE :
-						  BSLICE_TYPE_TABLE;
 	struct bslice_buf buf = {};
 	size_t max_len = SIZE_MAX;
 	int fd;
@@ -114,7 +139,8 @@ static PyObject *buffer_from_fd(PyTypeObject *type, PyObject *args,
 					 &max_len))
 		return NULL;
 	return buffer_wrap(type, &buf,
-			   bslice_buf_from_fd(&buf, fd, kind, max_len));
+			   bslice_buf_from_fd(&buf, fd, kind_of(type),
+					      max_len));
 }
 
 int buffer_ready(struct buffer *self)
@@ -136,7 +162,11 @@ int buffer_need_handle(struct buffer *self)
 	if (err || self->buf.type)
 		return err;
 	state = turn_begin(&self->turn, self->copy.len);
-	err = bslice_string_from(&self->buf, bslice_span_view(self->copy));
+	if (Py_IS_TYPE(&self->base, string_type))
+		err = bslice_string_from(&self->buf,
+					 bslice_span_view(self->copy));
+	else
+		err = bytes_from(&self->buf, bslice_span_view(self->copy));
 	turn_end(&self->turn, state);
 	if (err)
 		raise_error(err);
@@ -290,6 +320,8 @@ static void buffer_dealloc(struct buffer *self)
 	struct exported *old;
 	PyThreadState *state;
 
+	if (self->mapped_strings.le_prev)
+		LIST_REMOVE(self, mapped_strings);
 	/* After a fork in the middle of a turn, the mapping is unknown. */
 	if (!self->turn.taken_in) {
 		for (; (old = self->exported); PyMem_Free(old)) {

@@ -5,6 +5,8 @@
 
 #include "call.h"
 
+#include <sys/queue.h>
+
 /*
  * Any Python code, an argument's __index__ too, can close or resize a buffer. So
  * a method converts its arguments first, and then calls buffer_ready(). If it goes
@@ -21,6 +23,8 @@ struct buffer {
 	struct turn turn;
 	/* Each range of addresses that it has exported, the newest first. */
 	struct exported *exported;
+
+	LIST_ENTRY(buffer) mapped_strings; /* zeroes if it never was one */
 };
 
 /* The zeros after a String or Message, as bslice_buf_map_padded() gives them. */
@@ -44,6 +48,8 @@ int buffer_ready(struct buffer *self);
 int buffer_need_handle(struct buffer *self);
 int buffer_query(struct buffer *self, struct bslice_query_args *info);
 int buffer_check_unpinned(struct buffer *self, const char *action);
+int buffer_map_string(struct buffer *self);
+struct buffer *buffer_find_string(const void *bytes, size_t len);
 int buffer_export(struct buffer *self, Py_buffer *view, int flags);
 void buffer_unexport(struct buffer *self, Py_buffer *view);
 int export_begin(Py_buffer *view);

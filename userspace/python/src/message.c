@@ -34,7 +34,7 @@ static int message_export(struct message *self, Py_buffer *view, int flags)
 	if (export_begin(view))
 		return -1;
 	if (self->attached) {
-		err = bslice_buf_map_padded(&self->attached->buffer.buf);
+		err = buffer_map_string(&self->attached->buffer);
 		if (err) {
 			raise_error(err);
 			return -1;
@@ -67,6 +67,10 @@ static PyObject *message_repr(struct message *self)
 static PyMethodDef methods[] = {
 	{ "__bytes__", METHOD(text_bytes), METH_NOARGS },
 	{ "decode", METHOD(text_decode), METH_NAMED, DECODE_DOC },
+	{ "json", METHOD(message_json), METH_NAMED,
+	  "json($self, /, **kwargs)\n--\n\nReturn json.loads(self.decode(), **kwargs)." },
+	{ "__reduce__", METHOD(message_reduce), METH_NOARGS },
+	{ "_rebuild", METHOD(message_rebuild), METH_VARARGS | METH_CLASS },
 	{}
 };
 

@@ -25,6 +25,9 @@ static int add_types(PyObject *module)
 	buffer_type = add_type(module, &buffer_spec, NULL);
 	string_type = add_type(module, &string_spec, buffer_type);
 	slice_type = add_type(module, &slice_spec, buffer_type);
+	bytes_type = add_type(module, &bytes_spec, buffer_type);
+	block_type = add_type(module, &block_spec, NULL);
+	add_type(module, &reducers_spec, NULL);
 	add_type(module, &table_spec, buffer_type);
 	message_type = add_type(module, &message_spec, NULL);
 	receiver_type = add_type(module, &receiver_spec, waitable_type);
@@ -72,6 +75,8 @@ PyMODINIT_FUNC PyInit__core(void)
 	if (!module)
 		return NULL;
 	if (add_types(module) ||
+	    PyModule_AddFunctions(module, block_functions) ||
+	    PyModule_AddFunctions(module, datagram_functions) ||
 	    PyModule_AddStringConstant(module, "version", bslice_version()))
 		Py_CLEAR(module);
 	return module;

@@ -381,7 +381,16 @@ static PyGetSetDef attributes[] = {
 
 static PyType_Slot slots[] = {
 	{ Py_tp_doc,
-	  "String(data=b'', /)\n--\n\nA snapshot of a str or of bytes that no process can change." },
+	  "String(data=b'', /)\n--\n\nA snapshot of a str or of bytes that no process can change.\n\n"
+	  "s[i], iteration and str(s) give U+FFFD for each bad byte; decode() is strict.\n"
+	  "s[a:b] and window() share the memory. Other steps, + and bytes(s) copy.\n"
+	  "==, <, hash and 'in' give what the str would. So a String never equals\n"
+	  "bytes, and the first hash decodes it.\n\n"
+	  "A new String of up to 4 KiB, unless it is interned, is short: a private copy,\n"
+	  "with no descriptor until fileno(), share(), to_socket(), set_name() or id needs\n"
+	  "one. If its id is first read after a fork, or it has been through\n"
+	  "multiprocessing, it keeps that id, but a process that then gets it by\n"
+	  "descriptor sees another." },
 	{ Py_tp_new, string_new },
 	{ Py_tp_repr, string_repr },
 	{ Py_tp_str, text_str },

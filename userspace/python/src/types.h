@@ -31,12 +31,20 @@ extern PyTypeObject *string_type, *slice_type, *message_type, *receiver_type;
 extern PyType_Spec string_spec, slice_spec, table_spec, recycler_spec;
 extern PyType_Spec message_spec, receiver_spec, sender_spec;
 
+extern PyTypeObject *block_type, *bytes_type;
+extern PyType_Spec block_spec, bytes_spec, reducers_spec;
+extern PyMethodDef block_functions[], datagram_functions[];
+
+int bytes_from(struct bslice_buf *dst, struct bslice_span src);
 int copy_init(void);
 PyObject *string_wrap(struct bslice_buf *buf, int err);
 int string_fix_id(struct string *self);
 PyObject *string_copy_out(struct string *self, PyObject *any_length);
 PyObject *string_copy_in(PyObject *type, PyObject *args);
 
+PyObject *message_reduce(struct message *self, PyObject *unused);
+PyObject *message_rebuild(PyObject *type, PyObject *args);
+PyObject *message_json(PyObject *self, PyObject *args, PyObject *kwargs);
 PyObject *message_contents(PyObject *object);
 struct bslice_receiver *receiver_borrow(PyObject *object);
 PyObject *send_fd(PyObject *module, PyObject *args);
