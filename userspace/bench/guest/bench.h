@@ -152,7 +152,13 @@ void interning(void);
 void appends(void);
 void memory(void);
 
+/* objects.c */
+void python_arrays(void);
+void python_queue(void);
+void python_queue_bytes(void);
+
 /* bindings.c */
+struct entrant in_python(const char *name, int messages);
 void python_pool(void);
 void python_stream(void);
 void go_stream(void);

@@ -25,7 +25,7 @@ static void exec_program(struct entrant *e)
 	SYS(execl("/bin/sh", "sh", "-c", command, NULL));
 }
 
-static struct entrant in_python(const char *name, int messages)
+struct entrant in_python(const char *name, int messages)
 {
 	return (struct entrant){
 		name,

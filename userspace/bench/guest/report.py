@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from objects import show_objects
 from results import CLOCKS, MIB, Clocks, Race, Results
 from results import best, load, lower, only, ours, ratio, size_name
 from rows import ROWS, targets
@@ -162,6 +163,7 @@ def main() -> None:
     report.sizes("A cycle with new memory", "cycle", CYCLE_PEERS)
     report.counts()
     report.sizes("A cycle with reused memory", "cycle-reuse", ["memfd", "plain iceoryx", "plain ring"])
+    show_objects(report.clocks)
     report.others()
     report.scaling()
     report.clocks_compared()
