@@ -7,7 +7,7 @@ ifneq ($(filter interop_test.sh,$(TEST_SCRIPTS)),)
 userspace-tests: python $(addprefix $(INTEROP)/,driver go-peer c-peer c32-peer)
 endif
 
-$(INTEROP)/driver: selftests/interop/interop_test.go
+$(INTEROP)/driver: $(wildcard selftests/interop/*_test.go)
 	cd selftests/interop && $(GO_ENV) $(GO) test -vet=off -c -o $(abspath $@)
 	@touch $@
 
@@ -22,4 +22,4 @@ $(INTEROP)/c-peer: selftests/interop/c/peer.c $(LIBBSLICE_A)
 $(INTEROP)/c32-peer: selftests/interop/c/peer.c $(LIBBSLICE_A)
 	@mkdir -p $(@D)
 	$(M32_CC) $(USERSPACE_CPPFLAGS) $(USERSPACE_CFLAGS) -Ikmod/utf8 -O1 -o $@ $< \
-		kmod/utf8/scan.c $(filter-out %/old_symbols.c,$(wildcard userspace/lib/*.c))
+		$(filter-out %/old_symbols.c,$(wildcard userspace/lib/*.c))
