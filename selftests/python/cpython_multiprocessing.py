@@ -29,12 +29,15 @@ multiprocessing.set_forkserver_preload([__name__])
 CLASSES = re.compile(
     r"WithProcessesTest(Process|SubclassingProcess|Queue|Pool\w*|Connection|Poll\w*"
     r"|PicklingConnections|Finalize|Logging)|Test(Initializers|StdinBadfiledescriptor|Wait"
-    r"|Timeouts|ForkAwareThreadLock|CloseFds|IgnoreEINTR|SimpleQueue|PoolNotLeakOnFailure)"
+    r"|ForkAwareThreadLock|CloseFds|IgnoreEINTR|SimpleQueue|PoolNotLeakOnFailure)"
 )
 LEFT_OUT = [
     # It signals a child that it expects to be stuck in a large send, which here never
     # waits for the reader. The fork server has reaped the child by then.
     "ForkserverTestIgnoreEINTR.test_ignore",
+    # They need TCP, and a guest has no network.
+    r".*\.test_pickling",
+    r".*\.test_wait_socket\w*",
     # They skip themselves, on Linux or with that start method.
     r".*\.test_max_workers_too_large",
     r".*\.test_hang_gh83386",

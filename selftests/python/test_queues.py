@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The queues and pools of bslice.multiprocessing, when processes exit or are killed."""
 
+import multiprocessing.pool
 import signal
+import time
 from concurrent.futures.process import BrokenProcessPool
 
 import bslice.futures
@@ -68,6 +70,11 @@ class QueueTest(Case):
             self.assertEqual(pool.map_async(jobs.same, [blob(2)]).get(PATIENCE), [blob(2)])
             pool.close()
             pool.join()
+
+    def test_a_standard_pool_takes_the_context(self) -> None:
+        with multiprocessing.pool.Pool(1, context=mp) as pool:
+            self.assertEqual(pool.apply_async(blob, [1]).get(PATIENCE), blob(1))
+            pool.map_async(time.sleep, [PATIENCE] * 3, 1)
 
     def test_the_executor(self) -> None:
         with bslice.futures.ProcessPoolExecutor(1, mp) as executor:

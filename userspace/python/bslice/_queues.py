@@ -15,11 +15,11 @@ from collections.abc import Callable
 from functools import partial
 from multiprocessing import context, queues, reduction, synchronize, util
 from queue import Empty, Full
-from types import GenericAlias
+from types import GenericAlias, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from ._backlog import BACKLOG, PUTTING, TICK_SECONDS, WORKING, Backlog, Packed
-from ._core import fetch, is_locked, post
+from ._core import fetch, is_locked, make_memfd, post
 from ._packets import Packet, pack, unpack
 from ._pipe import Connection, pipe
 from ._store import Fd
@@ -58,6 +58,12 @@ class SimpleQueue(_SimpleQueue):
 
     def put(self, obj: Any) -> None:
         self._writer.send(obj)
+
+    @property
+    def _rlock(self) -> Any:
+        """A standard Pool takes this when it ends, so that recv() after poll() cannot wait."""
+        discard = partial(fetch, self._reader.fileno(), 0, Fd)
+        return SimpleNamespace(acquire=partial(setattr, self._reader, "recv", discard))
 
 
 class _Mark:
@@ -108,7 +114,7 @@ class Queue(_Queue):
         self._sem = ctx.BoundedSemaphore(self._maxsize)
         self._kept = ctx.Semaphore(0)
         # Its position is the count of gets, which every process can read and raise.
-        self._gets = Fd(os.memfd_create("bslice")) if maxsize > 0 else None
+        self._gets = Fd(make_memfd()) if maxsize > 0 else None
         self._reset()
         util.register_after_fork(self, type(self)._reset)
 

@@ -14,7 +14,7 @@ import termios
 import time
 from typing import Any, NamedTuple
 
-from ._core import freeze_parts, make_slice, reclaim_slice
+from ._core import freeze_parts, make_memfd, make_slice, reclaim_slice
 
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 # What one process keeps for reuse, whether it is idle or readers still hold it.
@@ -77,7 +77,7 @@ def _in_string(parts: list[Any], size: int, sock: int) -> Fd:
 
 
 def _in_memfd(parts: list[Any]) -> Fd:
-    fd = Fd(os.memfd_create("bslice"))
+    fd = Fd(make_memfd())
     for view in map(memoryview, parts):
         while view:
             view = view[os.write(fd, view) :]

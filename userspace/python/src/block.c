@@ -6,7 +6,9 @@
 #include "types.h"
 
 #include <fcntl.h>
+#include <linux/memfd.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #define ALIGNMENT 64
 
@@ -179,6 +181,14 @@ static PyObject *make_slice(PyObject *module, PyObject *arg)
 	return int_or_error(ret);
 }
 
+/* A Python that was built for an old C library has no os.memfd_create(). */
+static PyObject *make_memfd(PyObject *module, PyObject *unused)
+{
+	long fd = syscall(SYS_memfd_create, "bslice", MFD_CLOEXEC);
+
+	return fd < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(fd);
+}
+
 /* reclaim_slice(fd) returns whether the slice is writable again. */
 static PyObject *reclaim_slice(PyObject *module, PyObject *arg)
 {
@@ -276,6 +286,7 @@ PyMethodDef block_functions[] = {
 	{ "map_block", map_block, METH_VARARGS },
 	{ "map_string", map_string, METH_VARARGS },
 	{ "make_slice", make_slice, METH_O },
+	{ "make_memfd", make_memfd, METH_NOARGS },
 	{ "reclaim_slice", reclaim_slice, METH_O },
 	{ "freeze_parts", freeze_parts, METH_VARARGS },
 	{ "find_string", find_string, METH_O },

@@ -28,7 +28,7 @@ static PyObject *bytes_private(PyTypeObject *type, PyObject *data)
 		return NULL;
 	len = source.span.len;
 	copy = PyMem_Malloc(len + PADDING);
-	self = (void *)(copy ? type->tp_alloc(type, 0) : PyErr_NoMemory());
+	self = copy ? (void *)type->tp_alloc(type, 0) : NULL;
 	if (self) {
 		state = release_gil_for(len);
 		memcpy(copy, source.view.buf, len);
@@ -38,6 +38,7 @@ static PyObject *bytes_private(PyTypeObject *type, PyObject *data)
 		self->has_copy = true;
 	} else {
 		PyMem_Free(copy);
+		PyErr_NoMemory();
 	}
 	source_put(&source);
 	return (PyObject *)self;
