@@ -93,6 +93,12 @@ class ObjectTest(Case):
         self.assertEqual(counter("arrays"), before + 1)
         self.assertEqual(kept, blob(1))
 
+    def test_keeping_one_buffer_keeps_no_large_other(self) -> None:
+        before = counter("bytes")
+        kept = self.carry([blob(1), blob(2, MIB), bytes(MIB)])[0]
+        self.tx.close()
+        self.assertEqual((kept, counter("bytes") - before < MIB), (blob(1), True))
+
     def test_what_is_bslices_already_is_not_copied(self) -> None:
         data = bytes(range(256)) * 1200 + b"end"
         tx, rx = bslice.channel(binary=True)

@@ -40,9 +40,9 @@ _OUT_OF_BAND = 16 << 10
 _INLINE = 96 << 10
 # What a datagram has left for the list of places.
 _MAX_LIST = 16 << 10
-# A buffer of this size has a file to itself, so that keeping it keeps no other.
+# A buffer or pickle of this size has a file to itself, so that keeping it keeps no other.
 _ALONE = 1 << 20
-# Besides that of the file in which all other parts go.
+# Besides those of the pickle's file, and of the one that the other parts share.
 _MAX_FDS = 16
 
 # Padding makes a socket fill up with what its descriptors stand for. So a producer
@@ -138,6 +138,10 @@ class _Layout:
         self.fds.append(fd)
         return len(self.fds) - 1
 
+    def add_alone(self, parts: list[Any], size: int) -> _Place:
+        self.outside += size
+        return _FILE, self.add_fd(stow(parts, size, self.sock)), size
+
     def add(self, parts: list[Any], size: int) -> _Place:
         if size <= self.room:
             self.here += parts
@@ -160,8 +164,7 @@ class _Layout:
                 return _STRING, self.add_fd(Fd(found[0])), found[1], size
             if size >= _ALONE:
                 self.spare_fds -= 1
-                self.outside += size
-                return _FILE, self.add_fd(stow([view], size, self.sock)), size
+                return self.add_alone([view], size)
         return self.add([view], size)
 
     def packet(self, places: list[_Place]) -> Packet:
@@ -183,7 +186,7 @@ def _place(chunks: list[Any], buffers: list[memoryview], sock: int) -> Packet:
     if size <= _INLINE and not buffers:
         return _PLAIN, b"".join(chunks), (), 0
     layout = _Layout(sock, _MAX_FDS - sum([type(view.obj) is _Carrier for view in buffers]))
-    first = layout.add(chunks, size)
+    first = layout.add(chunks, size) if size < _ALONE else layout.add_alone(chunks, size)
     return layout.packet([first, *map(layout.add_buffer, buffers)])
 
 
