@@ -4,6 +4,7 @@
 import copyreg
 import errno
 import multiprocessing
+import os
 import pickle
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
@@ -136,7 +137,9 @@ class ObjectTest(Case):
         data = bytes(range(256)) * 100
         self.tx.send(Blob(bslice.Bytes(data)))
         # One is left for the message, and none for the library's own.
-        with spare_descriptors(0):
+        last = os.dup(0)
+        with no_free_descriptor():
+            os.close(last)
             got = self.rx.recv()
         self.assertEqual(got, Blob(data))
         self.assertEqual(mapping_of(got.data)[0], "0")

@@ -17,14 +17,15 @@ from ways import serve
 
 import bslice.multiprocessing
 
-numpy: Any = importlib.import_module("numpy")
 experiment, name = sys.argv[1:3]
 size, messages = map(int, sys.argv[3:5])
 mp: Any = (bslice.multiprocessing if name == "bslice" else multiprocessing).get_context("fork")
 
-# Each side's array is in its own ordinary memory, and is passed anew for each call.
-question = numpy.full(size // 8, 1.0)
-answer = numpy.full(size // 8, 2.0)
+if experiment == "python-arrays":
+    numpy: Any = importlib.import_module("numpy")
+    # Each side's array is in its own ordinary memory, and is passed anew for each call.
+    question = numpy.full(size // 8, 1.0)
+    answer = numpy.full(size // 8, 2.0)
 pages = -(-size // mmap.PAGESIZE)
 
 
@@ -114,7 +115,7 @@ def queue(producers: int, item: Callable[[int], object], value: Callable[[Any], 
 if experiment == "python-arrays":
     arrays()
 elif experiment == "python-queue-bytes":
-    data = bytes(question)
+    data = b"x" * size
     queue(1, lambda number: data, len)
 else:
     queue(
