@@ -44,12 +44,16 @@ module: $(MODULE_DIR)/bslice.ko
 -include userspace/Makefile
 -include userspace/python/Makefile
 -include userspace/go/Makefile
+-include userspace/rust/Makefile
 -include userspace/bench/Makefile
+-include userspace/cpp/Makefile userspace/bench/cpp/Makefile
 -include selftests/native/Makefile
 include selftests/vm/Makefile
 -include selftests/Makefile
 -include $(patsubst %,selftests/%/Makefile,python go interop parsers model scaling)
+-include selftests/rust/Makefile
 -include docs/Makefile
+-include selftests/cpp/Makefile
 include packaging/Makefile
 
 .PHONY: userspace lint check format clean help
@@ -57,11 +61,11 @@ lint: ## check the style of all code, or of FILES
 	@selftests/vm/setup lint
 	@.ci/style check $(FILES)
 
-check: ## warnings as errors, sparse, clang-tidy, mypy and go vet
-	@selftests/vm/setup vm lint bench
+check: ## warnings as errors, sparse, clang-tidy, mypy, go vet and clippy
+	@selftests/vm/setup vm lint bench libuv
 	@O=$(O)/check .ci/check
 
-format: ## format all C and Go, or FILES
+format: ## format all C, Go and Rust, or FILES
 	@.ci/style fix $(FILES)
 
 clean: ## remove what was built, but not the cached kernels

@@ -75,4 +75,14 @@ func bothWays(t *testing.T, a, b []string) {
 	}
 }
 
+func TestConnGoWithC(t *testing.T) { bothWays(t, golang, c) }
+
 func TestConnWith32Bit(t *testing.T) { bothWays(t, c, c32) }
+
+func TestConnPythonWithC(t *testing.T) { bothWays(t, python, c) }
+
+var rust = []string{build + "/selftests/rust/bin/peer"}
+
+func TestConnWithRust(t *testing.T) { bothWays(t, c, rust) }
+
+func TestConnWithCpp(t *testing.T) { bothWays(t, c, cpp) }

@@ -96,6 +96,29 @@ await() {
 	done
 }
 
+# is_stuck PID...: for await. Every thread of theirs sleeps, and has not run since the
+# last call.
+is_stuck() {
+	local before=${states-} pid file one
+
+	states=''
+	for pid; do
+		for file in "/proc/$pid/task/"*/status; do
+			slurp one "$file" 2>/dev/null
+			[[ $one == *State:?S* ]] || return
+			states+=$pid${one#*voluntary_ctxt_switches}
+		done
+	done
+	[[ $states == "$before" ]]
+}
+
+# end_job SIGNAL PID: sets status. The shell's report of the death is dropped.
+end_job() {
+	kill "-$1" "$2"
+	wait "$2"
+	status=$?
+} 2>/dev/null
+
 # meet LISTENER... -- COMMAND...: runs both, and gives the listener's status. If
 # the command fails, the listener would wait for ever.
 meet() {
@@ -133,5 +156,5 @@ suite() {
 # go_tests LABEL PROGRAM: for a program from "go test -c".
 go_tests() {
 	suite "$1" '--- *' '--- PASS*' \
-		env GORACE='halt_on_error=1 atexit_sleep_ms=0' "$2" -test.v -test.timeout=8m
+		env GORACE='halt_on_error=1 atexit_sleep_ms=0' "$2" -test.v -test.timeout=8m "${@:3}"
 }

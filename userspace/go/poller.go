@@ -55,10 +55,22 @@ func (p *poller) await(ctx context.Context, op string, loop func(func(uintptr) b
 	}
 	p.ctx, p.try, p.stop = nil, nil, nil
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return ctx.Err()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		// A Conn has set it.
+		return os.ErrDeadlineExceeded
 	}
-	if err != nil {
+	if err == nil {
+		return nil
+	}
+	// After EPOLLERR the runtime refuses to wait until the next event, though the file is open.
+	done := false
+	if p.raw.Control(func(fd uintptr) { done = try(fd) }) != nil {
 		return wrap(op, ErrClosed)
+	}
+	if !done {
+		return wrap(op, syscall.EPROTO)
 	}
 	return nil
 }

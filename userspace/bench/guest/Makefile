@@ -10,6 +10,10 @@ $(BENCH)/sharing: $(SHARING_SOURCES) $(LIBBSLICE_A) $(O)/native/libutf8.a
 		$(USERSPACE_CFLAGS) -Wno-missing-field-initializers -Werror $(CFLAGS) \
 		$(LDFLAGS) -o $@ $(filter-out %.h,$^) -liceoryx_binding_c
 
+$(BENCH)/c-stream: userspace/bench/c/stream.c $(LIBBSLICE_A)
+	@mkdir -p $(@D)
+	$(USERSPACE_LINK) $(USERSPACE_CPPFLAGS) $(USERSPACE_CFLAGS) $^
+
 .PHONY: bench-guest bench-one
 bench-guest: $(BENCH)/sharing $(BENCH)/go-stream python
 	@O=$(O) userspace/bench/guest/measure $< >$(BENCH)/guest.tsv
@@ -28,3 +32,5 @@ bench-one: $(BENCH)/sharing $(if $(filter go-%,$(WHAT)),$(BENCH)/go-stream) \
 	@export O=$(O); { $(foreach clock,$(CLOCK),$(by_$(clock)) $< $(clock) $(WHAT) &&) :; } \
 		</dev/null >$(BENCH)/one.tsv
 	@python3 -B userspace/bench/guest/one.py $(ROWS) <$(BENCH)/one.tsv
+
+bench-guest $(if $(filter rust-%,$(WHAT)),bench-one): $(BENCH)/rust-stream $(BENCH)/c-stream

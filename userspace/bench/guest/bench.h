@@ -81,6 +81,7 @@ struct entrant {
 	const struct transport *transport;
 	int senders;
 	int messages; /* in a run; the cost of one is reported */
+	int least_rounds; /* by time, where a close race needs more than the usual */
 
 	/* From start(). A receiver's own socket is the first. */
 	int socks[MAX_RECEIVERS];
@@ -163,9 +164,13 @@ void python_queue_bytes(void);
 
 /* bindings.c */
 struct entrant in_python(const char *name, int messages);
+void rust_stream(void);
+void cpp_stream(void);
+void json_rpc(void);
 void python_pool(void);
 void python_stream(void);
 void go_stream(void);
+void go_http(void);
 
 /* conns.c */
 void conn_request(void);

@@ -288,11 +288,16 @@ static const struct {
 	{ "python-queue", python_queue },
 	{ "python-queue-4", python_queue },
 	{ "python-queue-bytes", python_queue_bytes },
+	{ "rust-stream", rust_stream },
+	{ "cpp-stream", cpp_stream },
+	{ "json-rpc", json_rpc, 2 },
 	{ "python-pool", python_pool },
 	{ "python-stream", python_stream },
 	{ "go-stream", go_stream },
 	{ "go-stream-chinese", go_stream },
 	{ "go-batch", go_stream },
+	{ "go-http", go_http },
+	{ "go-http-2-cpus", go_http, 2 },
 	{},
 };
 
