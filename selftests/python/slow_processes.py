@@ -99,7 +99,7 @@ class SlowProcessTest(Case):
                 ticks.append(None)
 
         def ticked_meanwhile() -> bool:
-            tx, rx = bslice.channel()
+            tx, rx = bslice.channel(8 << 20)
             for _ in range(10_000):
                 tx.send("")
             seen = list(zip(itertools.islice(rx, 10_000), map(len, itertools.repeat(ticks))))
