@@ -52,6 +52,7 @@ include selftests/vm/Makefile
 -include selftests/Makefile
 -include $(patsubst %,selftests/%/Makefile,python go interop parsers model scaling)
 -include selftests/rust/Makefile
+-include selftests/soak/Makefile
 -include docs/Makefile
 -include selftests/cpp/Makefile
 include packaging/Makefile

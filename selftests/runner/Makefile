@@ -80,6 +80,7 @@ SOAK = $(MAKE) test KERNEL=debug PASSES=root RUNNER_FLAGS=--timeout=0 \
 soak:
 	+@$(SOAK) TESTS=fuzz BSLICE_FUZZ_OPS=$(BSLICE_FUZZ_OPS)
 	@$(MAKE) soak-pressure
+	@$(MAKE) soak-peers
 
 soak-pressure:
 	+@$(SOAK) TESTS='fuzz neighbour' BSLICE_FUZZ_OPS=40000 BSLICE_FUZZ_PRESSURE=1 \
