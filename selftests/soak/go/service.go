@@ -90,7 +90,8 @@ func serveClient(conn *bslice.Conn) {
 	pid := uint64(must(conn.Peer()).Pid)
 	for {
 		m, err := patiently(conn.Recv)
-		if err == io.EOF {
+		// The second is for a client that died in the middle of a message.
+		if err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF) {
 			report(pid, 0, 0, gone)
 			return
 		}
