@@ -23,11 +23,11 @@ struct peer {
 	/* The peer writes these. */
 	atomic_bool arrived; /* the service is bound to notice its death */
 	atomic_bool fast; /* it has a lane, or its connection has moved */
-	_Atomic uint64_t sent; /* sends that have returned */
-	_Atomic uint64_t served; /* replies; on a channel, receipts waited for */
+	atomic_ulong sent; /* sends that have returned */
+	atomic_ulong served; /* replies; on a channel, receipts waited for */
 
 	/* The driver writes these. */
-	_Atomic uint64_t received;
+	atomic_ulong received;
 	pid_t pid; /* 0 while this place is free */
 	bool stopped, killed, reaped;
 	bool gone; /* the service has seen its end */

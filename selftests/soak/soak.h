@@ -59,9 +59,9 @@ static inline bool again(int result)
 #define PATIENTLY(call)                   \
 	({                                \
 		int result_;              \
-		do                        \
+		do {                      \
 			result_ = (call); \
-		while (again(result_));   \
+		} while (again(result_)); \
 		result_;                  \
 	})
 
