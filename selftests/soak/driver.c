@@ -181,7 +181,7 @@ static void pass_time(uint64_t ms)
 
 static void disturb(struct peer *peer)
 {
-	switch (choose(&state, 6)) {
+	switch (choose(&state, 4)) {
 	case 0:
 		kill_peer(peer);
 		break;
@@ -206,8 +206,10 @@ static void squeeze(void)
 	switch (choose(&state, 6)) {
 	case 0:
 	case 1:
-		/* poll(2) refuses more descriptors than the limit. */
-		limit_descriptors(ledger.service, PLACES + 3 + amount);
+		/* poll(2) refuses more connections than the limit. */
+		limit_descriptors(ledger.service, requests ?
+							  4 + amount / 5 :
+							  PLACES + 3 + amount);
 		break;
 	case 2:
 		limit_peer(&ledger.peers[place], 4 + amount / 2);
@@ -267,7 +269,7 @@ static void play_round(void)
 	if (requests)
 		squeeze();
 	for (int i = POLITE_PLACES; i < PLACES; i++) {
-		pass_time(choose(&state, 40));
+		pass_time(choose(&state, 20));
 		disturb(&peers[i]);
 	}
 	relax();

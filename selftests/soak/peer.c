@@ -35,39 +35,49 @@ static struct bslice_span bytes_of(uint64_t n)
 			       length_of(self, n));
 }
 
-static int send_span(struct bslice_span span, uint64_t tag)
+static int send_span(struct bslice_span span, uint64_t tag, int ms)
 {
-	return conn ? bslice_conn_send(conn, span, tag, BSLICE_FOREVER) :
-		      bslice_sender_send(sender, span, tag, BSLICE_FOREVER);
+	return conn ? bslice_conn_send(conn, span, tag, ms) :
+		      bslice_sender_send(sender, span, tag, ms);
 }
 
-static int send_attached(struct bslice_span span, uint64_t tag)
+static int send_attached(struct bslice_span span, uint64_t tag, int ms)
 {
 	struct bslice_buf string = {};
 	int result = bslice_string_from(&string, span);
 
 	if (result < 0)
 		return result;
-	result = conn ? bslice_conn_attach(conn, &string, 0, tag,
-					   BSLICE_FOREVER) :
-			bslice_sender_attach(sender, &string, 0, tag,
-					     BSLICE_FOREVER);
+	result = conn ? bslice_conn_attach(conn, &string, 0, tag, ms) :
+			bslice_sender_attach(sender, &string, 0, tag, ms);
 	bslice_buf_close(&string);
 	return result;
 }
 
+/* A send that times out has sent nothing, so repeating it must not bring a double. */
 static void send_next(uint64_t *state)
 {
 	uint64_t n = self->sent, tag = tag_of(self, n);
+	int ms = choose(state, 8) ? BSLICE_FOREVER : (int)choose(state, 4);
 	bool attach = !choose(state, 40);
+	int result;
 
 	if (conn)
 		self->fast = bslice_conn_has_moved(conn);
 	/* A socket ends the connection if an attachment finds no free descriptor. */
-	if (attach && (!conn || self->fast))
-		must(PATIENTLY(send_attached(bytes_of(n), tag)), "attach");
-	else
-		must(PATIENTLY(send_span(bytes_of(n), tag)), "send");
+	attach &= !conn || self->fast;
+	for (;;) {
+		result = attach ? send_attached(bytes_of(n), tag, ms) :
+				  send_span(bytes_of(n), tag, ms);
+		if (ms >= 0 && (result == -EAGAIN || result == -ETIMEDOUT))
+			ms = BSLICE_FOREVER;
+		else if (!again(result))
+			break;
+	}
+	must(result, "send");
+	if (conn && ms != BSLICE_FOREVER)
+		must(PATIENTLY(bslice_conn_flush(conn, BSLICE_FOREVER)),
+		     "flush");
 	self->sent++;
 }
 
