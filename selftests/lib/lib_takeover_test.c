@@ -310,4 +310,17 @@ TEST_F(lib, receivers_that_race_never_get_the_same_message)
 	EXPECT_TRUE(filled((char *)seen, 1, RACED));
 }
 
+TEST_F(lib, damaged_cursor_is_named)
+{
+	DEFINE_CHANNEL(ch, PAGE, 0, 0);
+	struct bslice_cursor *cursor = (void *)map_shared(
+		bslice_receiver_fd(ch.rx), BSLICE_CURSOR_OFFSET, PAGE, PROT_RW);
+	struct bslice_message msg;
+
+	cursor->received = cursor->released = PAGE;
+	ASSERT_EQ(-EPROTO, bslice_receiver_recv(ch.rx, &msg, 0));
+	EXPECT_NE(NULL, strstr(bslice_strerror(-EPROTO), "cursor"));
+	munmap(cursor, PAGE);
+}
+
 TEST_HARNESS_MAIN

@@ -439,6 +439,10 @@ wait_and_recv(struct bslice_receiver *rx, struct bslice_message *message,
 				     "end of file: every sender is closed");
 	if (err == -EAGAIN || err == -ETIMEDOUT)
 		return error_because(-err, "no message has arrived");
+	if (err == -EPROTO)
+		return error_because(
+			EPROTO,
+			"the receiver's cursor is damaged, as by another holder of this end");
 	return err;
 }
 
