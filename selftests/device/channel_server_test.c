@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Room for a NUL, what a send-only handle is refused, and what fdinfo and stat show. */
 #include "fixture.h"
+#include "lanes.h"
 #include "samples.h"
 
 #include <sys/resource.h>
@@ -76,6 +77,33 @@ TEST_F(bslice, notice_is_a_record_with_only_a_badge)
 	ASSERT_EQ(0, receive(&rx, 0));
 	EXPECT_EQ(0, memcmp(&want, rx.record, RECORD));
 	EXPECT_EQ(-EPIPE, receive(&rx, 0));
+}
+
+/* A send by system call first writes the notices, and then drains other senders' lanes. */
+TEST_F(bslice, drain_after_a_notice_stays_within_the_ring)
+{
+	struct receiver rx = receiver_make(0, PAGE);
+	struct lane lane = lane_with_badge(rx.fd, 1, PAGE);
+	int sender = bs_make_sender(rx.fd, 2), each = PAGE / RECORD * 3 / 4;
+	int counts[4] = {};
+
+	ASSERT_EQ(0, bs_set_option(rx.fd, BSLICE_OPTION_NOTICES, 1));
+	for (int i = 0; i < each; i++)
+		ASSERT_EQ(1, bs_try_send(sender, span_mem("", 0)));
+	for (int i = 0; i < each; i++)
+		ASSERT_EQ(0, lane_send_text(&lane, ""));
+	close(bs_make_sender(rx.fd, 3));
+	EXPECT_EQ(-EAGAIN, bs_try_send(sender, span_mem("", 0)));
+	ASSERT_EQ(PAGE, rx.cursor->sent);
+
+	for (; !receive(&rx, BSLICE_NOWAIT); release(&rx))
+		counts[rx.record->badge]++;
+	EXPECT_EQ(each, counts[1]);
+	EXPECT_EQ(each, counts[2]);
+	EXPECT_EQ(1, counts[3]);
+	lane_close(&lane);
+	close(sender);
+	receiver_close(&rx);
 }
 
 static bool is_for_senders(const struct sample *sample)
