@@ -44,6 +44,9 @@ void fail(const struct ledger *ledger, const char *format, ...)
 		       p->sent, p->received, p->served);
 		print_wait(p->pid);
 	}
+	fflush(stdout);
+	/* Exiting kills the service, which may be about to say what went wrong. */
+	sleep(3);
 	exit(1);
 }
 
