@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import bslice
+from limits import open_descriptors
 from support import MIB, PAGE, Case, no_free_descriptor, outcome, signal_soon
 
 
@@ -103,6 +104,13 @@ class ChannelTest(Case):
             self.assertEqual(caught.exception.errno, errno.EMFILE)
             then()
             self.assertEqual((message := rx.recv()).tag, tag)
+
+    def test_a_short_attachment_needs_nothing_of_the_module_once_received(self):
+        tx, rx = bslice.channel(PAGE)
+        before = open_descriptors()
+        tx.send(b"a" * 3000)  # too long for this ring
+        message = rx.recv()
+        self.assertEqual((bytes(message), open_descriptors()), (b"a" * 3000, before))
 
     def test_timeouts_and_signals(self):
         tx, rx = bslice.channel(PAGE)

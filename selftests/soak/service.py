@@ -39,8 +39,7 @@ def report(source: int, tag: int, length: int, verdict: int) -> None:
     os.write(1, struct.pack("4Q", source, tag, length, verdict))
 
 
-async def check(source: int, message: bslice.Message) -> None:
-    """A message that came by reference is mapped on first use, which a limit can refuse."""
+def check(source: int, message: bslice.Message) -> None:
     whole = TEXT.startswith(bytes(message), message.tag % STARTS)
     report(source, message.tag, len(message), whole)
 
@@ -60,7 +59,7 @@ async def serve_channel() -> None:
         if message.gone:
             report(message.badge, 0, 0, GONE)
         elif message.badge:
-            await patiently(partial(check, message.badge, message))
+            check(message.badge, message)
         else:
             await patiently(partial(give_sender, message.tag))
         del message  # A large one holds its sender's memory.
@@ -72,7 +71,7 @@ async def serve_client(conn: bslice.Connection) -> None:
         async with conn:
             while True:
                 message = await patiently(conn.recv_async)
-                await patiently(partial(check, pid, message))
+                check(pid, message)
                 # A client that has died may have left more messages.
                 with suppress(BrokenPipeError):
                     await patiently(partial(conn.send_async, message, message.tag))

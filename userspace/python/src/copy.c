@@ -7,9 +7,6 @@
  */
 #include "types.h"
 
-/* A copy of this much costs less than a handle and its mapping do. */
-#define SHORT_BYTES 4096
-
 static unsigned int forks;
 
 static void count_fork(void)

@@ -120,17 +120,21 @@ static int fill(struct message *message, struct bslice_receiver *rx,
 	return bslice_string_from(buf, bslice_receiver_span(rx, next));
 }
 
-/* Returns a Message with room for @next, which the caller must fill. */
+/*
+ * Returns a Message with room for @next, which the caller must fill. A short attachment is
+ * copied too: each mapping of one needs a page, which a limit could refuse later.
+ */
 struct message *message_new(const struct bslice_message *next)
 {
-	Py_ssize_t size = next->attached ? 0 : (Py_ssize_t)next->len;
+	bool keeps_handle = next->attached && next->len > SHORT_BYTES;
+	Py_ssize_t size = keeps_handle ? 0 : (Py_ssize_t)next->len;
 	struct message *message = PyObject_NewVar(struct message, message_type,
 						  size);
 
 	if (!message)
 		return NULL;
 	message->attached = NULL;
-	if (!next->attached)
+	if (!keeps_handle)
 		return message;
 	message->attached = (void *)string_type->tp_alloc(string_type, 0);
 	if (message->attached)

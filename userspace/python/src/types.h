@@ -5,6 +5,9 @@
 
 #include "buffer.h"
 
+/* A copy of this much costs less than a handle and its mapping do. */
+#define SHORT_BYTES 4096
+
 struct string {
 	struct buffer buffer;
 	struct bslice_facts facts; /* all zeroes until needed */
