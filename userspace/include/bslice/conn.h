@@ -233,6 +233,8 @@ int bslice_conn_flush(struct bslice_conn *conn, int timeout_ms);
  *	can be held, but the peer may have to wait for the room of the oldest.
  * @timeout_ms: How long to wait for one.
  *
+ * A message that was sent from memory is aligned to at least 16 bytes.
+ *
  * Return: 0, or -EPIPE at end of file, which comes after all of the peer's messages.
  *
  * Errors:
