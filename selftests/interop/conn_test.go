@@ -36,8 +36,10 @@ func command(peer []string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func converse(t *testing.T, asking, echoing []string, transport string) {
-	name := fmt.Sprintf("@interop.%d", os.Getpid())
+var name = fmt.Sprintf("@interop.%d", os.Getpid())
+
+// Returns once the server listens, with the rest of what it prints.
+func startEcho(t *testing.T, echoing []string) (*exec.Cmd, io.Reader) {
 	server := command(echoing, "echo", name)
 	pipe, err := server.StdoutPipe()
 	if err == nil {
@@ -46,12 +48,16 @@ func converse(t *testing.T, asking, echoing []string, transport string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer server.Process.Kill()
+	t.Cleanup(func() { server.Process.Kill() })
 	said := bufio.NewReader(pipe)
 	if line, err := said.ReadString('\n'); line != "ready\n" {
 		t.Fatalf("the server said %q: %v", line, err)
 	}
+	return server, said
+}
 
+func converse(t *testing.T, asking, echoing []string, transport string) {
+	server, said := startEcho(t, echoing)
 	got, err := command(asking, append([]string{"ask", name}, texts...)...).Output()
 	if err != nil {
 		t.Fatalf("the client ended with %v", err)

@@ -4,29 +4,15 @@
 package interop
 
 import (
-	"bufio"
 	"bytes"
-	"fmt"
 	"math/rand"
-	"os"
 	"testing"
 )
 
 func streamThrough(t *testing.T, streaming, echoing []string) {
-	name := fmt.Sprintf("@interop.%d", os.Getpid())
-	server := command(echoing, "echo", name)
-	pipe, err := server.StdoutPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	server, _ := startEcho(t, echoing)
 	defer server.Wait()
 	defer server.Process.Kill()
-	if line, err := bufio.NewReader(pipe).ReadString('\n'); line != "ready\n" {
-		t.Fatalf("the server said %q: %v", line, err)
-	}
 
 	sent := make([]byte, 2<<20)
 	rand.Read(sent)

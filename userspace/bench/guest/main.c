@@ -226,6 +226,8 @@ static void fragmented(void)
 		SYS(madvise(hog + at, PAGE, MADV_DONTNEED_LOCKED));
 	/* What the kernel kept in reserve is still whole, so use that up. */
 	frozen_string(&reserve, 48 * MIB, TOUCH);
+	/* A fork needs a few contiguous pages, or it calls the OOM killer. */
+	SYS(madvise(hog + size / 2 / MIB * MIB, MIB, MADV_DONTNEED_LOCKED));
 
 	race(LIST(string, best_memfd(16 * MIB)), 16 * MIB);
 	frozen_string(&buf, 16 * MIB, TOUCH);
