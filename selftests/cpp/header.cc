@@ -5,12 +5,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <thread>
 #include <vector>
 
 #include "expect.hpp"
 
 using namespace std::chrono;
+using namespace std::string_literals;
 using bslice::forever;
 
 template <class... T>
@@ -25,6 +27,11 @@ static_assert(move_only<bslice::string, bslice::slice, bslice::recycler,
 			bslice::listener, bslice::connection>);
 /* A bare number has no unit. */
 static_assert(!std::is_convertible_v<int, bslice::timeout>);
+/* A bare flag must not pass for a size. */
+static_assert(!std::is_invocable_v<decltype(bslice::listen), const char *,
+				   unsigned, bslice::error *>);
+static_assert(!std::is_constructible_v<bslice::receiver, unsigned>);
+static_assert(!std::is_convertible_v<std::vector<std::string>, bslice::span>);
 
 constexpr int ms(bslice::timeout wait)
 {
@@ -67,8 +74,8 @@ static bool fails(int code, const char *words, Call call)
 static std::pair<bslice::connection, bslice::connection> connected(bool moved)
 {
 	std::string name = "@cpp." + std::to_string(getpid());
-	auto listener = bslice::listen(name.c_str());
-	auto a = bslice::connect(name.c_str());
+	auto listener = bslice::listen(name);
+	auto a = bslice::connect(name);
 	auto b = listener.accept();
 	bslice::error err;
 
@@ -147,7 +154,7 @@ static void slices()
 
 static void descriptors()
 {
-	bslice::receiver rx(0);
+	bslice::receiver rx(bslice::channel_options{});
 	bslice::sender tx = rx.new_sender();
 	int text = bslice::string("text").share(),
 	    bytes = bslice::slice(3, 8).share();
@@ -188,8 +195,8 @@ static void reuse()
 
 static void channels()
 {
-	auto [tx, rx] = bslice::channel(4096, 1 << 20,
-					BSLICE_CHANNEL_VALID_ONLY);
+	auto [tx, rx] =
+		bslice::channel({ BSLICE_CHANNEL_VALID_ONLY, 1 << 20, 4096 });
 	bslice::sender other = rx.new_sender(7);
 	std::string large(1 << 19, 'x');
 
@@ -213,7 +220,7 @@ static void channels()
 
 static void attached_slices()
 {
-	auto channel = bslice::channel(0, 0, BSLICE_RECEIVE_SLICES);
+	auto channel = bslice::channel({ BSLICE_RECEIVE_SLICES });
 	bslice::slice shared(2, 2);
 
 	channel.first.attach(shared, BSLICE_RIGHT_WRITE | BSLICE_RIGHT_EDGES);
@@ -234,7 +241,7 @@ static void attached_slices()
 
 static void errors()
 {
-	auto channel = bslice::channel(0, 4);
+	auto channel = bslice::channel({ 0, 4 });
 	bslice::error first, last;
 
 	FAILS(EAGAIN, "no message has arrived", channel.second.recv(-1s, err));
@@ -242,17 +249,18 @@ static void errors()
 	      channel.second.recv(1ns, err));
 	FAILS(EMSGSIZE, "longer", channel.first.send("12345", 0, forever, err));
 	FAILS(EINVAL, "cannot both",
-	      bslice::channel(0, 0,
-			      BSLICE_CHANNEL_BYTES | BSLICE_CHANNEL_VALID_ONLY,
+	      bslice::channel({ BSLICE_CHANNEL_BYTES |
+				BSLICE_CHANNEL_VALID_ONLY },
 			      err));
-	FAILS(ENOENT, "nothing listens",
-	      bslice::connect("missing", 0, 0, forever, err));
+	FAILS(ENOENT, "nothing listens", bslice::connect("missing", 5s, err));
 	FAILS(ENOENT, "No such file",
-	      bslice::listen("missing/socket", 0, 0, err));
+	      bslice::listen("missing/socket", {}, err));
+	FAILS(EINVAL, "", bslice::listen("@cut\0short"s, {}, err));
+	FAILS(EINVAL, "", bslice::connect("@cut\0short"s, 5s, err));
 
 	/* The same value with another cause, and another thread, leave the first alone. */
 	EXPECT(!channel.second.cut_off(9, &first));
-	EXPECT(!bslice::connect("missing", 0, 0, forever, &last));
+	EXPECT(!bslice::connect("missing", {}, forever, &last));
 	std::string words;
 	std::thread([&] { words = first.what(); }).join();
 	EXPECT(words == "no open sender has that badge" &&
@@ -297,7 +305,7 @@ static void messages_outlive_their_owner()
 
 static void release_in_any_order()
 {
-	auto [tx, rx] = bslice::channel(4096);
+	auto [tx, rx] = bslice::channel({ 0, 0, 4096 });
 	bslice::error err;
 
 	tx.send("oldest");
@@ -323,7 +331,7 @@ static void connections()
 		EXPECT(a.peer().pid == getpid() && a.peer().uid == geteuid());
 		a.send("é", 3);
 		a.attach(text, 0, 4);
-		a.shutdown(SHUT_WR);
+		a.shutdown();
 		EXPECT(a.flush() && poll(&ready, 1, 60000) == 1);
 		bslice::message first = b.recv(), second = b.recv();
 		bslice::string kept = second.keep();
@@ -347,6 +355,30 @@ static void connections()
 	FAILS(EINVAL, "POLLIN", conn.fd(POLLPRI, err));
 	close(pair[0]);
 	close(pair[1]);
+}
+
+static void binary_data()
+{
+	std::string name = "@cpp." + std::to_string(getpid());
+	auto first = bslice::listen(name);
+	auto listener = bslice::listener::from_fd(first.fd(),
+						  { BSLICE_CHANNEL_BYTES, 8 });
+	auto tx = bslice::connect(name, 1min);
+	auto rx = listener.accept();
+	const unsigned char raw[] = { 'a', 0, 'b' };
+	bslice::error err;
+
+	tx.send({ raw, sizeof(raw) }, 7);
+	bslice::message msg = rx.recv();
+
+	EXPECT(msg.view() == "a\0b"s && msg.tag() == 7 && !msg.facts().runes);
+	tx.send(std::vector<uint32_t>{ 0, 0x61616161 });
+	EXPECT(rx.recv().view() == "\0\0\0\0aaaa"s);
+	tx.send(std::vector<std::byte>());
+	EXPECT(rx.recv().view().empty());
+	EXPECT(!tx.send(std::array<char, 9>(), 0, forever, &err) ||
+	       !rx.recv(forever, &err));
+	EXPECT(err.value() == EMSGSIZE);
 }
 
 static int open_descriptors()
@@ -380,5 +412,6 @@ int main()
 	RUN(messages_outlive_their_owner);
 	RUN(release_in_any_order);
 	RUN(connections);
+	RUN(binary_data);
 	RUN(nothing_is_left_open);
 }

@@ -15,9 +15,8 @@ static const char *path;
 
 static bslice::connection dial(bool moved)
 {
-	return bslice::connect(path, 0,
-			       moved ? BSLICE_CONN_NEED_MODULE :
-				       BSLICE_CONN_SOCKET_ONLY);
+	return bslice::connect(path, { moved ? BSLICE_CONN_NEED_MODULE :
+					       BSLICE_CONN_SOCKET_ONLY });
 }
 
 static string request(const string &method, const string &params)
@@ -100,7 +99,7 @@ static void slow_client()
 		EXPECT(ask(other, request("sum", "[1]")) == result("1"));
 	}
 	EXPECT(err.value() == EAGAIN);
-	slow.shutdown(SHUT_WR);
+	slow.shutdown();
 	for (uint64_t i = 0; i < sent; i++) {
 		bslice::message reply = slow.recv(2min);
 
@@ -115,7 +114,7 @@ static void half_close()
 	auto conn = dial(false);
 
 	conn.send(request("echo", long_params(1000000)));
-	conn.shutdown(SHUT_WR);
+	conn.shutdown();
 	conn.flush();
 	for (int i = 0; i < 3; i++) {
 		auto other = dial(false);

@@ -2,7 +2,8 @@
 /*
  * libbslice for C++17. A function takes the arguments of the C call that it wraps, and
  * libbslice(3) has their meaning, the errors, and the rules for threads and fork(2).
- * For any other C call, native() lends the C object.
+ * Sizes and flags that could be confused go in an options struct. For any other C call,
+ * native() lends the C object.
  *
  * Whatever can fail takes an error pointer last. Given one, it never throws: it sets or
  * clears the error, and on failure returns an empty object, false or -1. Given none, it
@@ -21,9 +22,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
+
+#include <poll.h>
+#include <sys/socket.h>
 
 #include <bslice.h>
 
@@ -103,6 +108,18 @@ private:
 
 inline constexpr timeout forever;
 
+/* In both, 0 asks for the default. Flags come first, so { BSLICE_CHANNEL_BYTES } is right. */
+struct conn_options {
+	unsigned flags = 0;
+	size_t max_len = 0;
+};
+
+struct channel_options {
+	unsigned flags = 0;
+	size_t max_len = 0;
+	size_t capacity = 0;
+};
+
 namespace detail
 {
 
@@ -168,6 +185,24 @@ inline int fd_or_fail(int result, error *err)
 	return check(result, err) ? result : -1;
 }
 
+/* An argument: a C string or a std::string. C would cut one that holds a NUL short. */
+class path
+{
+public:
+	path(const char *name) noexcept : name_(name) {}
+	path(const std::string &name) noexcept
+		: name_(name.c_str()), has_nul_(name.find('\0') != std::string::npos)
+	{
+	}
+
+	const char *name() const noexcept { return name_; }
+	bool has_nul() const noexcept { return has_nul_; }
+
+private:
+	const char *name_;
+	bool has_nul_ = false;
+};
+
 } // namespace detail
 
 class message;
@@ -213,7 +248,11 @@ private:
 	mutable bslice_buf buf_ = {};
 };
 
-/* An argument: a string, a slice, a message, or whatever gives a std::string_view. */
+/*
+ * An argument: a string, a slice, a message, or whatever gives a std::string_view. Binary
+ * data is a contiguous container, such as a std::vector, or { pointer, bytes }. The braces
+ * matter: in send(chars, n), chars ends at its NUL and n is the tag.
+ */
 class span
 {
 public:
@@ -224,6 +263,15 @@ public:
 	template <class T,
 		  class = std::enable_if_t<std::is_convertible_v<const T &, std::string_view>>>
 	span(const T &text) : span(std::string_view(text))
+	{
+	}
+	span(const void *bytes, size_t len) noexcept : raw_(bslice_span_mem(bytes, len)) {}
+	template <class T,
+		  class Item = std::remove_pointer_t<decltype(std::declval<const T &>().data())>,
+		  class = decltype(std::declval<const T &>().size()),
+		  class = std::enable_if_t<std::is_trivially_copyable_v<Item> &&
+					   !std::is_convertible_v<const T &, std::string_view>>>
+	span(const T &items) : span(items.data(), items.size() * sizeof(Item))
 	{
 	}
 
@@ -541,10 +589,10 @@ class receiver
 {
 public:
 	receiver() = default;
-	explicit receiver(size_t capacity, size_t max_len = 0, unsigned flags = 0,
-			  error *err = nullptr)
+	explicit receiver(const channel_options &options, error *err = nullptr)
 		: self_(detail::new_source(err, [&](detail::source &made) {
-			  return bslice_receiver_new(&made.rx, capacity, max_len, flags);
+			  return bslice_receiver_new(&made.rx, options.capacity, options.max_len,
+						     options.flags);
 		  }))
 	{
 	}
@@ -578,10 +626,10 @@ private:
 };
 
 /* A new channel, and its first sender, whose badge is 0. */
-inline std::pair<sender, receiver> channel(size_t capacity = 0, size_t max_len = 0,
-					   unsigned flags = 0, error *err = nullptr)
+inline std::pair<sender, receiver> channel(const channel_options &options = {},
+					   error *err = nullptr)
 {
-	receiver rx(capacity, max_len, flags, err);
+	receiver rx(options, err);
 	sender tx = rx ? rx.new_sender(0, err) : sender();
 
 	if (!tx)
@@ -590,18 +638,18 @@ inline std::pair<sender, receiver> channel(size_t capacity = 0, size_t max_len =
 }
 
 class connection;
-inline connection connect(const char *path, size_t max_len = 0, unsigned flags = 0,
+inline connection connect(detail::path path, const conn_options &options = {},
 			  timeout wait = forever, error *err = nullptr);
 
 class connection
 {
 public:
 	connection() = default;
-	static connection from_fd(int fd, size_t max_len = 0, unsigned flags = 0,
-				  error *err = nullptr)
+	static connection from_fd(int fd, const conn_options &options = {}, error *err = nullptr)
 	{
 		return { err, [&](detail::source &made) {
-				return bslice_conn_from_fd(&made.conn, fd, max_len, flags);
+				return bslice_conn_from_fd(&made.conn, fd, options.max_len,
+							   options.flags);
 			} };
 	}
 
@@ -620,6 +668,10 @@ public:
 	{
 		return detail::fd_or_fail(bslice_conn_fd(native(), events), err);
 	}
+	/*
+	 * With a timeout, these two may succeed and leave the end of the message for flush().
+	 * Destroying the connection before that loses the message silently.
+	 */
 	bool send(const span &src, uint64_t tag = 0, timeout wait = forever,
 		  error *err = nullptr) const
 	{
@@ -640,7 +692,7 @@ public:
 	{
 		return { *self_, bslice_conn_recv, self_->conn, wait, err };
 	}
-	bool shutdown(int how, error *err = nullptr)
+	bool shutdown(int how = SHUT_WR, error *err = nullptr)
 	{
 		return check(bslice_conn_shutdown(native(), how), err);
 	}
@@ -652,7 +704,7 @@ public:
 
 private:
 	friend class listener;
-	friend connection connect(const char *, size_t, unsigned, timeout, error *);
+	friend connection connect(detail::path, const conn_options &, timeout, error *);
 
 	template <class Make>
 	connection(error *err, Make make) : self_(detail::new_source(err, make))
@@ -666,6 +718,13 @@ class listener : public detail::owner<bslice_listener, bslice_listener_free>
 {
 public:
 	using owner::owner;
+	static listener from_fd(int fd, const conn_options &options = {}, error *err = nullptr)
+	{
+		bslice_listener *made = nullptr;
+
+		check(bslice_listener_from_fd(&made, fd, options.max_len, options.flags), err);
+		return listener(made);
+	}
 
 	int fd() const noexcept { return bslice_listener_fd(native()); }
 	connection accept(timeout wait = forever, error *err = nullptr) const
@@ -676,21 +735,29 @@ public:
 	}
 };
 
-inline listener listen(const char *path, size_t max_len = 0, unsigned flags = 0,
-		       error *err = nullptr)
+inline listener listen(detail::path path, const conn_options &options = {}, error *err = nullptr)
 {
 	bslice_listener *made = nullptr;
 
-	check(bslice_listen(&made, path, max_len, flags), err);
+	check(path.has_nul() ? -EINVAL :
+			       bslice_listen(&made, path.name(), options.max_len, options.flags),
+	      err);
 	return listener(made);
 }
 
-inline connection connect(const char *path, size_t max_len, unsigned flags, timeout wait,
-			  error *err)
+inline connection connect(detail::path path, const conn_options &options, timeout wait, error *err)
 {
 	return { err, [&](detail::source &made) {
-			return bslice_connect(&made.conn, path, max_len, flags, wait.native());
+			if (path.has_nul())
+				return -EINVAL;
+			return bslice_connect(&made.conn, path.name(), options.max_len,
+					      options.flags, wait.native());
 		} };
+}
+
+inline connection connect(detail::path path, timeout wait, error *err = nullptr)
+{
+	return connect(path, conn_options(), wait, err);
 }
 
 } // namespace bslice

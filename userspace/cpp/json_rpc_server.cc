@@ -178,7 +178,7 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		errx(2, "usage: json_rpc_server SOCKET");
 	/* simdjson checks UTF-8 as it parses, so the connection need not. */
-	s.listener = bslice::listen(argv[1], max_request, BSLICE_CHANNEL_BYTES, &err);
+	s.listener = bslice::listen(argv[1], { BSLICE_CHANNEL_BYTES, max_request }, &err);
 	if (err)
 		errx(1, "%s: %s", argv[1], err.what());
 	if (!loop || uv_poll_init(loop, &s.watch, s.listener.fd()) || uv_timer_init(loop, &s.pause))

@@ -65,7 +65,7 @@ static void take(long count)
 		describe(bslice::string::from_socket(sock, max_len), 0, 0);
 
 	auto slice = bslice::slice::from_socket(sock, max_len);
-	bslice::receiver rx(4096);
+	bslice::receiver rx({ 0, 0, 4096 });
 
 	print_line(slice.view());
 	slice.data()[0] = '!';
@@ -99,7 +99,7 @@ static void ask(const char *name, char **texts)
 			conn.send(texts[i], i);
 			describe(conn.recv());
 		}
-	conn.shutdown(SHUT_WR);
+	conn.shutdown();
 	echo_to_the_end(std::move(conn));
 }
 

@@ -72,8 +72,8 @@ class moved_connection
 {
 public:
 	explicit moved_connection(int sock)
-		: conn_(bslice::connection::from_fd(sock, 0,
-						    BSLICE_CHANNEL_BYTES))
+		: conn_(bslice::connection::from_fd(sock,
+						    { BSLICE_CHANNEL_BYTES }))
 	{
 		close(sock);
 		conn_.move_to_channels();
