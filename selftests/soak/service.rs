@@ -41,13 +41,12 @@ impl Service {
     }
 
     fn serve_channel(&self) -> io::Result<()> {
-        let mut rx = Receiver::new(ChannelOptions {
-            capacity: 256 << 10,
-            max_len: MAX_LEN,
-            max_held: 2 << 20,
-            notices: true,
-            ..Default::default()
-        })?;
+        let mut options = ChannelOptions::default();
+        options.capacity = 256 << 10;
+        options.max_len = MAX_LEN;
+        options.max_held = 2 << 20;
+        options.notices = true;
+        let mut rx = Receiver::new(options)?;
         let mut wanted = Some(0);
         loop {
             if let Some(badge) = wanted.take() {
@@ -56,7 +55,7 @@ impl Service {
             patiently(|| rx.wait(Duration::MAX))?;
             let message = rx.recv()?;
             match message.badge() {
-                badge if message.is_notice() => self.report([badge, 0, 0, GONE])?,
+                badge if message.is_gone() => self.report([badge, 0, 0, GONE])?,
                 0 => wanted = Some(message.tag()),
                 badge => self.check(badge, &message)?,
             }
@@ -72,7 +71,7 @@ impl Service {
             }
             let message = rx.recv()?;
             self.check(pid, &message)?;
-            match patiently(|| tx.send_with(&message, message.tag(), Duration::MAX)) {
+            match patiently(|| tx.send_tagged(&message, message.tag())) {
                 // A client that has died may have left more messages.
                 Err(err) if err.kind() == ErrorKind::BrokenPipe => {}
                 result => result?,
@@ -82,7 +81,8 @@ impl Service {
     }
 
     fn serve_connections(&'static self) -> io::Result<()> {
-        let options = ConnOptions { max_len: MAX_LEN, ..Default::default() };
+        let mut options = ConnOptions::default();
+        options.max_len = MAX_LEN;
         let listener = options.listen("@soak")?;
         loop {
             let (tx, rx) = patiently(|| listener.accept())?;

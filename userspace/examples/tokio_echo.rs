@@ -44,7 +44,7 @@ impl Waiter {
 
 /// Each task needs its own. A connection reports room as readable too.
 fn waiter_of(conn: &bslice::Conn) -> io::Result<Waiter> {
-    Waiter::new(conn.poll_fd(true, true)?, Interest::READABLE)
+    Waiter::new(conn.poll_fd(bslice::Watch::Both)?, Interest::READABLE)
 }
 
 async fn serve(listener: Listener) -> io::Result<()> {
@@ -54,7 +54,7 @@ async fn serve(listener: Listener) -> io::Result<()> {
     while waiter.has_message(|| rx.wait(NOW)).await? {
         // The message stays borrowed while the task waits for room.
         let message = rx.recv()?;
-        waiter.retry(|| tx.send_with(&message, 0, NOW)).await?;
+        waiter.retry(|| tx.send_timeout(&message, 0, NOW)).await?;
     }
     waiter.retry(|| tx.flush(NOW)).await
 }
@@ -62,7 +62,7 @@ async fn serve(listener: Listener) -> io::Result<()> {
 async fn flood(tx: ConnSender, text: impl Payload) -> io::Result<()> {
     let waiter = waiter_of(tx.conn())?;
     for _ in 0..2000 {
-        waiter.retry(|| tx.send_with(&text, 0, NOW)).await?;
+        waiter.retry(|| tx.send_timeout(&text, 0, NOW)).await?;
     }
     waiter.retry(|| tx.flush(NOW)).await
 }
@@ -73,7 +73,7 @@ async fn pass_on(mut rx: ConnReceiver, tx: Sender) -> io::Result<bool> {
     let room = Waiter::new(tx.as_fd().try_clone_to_owned()?, Interest::WRITABLE)?;
     while input.has_message(|| rx.wait(NOW)).await? {
         let message = rx.recv()?;
-        room.retry(|| tx.send_with(&message, 0, NOW)).await?;
+        room.retry(|| tx.send_timeout(&message, 0, NOW)).await?;
     }
     Ok(rx.conn().has_moved())
 }
@@ -81,10 +81,12 @@ async fn pass_on(mut rx: ConnReceiver, tx: Sender) -> io::Result<bool> {
 async fn run() -> io::Result<()> {
     let name = format!("@tokio_echo.{}", std::process::id());
     let server = tokio::spawn(serve(bslice::listen(&name)?));
-    let (requests, replies) = bslice::ConnOptions::default().connect(&name, NOW)?;
+    let (requests, replies) = bslice::ConnOptions::default().connect_timeout(&name, NOW)?;
     let client = tokio::spawn(flood(requests, "é".repeat(512)));
 
-    let mut rx = Receiver::new(ChannelOptions { capacity: 65536, ..Default::default() })?;
+    let mut options = ChannelOptions::default();
+    options.capacity = 65536;
+    let mut rx = Receiver::new(options)?;
     let mut tx = rx.sender(0)?;
     tx.open_lane(16384)?;
     let relay = tokio::spawn(pass_on(replies, tx));

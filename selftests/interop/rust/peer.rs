@@ -5,7 +5,6 @@ use bslice::{ConnReceiver, Message};
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::time::Duration;
 
 const ROUNDS: usize = 20;
 
@@ -32,14 +31,14 @@ fn echo(name: &OsString) -> io::Result<()> {
     let listener = bslice::listen(name)?;
     println!("ready");
     let (tx, rx) = listener.accept()?;
-    to_the_end(rx, |message| tx.send_with(&message, message.tag() + 1, Duration::MAX))
+    to_the_end(rx, |message| tx.send_tagged(&message, message.tag() + 1))
 }
 
 fn ask(name: &OsString, texts: &[OsString]) -> io::Result<()> {
     let (tx, mut rx) = bslice::connect(name)?;
     for _ in 0..ROUNDS {
         for (text, tag) in texts.iter().zip(0..) {
-            tx.send_with(text.as_bytes(), tag, Duration::MAX)?;
+            tx.send_tagged(text.as_bytes(), tag)?;
             describe(&rx.recv()?)?;
         }
     }

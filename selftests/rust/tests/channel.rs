@@ -5,27 +5,28 @@ use std::io::{Read, Write};
 use std::{iter, mem, thread};
 
 fn small(content: Content) -> Result<(Sender, Receiver)> {
-    let rx = Receiver::new(ChannelOptions { capacity: 4096, content, ..Default::default() })?;
+    let rx =
+        Receiver::new(with(|o: &mut ChannelOptions| (o.capacity, o.content) = (4096, content)))?;
     Ok((rx.sender(7)?, rx))
 }
 
 /// Sends until there is no room, and returns how many went.
 fn fill(tx: &Sender) -> usize {
     let mut sent = 0;
-    while tx.send_with([b'x'; 64], 0, NOW).is_ok() {
+    while tx.send_timeout([b'x'; 64], 0, NOW).is_ok() {
         sent += 1;
     }
-    assert_eq!(kind_of(tx.send_with([b'x'; 64], 0, NOW)), ErrorKind::WouldBlock);
+    assert_eq!(kind_of(tx.send_timeout([b'x'; 64], 0, NOW)), ErrorKind::WouldBlock);
     sent
 }
 
 #[test]
 fn messages_bring_their_facts() -> Result<()> {
-    for content in [Content::Text, Content::Bytes] {
+    for content in [Content::Text, Content::Binary] {
         let (tx, mut rx) = small(content)?;
         let scanned = content == Content::Text;
         for (valid, tag) in VALID.into_iter().zip(u64::MAX - 9..) {
-            tx.send_with(valid, tag, FOREVER)?;
+            tx.send_tagged(valid, tag)?;
             let message = rx.recv()?;
             assert_eq!((message.as_str()?, message.tag(), message.badge()), (valid, tag, 7));
             assert_eq!(message.facts(), scanned.then(|| facts_of(valid)));
@@ -45,7 +46,7 @@ fn messages_bring_their_facts() -> Result<()> {
 
 #[test]
 fn errors_have_their_kinds() -> Result<()> {
-    let options = ChannelOptions { max_len: 4, content: Content::ValidText, ..Default::default() };
+    let options = with(|o: &mut ChannelOptions| (o.max_len, o.content) = (4, Content::ValidText));
     let mut rx = Receiver::new(options)?;
     let (tx, cut) = (rx.sender(1)?, Sender::from_fd(rx.send_only_fd(2)?)?);
     assert_eq!(kind_of(tx.send(b"\xff")), ErrorKind::InvalidData);
@@ -62,22 +63,22 @@ fn errors_have_their_kinds() -> Result<()> {
 
 #[test]
 fn a_notice_follows_a_badges_messages() -> Result<()> {
-    let mut rx = Receiver::new(ChannelOptions { notices: true, ..Default::default() })?;
+    let mut rx = Receiver::new(with(|o: &mut ChannelOptions| o.notices = true))?;
     Sender::from_fd(rx.sender(9)?.share()?)?.send("")?;
-    assert!(!rx.recv()?.is_notice());
+    assert!(!rx.recv()?.is_gone());
     let notice = rx.recv()?;
-    assert_eq!((notice.is_notice(), notice.badge(), notice.as_str()?), (true, 9, ""));
+    assert_eq!((notice.is_gone(), notice.badge(), notice.as_str()?), (true, 9, ""));
     Ok(())
 }
 
 #[test]
 fn max_held_bounds_large_messages() -> Result<()> {
-    let mut rx = Receiver::new(ChannelOptions { max_held: MIB as u64, ..Default::default() })?;
+    let mut rx = Receiver::new(with(|o: &mut ChannelOptions| o.max_held = MIB as u64))?;
     let (tx, text) = (rx.sender(0)?, Text::new(vec![b'a'; MIB])?);
     tx.send(&text)?;
-    assert_eq!(kind_of(tx.send_with(&text, 0, NOW)), ErrorKind::WouldBlock);
+    assert_eq!(kind_of(tx.send_timeout(&text, 0, NOW)), ErrorKind::WouldBlock);
     rx.recv()?;
-    tx.send_with(&text, 0, NOW)
+    tx.send_timeout(&text, 0, NOW)
 }
 
 #[test]
@@ -98,8 +99,8 @@ fn a_held_message_holds_still_and_keeps_its_room() -> Result<()> {
 fn a_forgotten_message_is_released_with_the_next() -> Result<()> {
     let (tx, mut rx) = small(Content::Text)?;
     for i in 0..200 {
-        tx.send_with("forgotten", 0, NOW)?;
-        tx.send_with(i.to_string(), 0, NOW)?;
+        tx.send_timeout("forgotten", 0, NOW)?;
+        tx.send_timeout(i.to_string(), 0, NOW)?;
         mem::forget(rx.recv()?);
         assert_eq!(rx.recv()?.as_str()?, i.to_string());
     }
@@ -158,7 +159,7 @@ fn a_message_that_cannot_be_received_is_retried_or_skipped() -> Result<()> {
     const NOFILE: i32 = 7;
     let (tx, mut rx) = channel()?;
     let (text, mut limits) = (Text::new(vec![b'a'; 300_000])?, [0; 2]);
-    (1..=2).try_for_each(|tag| tx.send_with(&text, tag, NOW))?;
+    (1..=2).try_for_each(|tag| tx.send_timeout(&text, tag, NOW))?;
     unsafe {
         assert!(getrlimit(NOFILE, &mut limits) == 0 && setrlimit(NOFILE, &[0, limits[1]]) == 0)
     };
@@ -213,9 +214,7 @@ fn threads_share_a_lane() -> Result<()> {
     thread::scope(|scope| {
         for tag in 0..3 {
             let tx = &tx;
-            scope.spawn(move || {
-                (0..500).for_each(|i| tx.send_with(i.to_string(), tag, FOREVER).unwrap())
-            });
+            scope.spawn(move || (0..500).for_each(|i| tx.send_tagged(i.to_string(), tag).unwrap()));
         }
         let mut next = [0; 3];
         for _ in 0..1500 {

@@ -9,20 +9,18 @@ type Halves = (ConnSender, ConnReceiver);
 
 fn pair(options: ConnOptions) -> Result<(Halves, Halves)> {
     let (a, b) = UnixStream::pair()?;
-    Ok((options.connect_on(a)?, options.connect_on(b)?))
+    Ok((options.conn_from_fd(a)?, options.conn_from_fd(b)?))
 }
 
 fn on(transport: Transport) -> ConnOptions {
-    ConnOptions { transport, ..Default::default() }
+    with(|o: &mut ConnOptions| o.transport = transport)
 }
 
 fn echo((tx, mut rx): Halves) -> Result<()> {
     loop {
         match rx.recv() {
             Err(err) if err.kind() == ErrorKind::UnexpectedEof => return Ok(()),
-            message => {
-                message.and_then(|message| tx.send_with(&message, message.tag(), FOREVER))?
-            }
+            message => message.and_then(|message| tx.send_tagged(&message, message.tag()))?,
         }
     }
 }
@@ -35,7 +33,7 @@ fn halves_work_in_two_threads_on_each_transport() -> Result<()> {
         let count = if transport == Transport::NeedModule { 5 } else { 600 };
         let (go_on, told) = std::sync::mpsc::channel();
         let client = thread::spawn(move || {
-            (0..count).try_for_each(|i| tx.send_with(format!("é{i}"), i, FOREVER))?;
+            (0..count).try_for_each(|i| tx.send_tagged(format!("é{i}"), i))?;
             told.recv().unwrap();
             tx.send(INVALID[3])
         });
@@ -69,7 +67,7 @@ fn one_direction_outlasts_the_other() -> Result<()> {
 
 #[test]
 fn messages_are_kept_or_forgotten() -> Result<()> {
-    let ((tx, _rx), (_tx, mut rx)) = pair(ConnOptions { bytes: true, ..Default::default() })?;
+    let ((tx, _rx), (_tx, mut rx)) = pair(with(|o: &mut ConnOptions| o.binary = true))?;
     let text = Text::new(vec![b'a'; 300_000])?;
     tx.send("forgotten")?;
     tx.send("short")?;
@@ -99,7 +97,7 @@ fn a_listener_has_a_name_and_knows_its_peers() -> Result<()> {
     assert_eq!(kind_of(listen(&path)), ErrorKind::AddrInUse);
     drop(listener);
 
-    let adopted = ConnOptions::default().listen_on(UnixListener::bind(&path)?)?;
+    let adopted = ConnOptions::default().listener_from_fd(UnixListener::bind(&path)?)?;
     connect(&path)?.0.send("hello")?;
     fs::remove_file(path)?;
     assert_eq!(adopted.accept()?.1.recv()?.as_str()?, "hello");
@@ -109,13 +107,13 @@ fn a_listener_has_a_name_and_knows_its_peers() -> Result<()> {
 #[test]
 fn bad_input_is_invalid_data() -> Result<()> {
     let (ours, mut theirs) = UnixStream::pair()?;
-    let (_tx, mut rx) = ConnOptions::default().connect_on(ours)?;
+    let (_tx, mut rx) = ConnOptions::default().conn_from_fd(ours)?;
     theirs.write_all(b"GET / HTTP/1.1\r\n\r\n")?;
     let err = rx.recv().unwrap_err();
     assert_eq!(err.kind(), ErrorKind::InvalidData);
     assert_eq!(err.to_string(), "the peer does not speak bslice's protocol");
 
-    let ((tx, _rx), (_tx, mut rx)) = pair(ConnOptions { max_len: 4, ..Default::default() })?;
+    let ((tx, _rx), (_tx, mut rx)) = pair(with(|o: &mut ConnOptions| o.max_len = 4))?;
     assert_eq!(kind_of(tx.send("12345").and_then(|()| rx.wait(NOW))), ErrorKind::InvalidData);
     Ok(())
 }
@@ -123,10 +121,10 @@ fn bad_input_is_invalid_data() -> Result<()> {
 #[test]
 fn the_descriptor_reports_what_was_asked() -> Result<()> {
     let ((tx, _rx), (_tx, mut rx)) = pair(on(Transport::SocketOnly))?;
-    assert!(is_readable(rx.conn().poll_fd(false, true)?));
-    let watch = rx.conn().poll_fd(true, false)?;
+    assert!(is_readable(rx.conn().poll_fd(Watch::Room)?));
+    let watch = rx.conn().poll_fd(Watch::Messages)?;
     assert!(!is_readable(&watch));
-    tx.send_with(vec![b'a'; MIB], 0, NOW)?;
+    tx.send_timeout(vec![b'a'; MIB], 0, NOW)?;
     assert!(is_readable(&watch));
     assert_eq!(kind_of(tx.flush(NOW)), ErrorKind::WouldBlock);
     while tx.flush(NOW).is_err() {

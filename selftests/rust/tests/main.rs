@@ -13,7 +13,13 @@ use std::time::Duration;
 use std::{fmt, fs};
 
 const NOW: Duration = Duration::ZERO;
-const FOREVER: Duration = Duration::MAX;
+
+/// The default options, as `change` leaves them.
+fn with<T: Default>(change: impl FnOnce(&mut T)) -> T {
+    let mut options = T::default();
+    change(&mut options);
+    options
+}
 const MIB: usize = 1 << 20;
 
 #[track_caller]

@@ -26,11 +26,14 @@ pub enum Content {
     /// Only valid UTF-8: other sends fail.
     ValidText,
     /// Any bytes, with no scan and so no facts.
-    Bytes,
+    Binary,
 }
 
 /// The settings of a channel. Give `max_len` and `max_held` if senders are not trusted.
+///
+/// It may gain fields, so start from `default()` and assign to those that should differ.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct ChannelOptions {
     /// The size of the ring, or 0 for 1 MiB.
     pub capacity: usize,
@@ -40,7 +43,7 @@ pub struct ChannelOptions {
     pub max_held: u64,
     /// What it carries.
     pub content: Content,
-    /// Whether to get a notice when a badge's last sender has gone: see [`Message::is_notice`].
+    /// Whether to get a notice when a badge's last sender has gone: see [`Message::is_gone`].
     pub notices: bool,
 }
 
@@ -60,7 +63,7 @@ impl Receiver {
         let flags = match options.content {
             Content::Text => 0,
             Content::ValidText => BSLICE_CHANNEL_VALID_ONLY,
-            Content::Bytes => BSLICE_CHANNEL_BYTES,
+            Content::Binary => BSLICE_CHANNEL_BYTES,
         };
         let raw = Object::new(bslice_receiver_free, |dst| unsafe {
             bslice_receiver_new(dst, options.capacity, options.max_len, flags)
@@ -175,12 +178,18 @@ impl Sender {
     /// Sends one message with tag 0, and waits for room. All of it arrives, or none.
     #[inline]
     pub fn send(&self, bytes: impl Payload) -> io::Result<()> {
-        self.send_with(bytes, 0, Duration::MAX)
+        self.send_timeout(bytes, 0, Duration::MAX)
+    }
+
+    /// The same, with a tag.
+    #[inline]
+    pub fn send_tagged(&self, bytes: impl Payload, tag: u64) -> io::Result<()> {
+        self.send_timeout(bytes, tag, Duration::MAX)
     }
 
     /// The same, with a tag and a limit on the wait.
     #[inline]
-    pub fn send_with(&self, bytes: impl Payload, tag: u64, timeout: Duration) -> io::Result<()> {
+    pub fn send_timeout(&self, bytes: impl Payload, tag: u64, timeout: Duration) -> io::Result<()> {
         check(unsafe { bslice_sender_send(self.0.ptr, bytes.span(), tag, millis(timeout)) })
             .map(drop)
     }

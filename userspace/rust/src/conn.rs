@@ -16,7 +16,7 @@ use std::time::Duration;
 
 /// Connects with the default options. A path that starts with `@` is an abstract name.
 pub fn connect(path: impl AsRef<Path>) -> io::Result<(ConnSender, ConnReceiver)> {
-    ConnOptions::default().connect(path, Duration::MAX)
+    ConnOptions::default().connect(path)
 }
 
 /// Listens with the default options. A socket that a dead listener left is replaced.
@@ -37,19 +37,27 @@ pub enum Transport {
 }
 
 /// The settings of one side of a connection.
+///
+/// It may gain fields, so start from `default()` and assign to those that should differ.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct ConnOptions {
     /// The longest message to receive: 0 for 64 MiB, or `usize::MAX` for any.
     pub max_len: usize,
     /// Whether messages come with no scan, and so with no facts.
-    pub bytes: bool,
+    pub binary: bool,
     /// When to move.
     pub transport: Transport,
 }
 
 impl ConnOptions {
-    /// As [`connect`], with a limit on the wait for the listener.
-    pub fn connect(
+    /// As [`connect`].
+    pub fn connect(self, path: impl AsRef<Path>) -> io::Result<(ConnSender, ConnReceiver)> {
+        self.connect_timeout(path, Duration::MAX)
+    }
+
+    /// The same, with a limit on the wait for the listener.
+    pub fn connect_timeout(
         self,
         path: impl AsRef<Path>,
         timeout: Duration,
@@ -61,7 +69,10 @@ impl ConnOptions {
     }
 
     /// Makes a connection of a connected `UnixStream`, such as one of a pair.
-    pub fn connect_on(self, socket: impl Into<OwnedFd>) -> io::Result<(ConnSender, ConnReceiver)> {
+    pub fn conn_from_fd(
+        self,
+        socket: impl Into<OwnedFd>,
+    ) -> io::Result<(ConnSender, ConnReceiver)> {
         let fd = socket.into();
         halves(|dst| unsafe {
             bslice_conn_from_fd(dst, fd.as_raw_fd(), self.max_len, self.flags())
@@ -77,7 +88,7 @@ impl ConnOptions {
     }
 
     /// Listens on a `UnixListener` that exists, such as systemd's.
-    pub fn listen_on(self, socket: impl Into<OwnedFd>) -> io::Result<Listener> {
+    pub fn listener_from_fd(self, socket: impl Into<OwnedFd>) -> io::Result<Listener> {
         let fd = socket.into();
         Listener::new(|dst| unsafe {
             bslice_listener_from_fd(dst, fd.as_raw_fd(), self.max_len, self.flags())
@@ -85,7 +96,7 @@ impl ConnOptions {
     }
 
     fn flags(self) -> u32 {
-        let scan = if self.bytes { BSLICE_CHANNEL_BYTES } else { 0 };
+        let scan = if self.binary { BSLICE_CHANNEL_BYTES } else { 0 };
         match self.transport {
             Transport::Auto => scan,
             Transport::SocketOnly => scan | BSLICE_CONN_SOCKET_ONLY,
@@ -136,6 +147,17 @@ pub struct Peer {
     pub gid: u32,
 }
 
+/// What makes the descriptor from [`Conn::poll_fd`] readable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    /// A message, or the end of file.
+    Messages,
+    /// Room to send or flush.
+    Room,
+    /// Either of them.
+    Both,
+}
+
 /// What the two halves of a connection share. It is closed when both are dropped.
 #[derive(Debug)]
 pub struct Conn(Object<bslice_conn>);
@@ -164,11 +186,15 @@ impl Conn {
         unsafe { bslice_conn_has_moved(self.0.ptr) }
     }
 
-    /// Makes a descriptor for an event loop, which is *readable* when there may be `messages` or
-    /// `room`. That choice replaces the last one, for every descriptor of this connection.
+    /// Makes a descriptor for an event loop, which is *readable* when there may be what `watch`
+    /// names. That choice replaces the last one, for every descriptor of this connection.
     /// An edge-triggered loop, such as tokio's, can ask for both once.
-    pub fn poll_fd(&self, messages: bool, room: bool) -> io::Result<OwnedFd> {
-        let events = if messages { POLLIN } else { 0 } | if room { POLLOUT } else { 0 };
+    pub fn poll_fd(&self, watch: Watch) -> io::Result<OwnedFd> {
+        let events = match watch {
+            Watch::Messages => POLLIN,
+            Watch::Room => POLLOUT,
+            Watch::Both => POLLIN | POLLOUT,
+        };
         let fd = check(unsafe { bslice_conn_fd(self.0.ptr, events) })?;
         // SAFETY: the connection keeps it open. It is an epoll set that the library never reads.
         unsafe { BorrowedFd::borrow_raw(fd) }.try_clone_to_owned()
@@ -176,7 +202,7 @@ impl Conn {
 }
 
 /// The sending half, which any number of threads may use at once. Dropping it gives the peer
-/// the end of file.
+/// the end of file. After [`send_timeout`](Self::send_timeout), [`flush`](Self::flush) first.
 #[derive(Debug)]
 pub struct ConnSender {
     conn: Arc<Conn>,
@@ -190,12 +216,18 @@ impl ConnSender {
 
     /// Sends one message with tag 0, and waits for room. All of it arrives, or none.
     pub fn send(&self, bytes: impl Payload) -> io::Result<()> {
-        self.send_with(bytes, 0, Duration::MAX)
+        self.send_timeout(bytes, 0, Duration::MAX)
     }
 
-    /// The same, with a tag and a limit on the wait. With a limit, the end of the message may be
-    /// left to a later call, so [`flush`](Self::flush) before dropping the connection.
-    pub fn send_with(&self, bytes: impl Payload, tag: u64, timeout: Duration) -> io::Result<()> {
+    /// The same, with a tag.
+    pub fn send_tagged(&self, bytes: impl Payload, tag: u64) -> io::Result<()> {
+        self.send_timeout(bytes, tag, Duration::MAX)
+    }
+
+    /// The same, with a tag and a limit on the wait. It may succeed and leave the end of the
+    /// message for [`flush`](Self::flush). Dropping the connection before that loses the message
+    /// silently.
+    pub fn send_timeout(&self, bytes: impl Payload, tag: u64, timeout: Duration) -> io::Result<()> {
         check(unsafe { bslice_conn_send(self.conn.0.ptr, bytes.span(), tag, millis(timeout)) })
             .map(drop)
     }

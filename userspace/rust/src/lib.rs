@@ -3,7 +3,7 @@
 //!
 //! Start with [`channel()`], [`connect`] or [`listen`]. A [`Text`] is a string that no process
 //! can change, and a [`Slice`] is memory to build one in. libbslice(3) has the details of
-//! each call.
+//! each call. Everything but connections needs the module, as does [`Message::keep`] on them.
 //!
 //! # Why the references are sound
 //!
@@ -54,7 +54,7 @@ mod text;
 
 pub use channel::{channel, ChannelOptions, Content, Receiver, Sender};
 pub use conn::{connect, listen, Conn, ConnOptions, ConnReceiver, ConnSender};
-pub use conn::{Listener, Peer, Transport};
+pub use conn::{Listener, Peer, Transport, Watch};
 pub use error::errno;
 pub use fd::{recv_fd, send_fd};
 pub use message::{Message, Payload};

@@ -119,7 +119,7 @@ impl Message<'_> {
     }
 
     /// Whether this is no message, but the notice that the last sender with its badge has gone.
-    pub fn is_notice(&self) -> bool {
+    pub fn is_gone(&self) -> bool {
         self.slot.raw.flags & BSLICE_RECORD_GONE != 0
     }
 
