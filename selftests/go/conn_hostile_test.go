@@ -107,7 +107,7 @@ func punish(t *testing.T, offences []offence) {
 			defer listener.Close()
 			sock := must(net.Dial("unix", name)).(*net.UnixConn)
 			defer sock.Close()
-			c := must(listener.Accept()).(*bslice.Conn)
+			c := must(listener.AcceptConn())
 			defer c.Close()
 
 			say(sock, append(hello[:16:16], framed("before", 0)...))

@@ -104,11 +104,11 @@ func TestConnNames(t *testing.T) {
 	is(t, errorOf(bslice.Dial(background, path)), syscall.ECONNREFUSED)
 
 	// Of several that find the name abandoned, one gets it.
-	results := make(chan net.Listener)
+	results := make(chan *bslice.Listener)
 	for i := 0; i < 8; i++ {
 		go func() { l, _ := bslice.Listen(path); results <- l }()
 	}
-	var live []net.Listener
+	var live []*bslice.Listener
 	for i := 0; i < 8; i++ {
 		if l := <-results; l != nil {
 			live = append(live, l)
@@ -140,6 +140,22 @@ func TestConnNames(t *testing.T) {
 	is(t, errorOf(bslice.ConnOptions{SocketOnly: true, NeedModule: true}.Listen(longest)), syscall.EINVAL)
 }
 
+func TestConnAcceptGivesAConnOrNil(t *testing.T) {
+	leaksNothingSoon(t)
+	name := newName()
+	listener := must(bslice.Listen(name))
+	defer must(bslice.Dial(background, name)).Close()
+	check(must(listener.Accept()).(*bslice.Conn).Close())
+	check(listener.Close())
+
+	plain, err := listener.Accept()
+	is(t, err, net.ErrClosed)
+	equal(t, plain == nil, true)
+	ours, err := listener.AcceptConn()
+	is(t, err, net.ErrClosed)
+	equal(t, ours == nil, true)
+}
+
 func TestConnTakesOverSockets(t *testing.T) {
 	leaksNothingSoon(t)
 	var options bslice.ConnOptions
@@ -161,7 +177,7 @@ func TestConnTakesOverSockets(t *testing.T) {
 	defer cancel()
 	equal(t, errorOf(bslice.Dial(brief, path)).(net.Error).Timeout(), true)
 	second := inBackground(func() error { return must(bslice.Dial(background, path)).Close() })
-	server := must(listener.Accept()).(*bslice.Conn)
+	server := must(listener.AcceptConn())
 	defer server.Close()
 	check(<-second)
 	go echo(server)
@@ -204,7 +220,7 @@ func TestModuleConnWithASandbox(t *testing.T) {
 		`mount -t tmpfs none /dev && exec setpriv --reuid=65534 --regid=65533 --clear-groups "$0"`, os.Args[0])
 	cmd.Env, cmd.Stderr = append(child("echo").Env, "NAME="+name), os.Stderr
 	check(cmd.Start())
-	c := must(listener.Accept()).(*bslice.Conn)
+	c := must(listener.AcceptConn())
 	defer c.Close()
 	equal(t, *must(c.Peer()), syscall.Ucred{Pid: int32(cmd.Process.Pid), Uid: 65534, Gid: 65533})
 

@@ -80,7 +80,7 @@ func (w way) connect(t *testing.T) (client, server *bslice.Conn) {
 	listener := must(w.server.Listen(name))
 	defer listener.Close()
 	client = must(w.client.Dial(background, name))
-	server = must(listener.Accept()).(*bslice.Conn)
+	server = must(listener.AcceptConn())
 	t.Cleanup(func() { client.Close(); server.Close() })
 	if w.moveFirst {
 		moved := inBackground(server.Move)

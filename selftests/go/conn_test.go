@@ -319,8 +319,8 @@ func TestConnNeedModule(t *testing.T) {
 		listener := must(w.server.Listen(name))
 		defer listener.Close()
 		go func() {
-			if c, err := listener.Accept(); err == nil {
-				echo(c.(*bslice.Conn))
+			if c, err := listener.AcceptConn(); err == nil {
+				echo(c)
 				c.Close()
 			}
 		}()

@@ -44,8 +44,8 @@ type Message struct {
 	Badge uint64 // says who sent it, and cannot be forged; see NewSender
 	Facts Facts  // zero for an attached Slice, and in a Binary channel
 
-	// Attachment is set only by Receiver.Take, in place of Data. It is a *String
-	// or a *Slice, which the caller must close.
+	// Attachment is set only by Receiver.Take and Conn.Take, in place of Data. It is
+	// a *String or a *Slice, which the caller must close.
 	Attachment Object
 
 	// Gone marks the notice that every sender with Badge has closed. It has no Data,

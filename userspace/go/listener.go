@@ -70,13 +70,13 @@ func unixAddr(path string) *net.UnixAddr {
 	return &net.UnixAddr{Net: "unix", Name: path}
 }
 
-// Listen listens for connections. Each that Accept returns is a *Conn.
+// Listen listens for connections.
 //
 // path names a Unix socket, whose permissions decide who may connect. One that starts
 // with '@' is an abstract name, open to the whole network namespace. Either has at most
 // 107 bytes. A socket that a dead listener left there is replaced; a live one, or any
 // other file, is EADDRINUSE. Close removes the name, and the connections go on.
-func Listen(path string) (net.Listener, error) {
+func Listen(path string) (*Listener, error) {
 	return ConnOptions{}.Listen(path)
 }
 
@@ -86,7 +86,8 @@ func Dial(ctx context.Context, path string) (*Conn, error) {
 	return ConnOptions{}.Dial(ctx, path)
 }
 
-type listener struct {
+// A Listener is a net.Listener whose connections are Conns. Listen and FileListener make one.
+type Listener struct {
 	sock    *net.UnixListener
 	options ConnOptions
 
@@ -96,9 +97,11 @@ type listener struct {
 	remove sync.Once
 }
 
+var _ net.Listener = (*Listener)(nil)
+
 // Listen is the package's Listen, with these options for each connection.
-func (o ConnOptions) Listen(path string) (net.Listener, error) {
-	l := &listener{options: o, path: path}
+func (o ConnOptions) Listen(path string) (*Listener, error) {
+	l := &Listener{options: o, path: path}
 
 	err := o.checkWith(path)
 	if err == nil {
@@ -114,7 +117,7 @@ func (o ConnOptions) Listen(path string) (net.Listener, error) {
 	return l, nil
 }
 
-func (l *listener) bind() (err error) {
+func (l *Listener) bind() (err error) {
 	if l.path[0] == '@' {
 		l.sock, err = net.ListenUnix("unix", unixAddr(l.path))
 		return err
@@ -171,8 +174,17 @@ func isAbandoned(path string) bool {
 	return syscall.Connect(probe, &syscall.SockaddrUnix{Name: path}) == syscall.ECONNREFUSED
 }
 
-// Accept waits for nothing from the peer.
-func (l *listener) Accept() (net.Conn, error) {
+// Accept is AcceptConn, for net.Listener.
+func (l *Listener) Accept() (net.Conn, error) {
+	c, err := l.AcceptConn()
+	if err != nil {
+		return nil, err // A nil *Conn would not be a nil net.Conn.
+	}
+	return c, nil
+}
+
+// AcceptConn waits for the next connection, but for nothing from its peer.
+func (l *Listener) AcceptConn() (*Conn, error) {
 	sock, err := l.sock.AcceptUnix()
 	if err != nil {
 		return nil, err
@@ -180,10 +192,12 @@ func (l *listener) Accept() (net.Conn, error) {
 	return newConn(sock, roleAccepted, l.options), nil
 }
 
-func (l *listener) Addr() net.Addr { return l.sock.Addr() }
+// Addr returns the socket's name, as a *net.UnixAddr.
+func (l *Listener) Addr() net.Addr { return l.sock.Addr() }
 
-// The name goes first, so that nobody finds it abandoned and has it taken away.
-func (l *listener) Close() error {
+// Close stops listening, and removes the name if Listen made it. Connections go on.
+func (l *Listener) Close() error {
+	// The name goes first, so that nobody finds it abandoned and has it taken away.
 	l.remove.Do(func() {
 		if now, err := os.Lstat(l.path); err == nil && os.SameFile(now, l.file) {
 			syscall.Unlink(l.path)
@@ -241,7 +255,7 @@ func connect(ctx context.Context, path string) (*net.UnixConn, error) {
 // FileListener listens on a Unix stream socket that is listening already, such as
 // systemd's. Any other is EPROTOTYPE. The file stays the caller's, and gets O_NONBLOCK.
 // Close removes no name.
-func (o ConnOptions) FileListener(file *os.File) (net.Listener, error) {
+func (o ConnOptions) FileListener(file *os.File) (*Listener, error) {
 	if err := o.checkSocket(file, true); err != nil {
 		return nil, netError("listen", nil, nil, err)
 	}
@@ -249,7 +263,7 @@ func (o ConnOptions) FileListener(file *os.File) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &listener{sock: sock.(*net.UnixListener), options: o}, nil
+	return &Listener{sock: sock.(*net.UnixListener), options: o}, nil
 }
 
 // FileConn makes a connection of a connected Unix stream socket, such as one of a pair.

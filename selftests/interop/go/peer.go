@@ -95,7 +95,7 @@ func echoToTheEnd(conn *bslice.Conn) {
 func echo(name string) {
 	listener := must(bslice.Listen(name))
 	fmt.Println("ready")
-	echoToTheEnd(must(listener.Accept()).(*bslice.Conn))
+	echoToTheEnd(must(listener.AcceptConn()))
 }
 
 func ask(name string, texts []string) {

@@ -110,6 +110,6 @@ func main() {
 	}
 	listener := must(bslice.ConnOptions{MaxLen: maxLen}.Listen("@soak"))
 	for {
-		go serveClient(must(patiently(listener.Accept)).(*bslice.Conn))
+		go serveClient(must(patiently(listener.AcceptConn)))
 	}
 }

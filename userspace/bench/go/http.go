@@ -28,7 +28,7 @@ type transport struct {
 
 var transports = map[string]transport{
 	"bslice": {
-		bslice.Listen,
+		func(name string) (net.Listener, error) { return bslice.Listen(name) },
 		func(name string) (net.Conn, error) { return bslice.Dial(ctx, name) },
 	},
 	"socket": {
