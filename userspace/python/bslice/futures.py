@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""Stands in for concurrent.futures. Every name but ProcessPoolExecutor is the standard one."""
+"""Stands in for concurrent.futures and its submodules.
+
+Every name but ProcessPoolExecutor is the standard one.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._queues import Queue, SimpleQueue
+from ._submodules import Submodules
 
 __all__ = list(_standard.__all__)
 
@@ -45,10 +49,17 @@ class ProcessPoolExecutor(_standard.ProcessPoolExecutor):
         self._result_queue: Any = SimpleQueue()
 
 
+def _own(submodule: str) -> dict[str, Any]:
+    return {"ProcessPoolExecutor": ProcessPoolExecutor} if submodule == "process" else {}
+
+
+__path__: list[str] = []  # Only a module that has this can have submodules.
+_submodules = Submodules(__name__, _standard, _own)
+_submodules.install()
+
+
 def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(_standard, name)
+    return _submodules.attribute(name)
 
 
 def __dir__() -> list[str]:

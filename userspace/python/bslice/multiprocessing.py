@@ -3,6 +3,8 @@
 
 Queue, SimpleQueue, JoinableQueue, Pipe and Pool are bslice's, here and in each context
 from get_context(). Every other name is the standard one, and so is the start method.
+Submodules import under this name too, with bslice's classes in pool, queues, connection
+and context. Listener and Client still give the standard Connection.
 
 Objects are pickled with protocol 5. A contiguous buffer of 16 KiB or more, such as an
 array's, arrives aligned to 64 bytes, and read-only only if it was. Past 96 KiB in all,
@@ -22,13 +24,13 @@ about 120. The descriptor of a Connection is a SOCK_SEQPACKET socket, with its o
 
 from __future__ import annotations
 
-import importlib
 import multiprocessing as _standard
 from collections.abc import Callable, Iterable
 from multiprocessing import context as _context
 from typing import TYPE_CHECKING, Any
 
 from . import _pipe, _queues
+from ._submodules import Submodules
 
 if TYPE_CHECKING:
     from . import _pool
@@ -65,6 +67,8 @@ class _Context(_context.BaseContext):
 
     def get_context(self, method: str | None = None) -> Any:
         """Return the context for a start method."""
+        if method is None:
+            return self
         return _contexts[super().get_context(method).get_start_method()]
 
 
@@ -103,16 +107,34 @@ get_context = _default.get_context
 __all__ = list(_standard.__all__)
 
 
+def _own(submodule: str) -> dict[str, Any]:
+    if submodule == "pool":
+        from . import _pool
+
+        return {"Pool": _pool.Pool}
+    classes: dict[str, dict[str, Any]] = {
+        "connection": {"Connection": _pipe.Connection, "Pipe": Pipe},
+        "context": {
+            "ForkContext": _ForkContext,
+            "ForkServerContext": _ForkServerContext,
+            "SpawnContext": _SpawnContext,
+        },
+        "queues": {
+            "JoinableQueue": _queues.JoinableQueue,
+            "Queue": _queues.Queue,
+            "SimpleQueue": _queues.SimpleQueue,
+        },
+    }
+    return classes.get(submodule, {})
+
+
+__path__: list[str] = []  # Only a module that has this can have submodules.
+_submodules = Submodules(__name__, _standard, _own)
+_submodules.install()
+
+
 def __getattr__(name: str) -> Any:
-    """The standard package's other names, and its modules, such as shared_memory."""
-    if not name.startswith("_"):
-        if hasattr(_standard, name):
-            return getattr(_standard, name)
-        try:
-            return importlib.import_module(f"multiprocessing.{name}")
-        except ModuleNotFoundError:
-            pass
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _submodules.attribute(name)
 
 
 def __dir__() -> list[str]:
