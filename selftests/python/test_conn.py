@@ -63,6 +63,17 @@ class Behaviour(Talker):
             with self.assertRaisesRegex(OSError, "module"):
                 bslice.connect(self.path, transport="channel")
 
+    def test_auto_spells_the_default_transport(self):
+        for transport in "auto", None:
+            self.talk("echo", transport=transport)  # It checks where a move leads.
+        self.assertRaisesRegex(ValueError, "'auto'", bslice.connect, self.path, transport="tcp")
+
+    def test_an_empty_message_is_false_and_none_equals_its_text(self):
+        conn = self.talk("echo")
+        empty, word = (conn.send(text) or conn.recv(120) for text in ("", "word"))
+        self.assertEqual((bool(empty), bool(word)), (False, True))
+        self.assertNotIn(word, ["word", b"word"])
+
     def test_half_close(self):
         conn = self.talk("count")
         conn.send(bytes(MIB))

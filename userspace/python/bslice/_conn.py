@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ._core import _Bytes
 
 _T = TypeVar("_T")
-Transport = Literal["socket", "channel"] | None
+Transport = Literal["auto", "socket", "channel"] | None
 
 MAX_LEN = 64 << 20
 # How long closing waits for a peer to take the end of the last message.
@@ -33,7 +33,7 @@ LINGER_SECONDS = 30.0
 
 _CHANNEL_BYTES = 1 << 1  # BSLICE_CHANNEL_BYTES
 # BSLICE_CONN_SOCKET_ONLY and BSLICE_CONN_NEED_MODULE
-_TRANSPORT_FLAGS = {None: 0, "socket": 1 << 26, "channel": 1 << 27}
+_TRANSPORT_FLAGS = {None: 0, "auto": 0, "socket": 1 << 26, "channel": 1 << 27}
 
 
 def options(max_len: int | None, binary: bool, transport: Transport) -> tuple[int | None, int]:
@@ -41,7 +41,7 @@ def options(max_len: int | None, binary: bool, transport: Transport) -> tuple[in
     if max_len == 0:
         raise ValueError("max_len must be None or at least 1")
     if transport not in _TRANSPORT_FLAGS:
-        raise ValueError("transport must be None, 'socket' or 'channel'")
+        raise ValueError("transport must be 'auto', 'socket' or 'channel'")
     return max_len, _TRANSPORT_FLAGS[transport] | (_CHANNEL_BYTES if binary else 0)
 
 
@@ -93,7 +93,7 @@ class Connection(ConnectionBase):
         *,
         max_len: int | None = MAX_LEN,
         binary: bool = False,
-        transport: Transport = None,
+        transport: Transport = "auto",
     ) -> Connection:
         """Take over a connected Unix stream socket, with options as for connect().
 

@@ -57,7 +57,7 @@ class Listener(ListenerBase):
         *,
         max_len: int | None = MAX_LEN,
         binary: bool = False,
-        transport: Transport = None,
+        transport: Transport = "auto",
     ) -> Listener:
         """Take over a listening Unix stream socket, with options as for listen().
 
@@ -108,7 +108,7 @@ def listen(
     *,
     max_len: int | None = MAX_LEN,
     binary: bool = False,
-    transport: Transport = None,
+    transport: Transport = "auto",
 ) -> Listener:
     """Listen at a socket's path, or at an abstract name that starts with '@'.
 
@@ -136,16 +136,16 @@ def connect(
     timeout: float | None = None,
     max_len: int | None = MAX_LEN,
     binary: bool = False,
-    transport: Transport = None,
+    transport: Transport = "auto",
 ) -> Connection:
     """Connect to a listener, waiting up to timeout seconds if its backlog is full.
 
     max_len is the longest message to receive, or None for any. With binary, a
     message is scanned only if its facts are asked for, and that needs the module.
 
-    A connection moves to channels once it is busy, if both sides can use the module.
-    With transport="socket" it never does. With "channel" it moves now, which waits
-    for the peer to receive, and raises OSError if either side cannot.
+    With transport="auto" or None, a connection moves to channels once it is busy, if
+    both sides can use the module. With "socket" it never does. With "channel" it moves
+    now, which waits for the peer to receive, and raises OSError if either side cannot.
     """
     end, seconds = _deadline(timeout), pauses()
     with _naming(path) as name:
@@ -168,7 +168,7 @@ async def connect_async(
     *,
     max_len: int | None = MAX_LEN,
     binary: bool = False,
-    transport: Transport = None,
+    transport: Transport = "auto",
 ) -> Connection:
     """As connect(), but wait in the event loop."""
     with _naming(path) as name:
