@@ -81,7 +81,7 @@ struct entrant {
 	const struct transport *transport;
 	int senders;
 	int messages; /* in a run; the cost of one is reported */
-	int least_rounds; /* by time, where a close race needs more than the usual */
+	int least_rounds; /* where a close or noisy race needs more than the usual */
 
 	/* From start(). A receiver's own socket is the first. */
 	int socks[MAX_RECEIVERS];

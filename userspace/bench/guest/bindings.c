@@ -40,9 +40,13 @@ struct entrant in_python(const char *name, int messages)
 
 void python_pool(void)
 {
-	race(LIST(in_python("bslice", 1), in_python("pickle", 1),
-		  in_python("shared_memory", 1)),
-	     16 * MIB);
+	struct entrant *list = LIST(in_python("bslice", 1),
+				    in_python("pickle", 1),
+				    in_python("shared_memory", 1));
+
+	/* A thread of the standard Pool spins while a result waits, for a varying time. */
+	list->least_rounds = 21;
+	race(list, 16 * MIB);
 }
 
 void python_stream(void)
@@ -53,8 +57,9 @@ void python_stream(void)
 /* Races a thin binding's @program against the same job in C. */
 static void against_c(const char *program)
 {
-	struct entrant binding = { "bslice", ask_for_run, exec_program,
-				   .messages = 16384, .program = program };
+	struct entrant binding = { "bslice",	       ask_for_run,
+				   exec_program,       .messages = 16384,
+				   .program = program, .least_rounds = 15 };
 	struct entrant c = binding;
 
 	c.name = "c";
@@ -92,7 +97,7 @@ static struct entrant with_http(const char *name, int requests)
 
 	e.cpus = wanted_cpus;
 	e.messages = requests;
-	e.least_rounds = 41;
+	e.least_rounds = clock_is("instructions") ? 0 : 41;
 	return e;
 }
 

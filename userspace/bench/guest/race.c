@@ -213,7 +213,8 @@ static void measure(const struct entrant *list, size_t size,
 	}
 	/* By time, a stream's long runs would leave it too few samples. */
 	if (!counted && list->messages > 1)
-		least = list->least_rounds ?: 7;
+		least = 7;
+	least = MAX(least, list->least_rounds);
 	end = now() + (counted ? 0 : 1e9);
 	for (rounds = 0; rounds < MAX_ROUNDS; rounds++) {
 		if (rounds >= least && rounds % 2 && now() > end)
