@@ -55,6 +55,16 @@ static inline struct frame make_frame(enum frame_kind kind, uint64_t len,
 	return (struct frame){ len << 8 | kind, tag };
 }
 
+static inline enum frame_kind frame_kind(const struct frame *frame)
+{
+	return (uint8_t)frame->len_and_kind;
+}
+
+static inline uint64_t frame_len(const struct frame *frame)
+{
+	return frame->len_and_kind >> 8;
+}
+
 /* The bytes after a message, which give its NUL a place. */
 static inline size_t frame_padding(uint64_t len)
 {
@@ -101,9 +111,9 @@ static inline struct frame *frame_at(const struct conn_input *in, size_t offset)
 
 static inline size_t frame_size(const struct frame *frame)
 {
-	uint64_t len = frame->len_and_kind >> 8;
+	uint64_t len = frame_len(frame);
 
-	if ((uint8_t)frame->len_and_kind != FRAME_MESSAGE)
+	if (frame_kind(frame) != FRAME_MESSAGE)
 		return sizeof(*frame);
 	return sizeof(*frame) + len + frame_padding(len);
 }

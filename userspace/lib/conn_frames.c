@@ -67,8 +67,8 @@ static int check_move(struct bslice_conn *conn, enum frame_kind kind)
 /* Checks a header, and acts on it unless bytes follow it. */
 static int check_header(struct bslice_conn *conn, const struct frame *frame)
 {
-	enum frame_kind kind = (uint8_t)frame->len_and_kind;
-	uint64_t len = frame->len_and_kind >> 8;
+	enum frame_kind kind = frame_kind(frame);
+	uint64_t len = frame_len(frame);
 
 	if (kind < FRAME_MESSAGE || kind > FRAME_STAY ||
 	    (kind > FRAME_ATTACHED && (len || frame->tag)))
@@ -100,7 +100,7 @@ void bslice__conn_check_frames(struct bslice_conn *conn)
 		if (frame_size(frame) > in->end - in->checked)
 			break;
 		in->checked += frame_size(frame);
-		kind = (uint8_t)frame->len_and_kind;
+		kind = frame_kind(frame);
 		in->waiting += kind == FRAME_MESSAGE || kind == FRAME_ATTACHED;
 		/* The socket has nothing more to say. */
 		if (kind == FRAME_MOVED)

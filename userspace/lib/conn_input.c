@@ -228,12 +228,12 @@ static int deliver(struct bslice_conn *conn, struct bslice_message *message)
 	struct frame *frame = frame_at(in, in->next);
 	int err = 0;
 
-	while ((uint8_t)frame->len_and_kind != FRAME_MESSAGE &&
-	       (uint8_t)frame->len_and_kind != FRAME_ATTACHED)
+	while (frame_kind(frame) != FRAME_MESSAGE &&
+	       frame_kind(frame) != FRAME_ATTACHED)
 		frame++;
-	*message = (struct bslice_message){ .len = frame->len_and_kind >> 8,
+	*message = (struct bslice_message){ .len = frame_len(frame),
 					    .tag = frame->tag };
-	if ((uint8_t)frame->len_and_kind == FRAME_MESSAGE)
+	if (frame_kind(frame) == FRAME_MESSAGE)
 		deliver_bytes(conn, message, (uint8_t *)(frame + 1));
 	else
 		err = deliver_attached(conn, message);

@@ -125,7 +125,7 @@ int bslice__conn_write(struct bslice_conn *conn, const struct frame *frame,
 {
 	static const uint8_t zeros[sizeof(*frame)];
 	struct hello hello = { HELLO_MAGIC, HELLO_VERSION, conn->max_len };
-	size_t len = bytes ? frame->len_and_kind >> 8 : 0, total = 0;
+	size_t len = bytes ? frame_len(frame) : 0, total = 0;
 	struct writing writing = {
 		.parts = { { &hello, conn->out.greeted ? 0 : sizeof(hello) },
 			   { (void *)frame, frame ? sizeof(*frame) : 0 },

@@ -183,15 +183,10 @@ static PyObject *conn_move(struct connection *self, PyObject *args,
 static int fill(struct message *message, struct bslice_conn *conn,
 		const struct bslice_message *next)
 {
-	message->tag = next->tag;
-	message->badge = 0;
-	message->facts = next->facts;
-	message->gone = false;
 	if (message->attached)
 		return bslice_conn_keep(conn, next,
 					&message->attached->buffer.buf);
-	memcpy(message->bytes, next->ptr, next->len);
-	memset(message->bytes + next->len, 0, PADDING);
+	message_copy(message, next);
 	return 0;
 }
 

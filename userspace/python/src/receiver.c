@@ -101,19 +101,21 @@ static PyObject *receiver_set(struct waitable *self, PyObject *args)
 		    NULL;
 }
 
+/* For a Message that has no attached String. It needs no GIL. */
+void message_copy(struct message *message, const struct bslice_message *next)
+{
+	memcpy(message->bytes, next->ptr, next->len);
+	memset(message->bytes + next->len, 0, PADDING);
+}
+
 /* Gives @message bytes of its own: a copy, or a String. */
 static int fill(struct message *message, struct bslice_receiver *rx,
 		const struct bslice_message *next)
 {
 	struct bslice_buf *buf;
 
-	message->tag = next->tag;
-	message->badge = next->badge;
-	message->facts = next->facts;
-	message->gone = !!(next->flags & BSLICE_RECORD_GONE);
 	if (!message->attached) {
-		memcpy(message->bytes, next->ptr, next->len);
-		memset(message->bytes + next->len, 0, PADDING);
+		message_copy(message, next);
 		return 0;
 	}
 	buf = &message->attached->buffer.buf;
@@ -121,7 +123,7 @@ static int fill(struct message *message, struct bslice_receiver *rx,
 }
 
 /*
- * Returns a Message with room for @next, which the caller must fill. A short attachment is
+ * Returns a Message for @next, whose bytes the caller must fill. A short attachment is
  * copied too: each mapping of one needs a page, which a limit could refuse later.
  */
 struct message *message_new(const struct bslice_message *next)
@@ -133,6 +135,10 @@ struct message *message_new(const struct bslice_message *next)
 
 	if (!message)
 		return NULL;
+	message->tag = next->tag;
+	message->badge = next->badge;
+	message->facts = next->facts;
+	message->gone = !!(next->flags & BSLICE_RECORD_GONE);
 	message->attached = NULL;
 	if (!keeps_handle)
 		return message;

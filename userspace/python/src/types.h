@@ -53,6 +53,7 @@ PyObject *message_json(PyObject *self, PyObject *args, PyObject *kwargs);
 PyObject *message_contents(PyObject *object);
 struct bslice_receiver *receiver_borrow(PyObject *object);
 struct message *message_new(const struct bslice_message *next);
+void message_copy(struct message *message, const struct bslice_message *next);
 PyObject *send_fd(PyObject *module, PyObject *args);
 PyObject *receive_fd(PyObject *module, PyObject *args);
 
