@@ -146,6 +146,28 @@ TEST_F(waits, it_is_woken_too_if_another_drains_first)
 	EXPECT_EQ(POLLIN, reap(child));
 }
 
+/* The sender's drain takes room that its own message needed, so it sleeps again. */
+TEST_F(waits, it_is_woken_too_if_a_sleeping_sender_drains_first)
+{
+	static char text[64 * KIB];
+	int sender = MUST(bs_make_sender(rx.fd, 1));
+	pid_t child, blocked;
+
+	hold_the_ring();
+	ASSERT_EQ(0, lane_send(&lane, text, PAGE / 4 - RECORD, 0, 0));
+	blocked = start_blocked_send(&rx, sender,
+				     span_mem(text, PAGE / 2 - RECORD), 0);
+	child = sleeping_receiver(variant->way);
+	rx.cursor->released = PAGE / 2;
+	/* This makes the module see the release, and drains nothing. */
+	poll_events(lane.fd, POLLOUT, 0);
+	while (__atomic_load_n(&rx.cursor->sent, __ATOMIC_ACQUIRE) == PAGE)
+		usleep(1000);
+	ASSERT_EQ(0, bs_notify(rx.fd));
+	EXPECT_EQ(POLLIN, reap(child));
+	EXPECT_EQ(-SIGKILL, kill_and_reap(blocked));
+}
+
 TEST_F(waits, the_end_wakes_the_receiver_when_the_last_lane_breaks)
 {
 	pid_t child;

@@ -96,6 +96,7 @@ void unmap(struct mapping **slot);
 const int *the_pipe(void);
 void kill_heir(void);
 void close_channel(void);
+void close_crowd(void);
 size_t page_end(const struct handle *slice, size_t len);
 void lengthen(struct handle *slice, size_t len);
 void make_room(struct handle *slice, size_t needed, bool may_copy);
@@ -121,6 +122,6 @@ struct operation {
 };
 
 extern const struct operation slice_ops[], file_ops[], map_ops[], string_ops[],
-	rune_ops[], process_ops[], channel_ops[];
+	rune_ops[], process_ops[], channel_ops[], crowd_ops[];
 
 #endif

@@ -12,16 +12,18 @@ static size_t ticket_count;
 
 static void issue_tickets(const struct operation *operation)
 {
-	for (; operation->name; operation++)
+	for (; operation->name; operation++) {
+		CHECK(ticket_count + operation->weight <= TICKETS_MAX, true);
 		for (unsigned int i = 0; i < operation->weight; i++)
 			tickets[ticket_count++] = operation;
+	}
 }
 
 static void issue_all_tickets(void)
 {
-	const struct operation *tables[] = { slice_ops,	 file_ops, map_ops,
-					     string_ops, rune_ops, process_ops,
-					     channel_ops };
+	const struct operation *tables[] = { slice_ops,	  file_ops, map_ops,
+					     string_ops,  rune_ops, process_ops,
+					     channel_ops, crowd_ops };
 
 	for (size_t i = 0; i < sizeof(tables) / sizeof(*tables); i++)
 		issue_tickets(tables[i]);
@@ -54,6 +56,7 @@ void run_operation(void)
 void drop_everything(void)
 {
 	close_channel();
+	close_crowd();
 	kill_heir();
 	for (size_t i = 0; i < HANDLE_SLOTS; i++)
 		drop(&held.handles[i]);

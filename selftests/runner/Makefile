@@ -17,6 +17,7 @@ PASSES.arm64 := root portable
 PASSES.arm64-16k := root
 PASSES.rt := root
 PASSES.kcsan := root
+PASSES.kcov := root
 
 KERNEL ?= 6.12 6.1
 HOST_TESTS ?= $(if $(TESTS),$(filter native model,$(TESTS)),native model)
