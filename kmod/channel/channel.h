@@ -28,8 +28,6 @@ struct bslice_lanes {
 	unsigned int drained;
 	/* The first of @senders has had its turn, so the next drain moves it to the back. */
 	bool rotate;
-	/* The receiver's last drain lacked room, so readers may sleep until a release. */
-	bool lacking;
 	bool closed;
 };
 

@@ -39,8 +39,7 @@ s64 bslice_channel_next_len(struct bslice_channel *channel)
 	int err;
 
 	bslice_ring_update(&channel->ring);
-	if (bslice_refill(channel, false))
-		bslice_ring_wake_reader(&channel->ring);
+	bslice_refill(channel, false);
 	err = next_record(channel, &position, &record);
 	if (err)
 		return err == -EPROTO ? err : 0;

@@ -20,9 +20,8 @@ void bslice_channel_notify(struct bslice_channel *channel)
 {
 	take_releases(channel);
 	/* refill_at is set only if a reader may be asleep while a lane has messages. */
-	if (READ_ONCE(channel->ring.refill_at) != BSLICE_NONE &&
-	    bslice_refill(channel, false))
-		bslice_ring_wake_reader(&channel->ring);
+	if (READ_ONCE(channel->ring.refill_at) != BSLICE_NONE)
+		bslice_refill(channel, false);
 }
 
 /* Returns 0 if a message waits at *@position, else -EAGAIN, -EPIPE or -EPROTO. */

@@ -82,23 +82,21 @@ static bool refill_at(struct bslice_channel *channel, u64 position)
 	return READ_ONCE(ring->tail) < position;
 }
 
-bool __bslice_refill(struct bslice_channel *channel, bool park)
+void __bslice_refill(struct bslice_channel *channel, bool park)
 {
 	struct bslice_ring *ring = &channel->ring;
 	struct bslice_drain drain;
 	u64 again = BSLICE_NONE;
-	bool polled, missed, marked, lacked;
+	bool polled, missed, marked, ended;
 
 	mutex_lock(&channel->send_lock);
 	/* With edge-triggered epoll, the receiver may go to sleep without calling us. */
 	polled = waitqueue_active(&ring->pollers);
 	marked = ring->refill_at != BSLICE_NONE;
-	lacked = channel->lanes.lacking;
 	bslice_drain_init(&drain, channel, ring->capacity);
 	if (READ_ONCE(ring->cursor->received) == ring->head)
 		drain_for_receiver(&drain, park || polled);
-	channel->lanes.lacking = drain.lacked && !drain.moved;
-	if (channel->lanes.lacking)
+	if (drain.lacked && !drain.moved)
 		again = ring->head + drain.lacked - ring->capacity;
 	else if (polled && channel->lanes.busy)
 		again = ring->head;
@@ -109,12 +107,14 @@ bool __bslice_refill(struct bslice_channel *channel, bool park)
 		bslice_lanes_add_news(&channel->lanes);
 	mutex_unlock(&channel->send_lock);
 	bslice_lanes_free(&drain.dead);
-	/* Readers that slept until refill_at have a message now, or perhaps end of file. */
-	if (missed || (lacked && drain.moved) ||
-	    (marked && !READ_ONCE(channel->lanes.busy) &&
-	     bslice_channel_at_eof(channel)))
+	/*
+	 * A reader may have gone to sleep counting on refill_at, which we have just moved.
+	 * It has a message now, or perhaps end of file.
+	 */
+	ended = !READ_ONCE(channel->lanes.busy) &&
+		bslice_channel_at_eof(channel);
+	if (missed || (marked && (drain.moved || ended)))
 		bslice_ring_wake_reader(ring);
-	return drain.moved;
 }
 
 /*

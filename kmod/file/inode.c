@@ -160,7 +160,8 @@ struct inode *bslice_inode_alloc(void)
 	__module_get(THIS_MODULE);
 	inode->i_op = &inode_ops;
 	inode->i_mode |= S_IFREG;
-	inode->i_flags |= S_NOATIME | S_NOCMTIME;
+	/* This drops S_ANON_INODE, with which later kernels would not treat it as a file. */
+	inode->i_flags = S_PRIVATE | S_NOATIME | S_NOCMTIME;
 	/* As for a memfd, this puts shared mappings in core dumps. */
 	clear_nlink(inode);
 	return inode;

@@ -237,8 +237,8 @@ static long reclaim(long needed, long wanted)
 		room = read_limits().room;
 		if (room >= needed)
 			break;
-		/* Dentries and inodes are freed after a grace period. */
-		synchronize_rcu();
+		/* Dentries and inodes are freed by callbacks, which a grace period only starts. */
+		rcu_barrier();
 		room = read_limits().room;
 	} while (room < needed && room >= before + PFN_UP(SZ_256K));
 	return room;

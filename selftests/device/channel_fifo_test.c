@@ -248,14 +248,6 @@ static void stop_and_continue(pid_t child)
 	kill(child, SIGCONT);
 }
 
-static __u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * MS + now.tv_nsec;
-}
-
 TEST_F(timed, a_wait_goes_on_after_a_stop)
 {
 	pid_t child = start_wait(variant, LONG_WAIT_MS * MS, false);

@@ -7,10 +7,13 @@
 #include <pthread.h>
 
 #define CGROUP "/sys/fs/cgroup/bslice-channel/"
-#define CAPACITY (64 * KIB)
-/* The ring would take 16 large messages, and the memory about five. */
-#define ROOM (3 * MIB)
-#define LARGE (512 * KIB)
+/*
+ * The ring would take 16 large messages, and the memory about five. These go by pages,
+ * as do the charges that each CPU takes from a cgroup in advance.
+ */
+#define CAPACITY (16 * PAGE)
+#define ROOM (768 * PAGE)
+#define LARGE (128 * PAGE)
 #define HUGE (3 * LARGE)
 #define SENDERS 100
 #define SHARE (LARGE / 2)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Lanes that are full or empty: who sleeps, and what wakes them, in each way of waiting. */
+#include "edges.h"
 #include "fixture.h"
 #include "lanes.h"
 #include "waiter.h"
@@ -144,6 +145,24 @@ TEST_F(waits, it_is_woken_too_if_another_drains_first)
 	ASSERT_EQ(POLLIN, poll_events(rx.fd, POLLIN, 0));
 	release(&rx);
 	EXPECT_EQ(POLLIN, reap(child));
+}
+
+TEST_F(bslice, an_edge_comes_if_another_poll_drains_a_busy_lane)
+{
+	int epoll;
+
+	rx = receiver_make(0, PAGE);
+	lane = lane_with_badge(rx.fd, 0, PAGE);
+	epoll = edge_watch(rx.fd, EPOLLIN);
+	ASSERT_EQ(0, lane_send_text(&lane, "first"));
+	while (next_edge(epoll))
+		;
+	ASSERT_EQ(0, receive(&rx, BSLICE_NOWAIT));
+	ASSERT_EQ(0, lane.cursor->need_notify);
+	ASSERT_EQ(0, lane_send_text(&lane, "second"));
+	ASSERT_EQ(0, poll_events(rx.fd, 0, 0));
+	release(&rx);
+	EXPECT_EQ(EPOLLIN, next_edge(epoll));
 }
 
 /* The sender's drain takes room that its own message needed, so it sleeps again. */

@@ -281,8 +281,9 @@ static const struct {
 	int advice;
 	const char *name;
 } listed_advice[] = {
-	{ MADV_REMOVE, "MADV_REMOVE" },
-	{ MADV_DODUMP, "MADV_DODUMP" },
+	{ MADV_REMOVE, "MADV_REMOVE" }, { MADV_DODUMP, "MADV_DODUMP" },
+	{ MADV_DOFORK, "MADV_DOFORK" }, { 102, "MADV_GUARD_INSTALL" },
+	{ 103, "MADV_GUARD_REMOVE" },
 };
 
 static bool is_listed(int advice)

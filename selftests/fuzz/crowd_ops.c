@@ -6,8 +6,8 @@
  * badge those give its bytes.
  */
 #include <poll.h>
-#include <sys/epoll.h>
 
+#include "edges.h"
 #include "fuzz.h"
 #include "lanes.h"
 
@@ -28,9 +28,10 @@ static struct {
 	uint64_t badges;
 	/* The ring as it was when each held message was received. */
 	char *held;
-	/* Edge-triggered, or 0. The receiver is asleep once a wait has found nothing. */
+	/* Edge-triggered, or 0. */
 	int epoll;
-	bool asleep;
+	/* When it last looked, the ring had no message, and a wait found none either. */
+	bool saw_none, waited;
 } crowd;
 
 /* The helpers return -errno, where judge() expects a system call's result. */
@@ -112,8 +113,6 @@ void close_crowd(void)
 
 static void make_crowd(void)
 {
-	struct epoll_event event = { EPOLLIN | EPOLLET };
-
 	crowd.scans = !one_in(3);
 	crowd.rx = receiver_make(crowd.scans ? 0 : BSLICE_CHANNEL_BYTES,
 				 PAGE << below(2));
@@ -121,9 +120,7 @@ static void make_crowd(void)
 	verdict(bs_set_option(crowd.rx.fd, BSLICE_OPTION_NOTICES, 1));
 	verdict(bs_set_option(crowd.rx.fd, BSLICE_OPTION_NUL, one_in(2)));
 	if (one_in(2))
-		return;
-	crowd.epoll = judge(epoll_create1(0));
-	judge(epoll_ctl(crowd.epoll, EPOLL_CTL_ADD, crowd.rx.fd, &event));
+		crowd.epoll = edge_watch(crowd.rx.fd, EPOLLIN);
 }
 
 /* Makes the channel and fills the slot if need be. NULL if the slot's member has left. */
@@ -215,32 +212,32 @@ static void check_record(const struct bslice_record *record)
 		check_bytes((const uint8_t *)(record + 1), text, record->len);
 }
 
-/* A receiver that slept in epoll would have had its edge by now. */
+/* A receiver that was entitled to sleep in epoll must have had its edge by now. */
 static void wake_up(void)
 {
-	struct epoll_event event;
+	const struct bslice_cursor *cursor = crowd.rx.cursor;
+	bool slept = crowd.waited ||
+		     (crowd.saw_none && cursor->released == cursor->received);
 
-	if (crowd.epoll && crowd.asleep && can_receive())
-		CHECK(judge(epoll_wait(crowd.epoll, &event, 1, 0)), 1);
-	crowd.asleep = false;
+	if (crowd.epoll && slept && can_receive())
+		CHECK(next_edge(crowd.epoll), EPOLLIN);
+	while (crowd.epoll && can_receive() && next_edge(crowd.epoll))
+		;
+	crowd.saw_none = crowd.waited = false;
 }
 
 static bool receive_one(void)
 {
 	struct receiver *rx = &crowd.rx;
-	struct epoll_event event;
 	int err;
 
-	wake_up();
 	must_fail(!is_anybody_here(), EPIPE);
 	must_fail(is_anybody_here() && !is_anything_owed(), EAGAIN);
 	may_fail(is_anybody_here() && !can_receive(), EAGAIN);
 	err = verdict(receive(rx, BSLICE_NOWAIT));
-	if (err) {
-		crowd.asleep = crowd.epoll && err == -EAGAIN &&
-			       !judge(epoll_wait(crowd.epoll, &event, 1, 0));
+	crowd.waited = err == -EAGAIN;
+	if (err)
 		return false;
-	}
 	CHECK(rx->cursor->sent - rx->cursor->released <= rx->capacity, true);
 	check_record(rx->record);
 	for (size_t i = 0; i < rx->record->size; i += RECORD)
@@ -272,12 +269,20 @@ static void op_release(void)
 
 static void op_receive(void)
 {
-	bool holds = one_in(2);
+	bool holds = one_in(2), may_wait = one_in(2);
 
-	for (int left = 1 + below(12); crowd.rx.ring && left && receive_one();
-	     left--)
+	if (!crowd.rx.ring)
+		return;
+	wake_up();
+	for (int left = 1 + below(12); left && receive_one(); left--) {
+		if (!may_wait &&
+		    crowd.rx.cursor->sent == crowd.rx.cursor->received) {
+			crowd.saw_none = true;
+			break;
+		}
 		if (!holds)
 			op_release();
+	}
 }
 
 static void op_leave(void)
@@ -318,7 +323,9 @@ static void op_poll(void)
 		CHECK(!!(verdict(poll_events(member->fd, POLLOUT, 0)) &
 			 POLLERR),
 		      member->cut_off);
-	if (one_in(2) && (readable || !is_anything_owed()))
+	if (one_in(2))
+		CHECK(verdict(poll_events(crowd.rx.fd, 0, 0)) & ~POLLHUP, 0);
+	else if (readable || !is_anything_owed())
 		CHECK(verdict(poll_events(crowd.rx.fd, POLLIN, 0)),
 		      readable ? POLLIN : 0);
 }

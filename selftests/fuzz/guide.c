@@ -16,6 +16,8 @@
 
 struct sequence {
 	size_t count;
+	/* How long a step took, on average. */
+	uint64_t step_ns;
 	uint64_t steps[STEPS_MAX];
 };
 
@@ -59,9 +61,18 @@ static void insert_steps(size_t at, const uint64_t *steps, size_t count)
 	current.count += count;
 }
 
+/* The quicker of two, or the few that fork or fill megabytes would take most of the time. */
+static const struct sequence *draw_sequence(void)
+{
+	const struct sequence *a = &corpus[prng_below(&prng, corpus_count)],
+			      *b = &corpus[prng_below(&prng, corpus_count)];
+
+	return a->step_ns < b->step_ns ? a : b;
+}
+
 static void mutate(void)
 {
-	const struct sequence *other = &corpus[prng_below(&prng, corpus_count)];
+	const struct sequence *other = draw_sequence();
 	size_t at = prng_below(&prng, current.count),
 	       from = prng_below(&prng, other->count);
 	uint64_t fresh = prng_next(&prng);
@@ -83,7 +94,7 @@ static void mutate(void)
 
 static void choose_sequence(void)
 {
-	current = corpus[prng_below(&prng, corpus_count)];
+	current = *draw_sequence();
 	for (uint64_t left = prng_below(&prng, 4); current.count && left;
 	     left--)
 		mutate();
@@ -117,6 +128,7 @@ void run_guided(uint64_t seed, uint64_t count)
 	prng.state = seed;
 	start_tracing();
 	while (progress.step < count) {
+		uint64_t start = now_ns();
 		size_t useful = 0;
 
 		choose_sequence();
@@ -126,8 +138,10 @@ void run_guided(uint64_t seed, uint64_t count)
 			draw_seed(current.steps[i]);
 			run_operation();
 			note_edges();
-			if (edge_count > before)
-				useful = i + 1;
+			if (edge_count == before)
+				continue;
+			useful = i + 1;
+			current.step_ns = (now_ns() - start) / useful;
 		}
 		drop_everything();
 		trace[0] = 0;

@@ -13,13 +13,14 @@
  *           by call, and "." closes
  *   h, hp   the ring starts full, and a thread releases it. With p it polls meanwhile
  *   n       another thread of the sender notifies
+ *   p       another thread of the receiver polls, once
  */
 #define NO_WRITTEN_RECHECK 1
 #define NO_NEWS_RECHECK 2
 #define NO_REFILL_MARK 3
 #define NO_RELEASED_RECHECK 4
 #define NO_NEWS_AFTER_DRAIN 5
-#define NO_WAKE_AFTER_LACK 6
+#define NO_WAKE_AFTER_DRAIN 6
 #define NO_WAKE_AT_END 7
 #define NO_WAKE_FOR_ROOM 8
 #define NO_DRAIN_AT_CLOSE 9
@@ -36,7 +37,7 @@ mtype = { OK, EAGAIN, EPIPE };
 #define GARBAGE 255
 
 byte script[8], style[READERS], quota[READERS], readers, holder;
-bool notifier;
+bool notifier, poller;
 
 /* The ring. With no tickets, the cursor's notify_at is refill_at. */
 byte head, tail, received, released, refill_at = NONE;
@@ -139,7 +140,7 @@ inline refill(parks)
 	if
 	:: busy || refill_at != NONE ->
 		lock();
-		d_step { marked = refill_at != NONE; lacked = lacking; lacking = false };
+		d_step { marked = refill_at != NONE; lacking = false };
 		if
 		:: received == head && busy -> visit((parks || polled))
 		:: else
@@ -154,10 +155,10 @@ inline refill(parks)
 		news = news + (wake || (parks && busy && !lacking && fault != NO_NEWS_AFTER_DRAIN));
 		send_locked = false;
 		d_step {
-			wake = wake || (lacked && moved && fault != NO_WAKE_AFTER_LACK) ||
+			wake = wake || (marked && moved && fault != NO_WAKE_AFTER_DRAIN) ||
 			       (marked && !busy && closed && fault != NO_WAKE_AT_END);
 			marked = false;
-			lacked = false
+			moved = false
 		};
 		if
 		:: wake -> wake = false; wake_reader()
@@ -176,7 +177,6 @@ inline find_message()
 inline look(parks)
 {
 	refill(parks);
-	moved = false;
 	find_message()
 }
 
@@ -206,23 +206,24 @@ inline notify_if_asked()
 	if
 	:: released >= refill_at ->
 		tail = released;
-		refill(false);
-		if
-		:: moved -> moved = false; wake_reader()
-		:: else
-		fi
+		refill(false)
 	:: else
 	fi
 }
 
 proctype reader(byte me)
 {
-	bool found, moved, marked, lacked, wake, got;
+	bool found, moved, marked, wake, got, was_last;
 	byte seen;
 	mtype err;
 
 	do
-	:: d_step { got = received < head; received = received + got };
+	/* One that uses epoll may see that the ring is empty before it releases. */
+	:: d_step {
+		got = received < head && !was_last;
+		received = received + got;
+		was_last = got && style[me] == 'e' && received == head
+	   };
 	   if
 	   :: got ->
 		released = received;
@@ -254,7 +255,7 @@ proctype reader(byte me)
 
 proctype releaser()
 {
-	bool found, moved, marked, lacked, wake;
+	bool found, moved, marked, wake;
 	mtype err;
 
 	released = received;
@@ -263,6 +264,15 @@ proctype releaser()
 	:: else
 	fi;
 	notify_if_asked()
+}
+
+proctype other_poller()
+{
+	bool found, moved, marked, wake;
+	mtype err;
+
+	tail = released;
+	look(false)
 }
 
 proctype other_thread()
@@ -346,6 +356,8 @@ init
 					now.holder = scene[len - 1];
 				if (*scene == 'n')
 					now.notifier = 1;
+				if (*scene == 'p')
+					now.poller = 1;
 				if (*scene == 'w' || *scene == 'e') {
 					now.style[now.readers] = scene[0];
 					now.quota[now.readers++] = scene[1] - '0';
@@ -365,6 +377,10 @@ init
 		fi;
 		if
 		:: notifier -> run other_thread()
+		:: else
+		fi;
+		if
+		:: poller -> run other_poller()
 		:: else
 		fi;
 		run sender()

@@ -6,7 +6,6 @@
  * from "selftests/vm/run --icount", whose clock counts instructions.
  */
 #include <sys/resource.h>
-#include <time.h>
 
 #include "kselftest.h"
 #include "scaling.h"
@@ -29,19 +28,11 @@ void add_case(struct scaling_case *c)
 	last = &c->next;
 }
 
-static uint64_t instructions(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 void start(void)
 {
 	/* The clock counts the whole guest, so let the kernel's workers finish. */
 	usleep(100000);
-	started = instructions();
+	started = now_ns();
 }
 
 /* Returns 0 if the case fails. */
@@ -55,7 +46,7 @@ static uint64_t cost(const struct scaling_case *c, size_t n)
 		/* Or the larger run alone would pay to grow the table. */
 		SYS(dup2(dev, MAX_FDS - 1));
 		c->run(n);
-		*shared = started ? instructions() - started : 0;
+		*shared = started ? now_ns() - started : 0;
 		_exit(0);
 	}
 	return reap(pid) ? 0 : *shared;

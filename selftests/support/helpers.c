@@ -2,6 +2,8 @@
 
 #include "helpers.h"
 
+#include <time.h>
+
 struct cmsghdr *fd_message_init(struct fd_message *msg)
 {
 	memset(msg, 0, sizeof(*msg));
@@ -78,6 +80,14 @@ uint64_t env_number(const char *name, uint64_t otherwise)
 	const char *value = getenv(name);
 
 	return value ? strtoull(value, NULL, 0) : otherwise;
+}
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 struct counters counters_now(void)

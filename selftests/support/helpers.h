@@ -63,6 +63,9 @@ struct counters counters_now(void);
  */
 struct counters counters_settle(struct counters want);
 
+/* CLOCK_MONOTONIC. */
+uint64_t now_ns(void);
+
 /* SplitMix64. Any seed will do: struct prng prng = { seed }. */
 struct prng {
 	uint64_t state;

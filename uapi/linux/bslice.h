@@ -78,7 +78,8 @@
  * * File locks - They exclude only among files that share one handle, and not
  *   between two handles on one array.
  * * Mappings - They cannot be executed or enlarged, nor made writable later.
- *   MADV_DODUMP is EINVAL, so MADV_DONTDUMP cannot be undone.
+ *   MADV_DODUMP is EINVAL, so MADV_DONTDUMP cannot be undone. So are
+ *   MADV_GUARD_INSTALL and MADV_GUARD_REMOVE, and on recent kernels MADV_DOFORK.
  * * Splicing out - It copies a slice's bytes, so later writes do not show.
  * * Polling - epoll(7) accepts a slice, where it refuses a memfd (EPERM).
  * * O_PATH - Such a descriptor does not keep the handle. Once every other file
