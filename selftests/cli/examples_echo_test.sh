@@ -51,9 +51,9 @@ serves() {
 	result $? "$name sleeps while a client does not read"
 	is_served '... and serves another'
 
-	"${connect[@]}" </dev/zero >/dev/null &
+	"${connect[@]}" </dev/zero > >(head -c 1M >/dev/null && touch flooding && cat >/dev/null) &
 	flooder=$!
-	await grep -qE '^wchar: [0-9]{7}' /proc/$flooder/io
+	await rm flooding 2>/dev/null
 	is_served '... also during a flood'
 	kill -STOP $flooder
 	is_served '... when the flooder is stopped'
