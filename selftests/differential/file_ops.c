@@ -122,6 +122,9 @@ static int64_t op_write_from_a_hole(struct side *side)
 	int fd = draw_file(side);
 	size_t len = draw_size(side);
 
+	/* On recent kernels the failed write still lengthens a memfd to the position. */
+	if (lseek(fd, 0, SEEK_CUR) > side_len(side))
+		return IDLE;
 	NOTE(side, "%zu bytes", len);
 	return sys(write(fd, page_before_a_hole() + PAGE, len));
 }

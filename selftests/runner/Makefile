@@ -48,7 +48,7 @@ test-debug:
 	@$(MAKE) test KERNEL=debug HOST_TESTS=
 
 RACE_TESTS = $(foreach name,$(basename $(notdir $(TEST_SOURCES))), \
-	$(if $(findstring race,$(name))$(findstring channel,$(name)),$(name))) intern fuzz
+	$(if $(findstring race,$(name))$(findstring channel,$(name))$(findstring lane_,$(name)),$(name))) intern fuzz
 
 test-races:
 	@$(MAKE) test KERNEL=kcsan HOST_TESTS= TESTS='$(or $(TESTS),$(filter-out trace_%,$(RACE_TESTS)))'
