@@ -86,13 +86,14 @@ void __bslice_refill(struct bslice_channel *channel, bool park)
 {
 	struct bslice_ring *ring = &channel->ring;
 	struct bslice_drain drain;
-	u64 again = BSLICE_NONE;
-	bool polled, missed, marked, ended;
+	u64 mark, again = BSLICE_NONE;
+	bool polled, marked, missed;
 
 	mutex_lock(&channel->send_lock);
 	/* With edge-triggered epoll, the receiver may go to sleep without calling us. */
 	polled = waitqueue_active(&ring->pollers);
-	marked = ring->refill_at != BSLICE_NONE;
+	mark = ring->refill_at;
+	marked = mark != BSLICE_NONE;
 	bslice_drain_init(&drain, channel, ring->capacity);
 	if (READ_ONCE(ring->cursor->received) == ring->head)
 		drain_for_receiver(&drain, park || polled);
@@ -100,20 +101,25 @@ void __bslice_refill(struct bslice_channel *channel, bool park)
 		again = ring->head + drain.lacked - ring->capacity;
 	else if (polled && channel->lanes.busy)
 		again = ring->head;
-	missed = !refill_at(channel, again);
-	/* Another reader may take what the ring has, and then the caller must look again. */
-	if (missed ||
+	/*
+	 * Only a miss that another drain can make good counts. Otherwise a wrong cursor
+	 * would have each poll wake the next, which io_uring repeats without end.
+	 */
+	missed = !refill_at(channel, again) &&
+		 READ_ONCE(ring->cursor->received) == ring->head;
+	/*
+	 * Another reader may take what the ring has. So one that is about to sleep must look
+	 * again if it counted on the old mark, or if it is the caller and lanes stay busy.
+	 */
+	if (missed || (marked && again != mark) ||
 	    (park && channel->lanes.busy && (drain.moved || !drain.lacked)))
 		bslice_lanes_add_news(&channel->lanes);
 	mutex_unlock(&channel->send_lock);
 	bslice_lanes_free(&drain.dead);
-	/*
-	 * A reader may have gone to sleep counting on refill_at, which we have just moved.
-	 * It has a message now, or perhaps end of file.
-	 */
-	ended = !READ_ONCE(channel->lanes.busy) &&
-		bslice_channel_at_eof(channel);
-	if (missed || (marked && (drain.moved || ended)))
+	/* Readers that slept until the mark have a message now, or perhaps end of file. */
+	if (missed || (marked && drain.moved) ||
+	    (marked && !READ_ONCE(channel->lanes.busy) &&
+	     bslice_channel_at_eof(channel)))
 		bslice_ring_wake_reader(ring);
 }
 

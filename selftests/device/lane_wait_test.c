@@ -165,6 +165,21 @@ TEST_F(bslice, an_edge_comes_if_another_poll_drains_a_busy_lane)
 	EXPECT_EQ(EPOLLIN, next_edge(epoll));
 }
 
+/* io_uring polls again after each wake-up, and would never leave the kernel. */
+TEST_F(bslice, a_release_past_received_does_not_make_each_poll_wake_the_next)
+{
+	int epoll;
+
+	rx = receiver_make(0, PAGE);
+	lane = lane_with_badge(rx.fd, 0, PAGE);
+	ASSERT_EQ(1, bs_try_send(lane.fd, span_str("by call")));
+	rx.cursor->released = rx.cursor->sent;
+	ASSERT_EQ(0, bs_notify(lane.fd));
+	epoll = edge_watch(rx.fd, EPOLLIN);
+	EXPECT_EQ(EPOLLIN, next_edge(epoll));
+	EXPECT_EQ(0, next_edge(epoll));
+}
+
 /* The sender's drain takes room that its own message needed, so it sleeps again. */
 TEST_F(waits, it_is_woken_too_if_a_sleeping_sender_drains_first)
 {

@@ -26,6 +26,7 @@
 #define NO_DRAIN_AT_CLOSE 9
 #define EARLY_NEED_NOTIFY 10
 #define EARLY_END 11
+#define NO_NEWS_AFTER_MARK 12
 byte fault;
 
 mtype = { OK, EAGAIN, EPIPE };
@@ -41,6 +42,8 @@ bool notifier, poller;
 
 /* The ring. With no tickets, the cursor's notify_at is refill_at. */
 byte head, tail, received, released, refill_at = NONE;
+/* What refill_at was when the holder of the send lock took it. */
+byte mark;
 bool send_locked, polled, closed;
 bool waits[READERS], woken[READERS];
 
@@ -140,7 +143,7 @@ inline refill(parks)
 	if
 	:: busy || refill_at != NONE ->
 		lock();
-		d_step { marked = refill_at != NONE; lacking = false };
+		d_step { mark = refill_at; marked = mark != NONE; lacking = false };
 		if
 		:: received == head && busy -> visit((parks || polled))
 		:: else
@@ -149,11 +152,12 @@ inline refill(parks)
 			     (polled && busy && fault != NO_REFILL_MARK -> head : NONE));
 		if
 		:: refill_at != NONE && fault != NO_RELEASED_RECHECK ->
-			d_step { tail = released; wake = tail >= refill_at }
+			d_step { tail = released; wake = tail >= refill_at && received == head }
 		:: else
 		fi;
-		news = news + (wake || (parks && busy && !lacking && fault != NO_NEWS_AFTER_DRAIN));
-		send_locked = false;
+		news = news + (wake || (marked && refill_at != mark && fault != NO_NEWS_AFTER_MARK) ||
+			       (parks && busy && !lacking && fault != NO_NEWS_AFTER_DRAIN));
+		d_step { mark = 0; send_locked = false };
 		d_step {
 			wake = wake || (marked && moved && fault != NO_WAKE_AFTER_DRAIN) ||
 			       (marked && !busy && closed && fault != NO_WAKE_AT_END);
