@@ -87,7 +87,7 @@ void __bslice_refill(struct bslice_channel *channel, bool park)
 	struct bslice_ring *ring = &channel->ring;
 	struct bslice_drain drain;
 	u64 mark, again = BSLICE_NONE;
-	bool polled, marked, missed;
+	bool polled, marked, lacking, missed;
 
 	mutex_lock(&channel->send_lock);
 	/* With edge-triggered epoll, the receiver may go to sleep without calling us. */
@@ -97,7 +97,8 @@ void __bslice_refill(struct bslice_channel *channel, bool park)
 	bslice_drain_init(&drain, channel, ring->capacity);
 	if (READ_ONCE(ring->cursor->received) == ring->head)
 		drain_for_receiver(&drain, park || polled);
-	if (drain.lacked && !drain.moved)
+	lacking = drain.lacked && !drain.moved;
+	if (lacking)
 		again = ring->head + drain.lacked - ring->capacity;
 	else if (polled && channel->lanes.busy)
 		again = ring->head;
@@ -110,9 +111,10 @@ void __bslice_refill(struct bslice_channel *channel, bool park)
 	/*
 	 * Another reader may take what the ring has. So one that is about to sleep must look
 	 * again if it counted on the old mark, or if it is the caller and lanes stay busy.
+	 * While room is lacking the new mark will do, and a sender can vary that at will.
 	 */
-	if (missed || (marked && again != mark) ||
-	    (park && channel->lanes.busy && (drain.moved || !drain.lacked)))
+	if (missed || (!lacking && ((marked && again != mark) ||
+				    (park && channel->lanes.busy))))
 		bslice_lanes_add_news(&channel->lanes);
 	mutex_unlock(&channel->send_lock);
 	bslice_lanes_free(&drain.dead);

@@ -155,7 +155,7 @@ inline refill(parks)
 			d_step { tail = released; wake = tail >= refill_at && received == head }
 		:: else
 		fi;
-		news = news + (wake || (marked && refill_at != mark && fault != NO_NEWS_AFTER_MARK) ||
+		news = news + (wake || (marked && refill_at != mark && !lacking && fault != NO_NEWS_AFTER_MARK) ||
 			       (parks && busy && !lacking && fault != NO_NEWS_AFTER_DRAIN));
 		d_step { mark = 0; send_locked = false };
 		d_step {
