@@ -276,10 +276,12 @@ static bool write_piece(struct run *run, int sock, size_t len)
 			len = MIN(len, frame->start - run->written);
 	}
 	ret = send_with_fds(sock, stream + run->written, len, fds, fd_count);
-	if (ret < 0 && errno == EAGAIN)
+	if (ret < 0 && errno != EAGAIN)
+		return false;
+	if (ret < 0)
 		receive(run, false);
 	run->written += MAX(ret, 0);
-	return ret >= 0 || errno == EAGAIN;
+	return true;
 }
 
 static void feed(struct input *in, struct run *run, int sock)
