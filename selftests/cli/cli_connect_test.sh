@@ -139,6 +139,23 @@ run wait $listening
 slurp err said
 gave 'a peer with another protocol' 1 '' $'bslice: sock: the peer does not speak bslice\'s protocol\n'
 
+# The sending thread is made the first to see the error, and its message waits for a full
+# pipe. The main thread must not end the process before that message is out.
+taskset -c 0 bslice connect --listen sock <idle >/dev/null 2>output &
+listening=$!
+exec 5<output
+head -c 64K /dev/zero >output
+"$fixtures/peer" connect sock bytes <loop &
+exec 6>loop
+await grep -q 'Threads:.2' /proc/$listening/status && await is_stuck $listening || exit
+chrt --idle -p 0 $listening
+echo 'these are not the bytes of a greeting' >&6
+await is_stuck $listening
+prints '... is named though standard error was stalled' \
+	$'bslice: sock: the peer does not speak bslice\'s protocol\n' tr -d '\0' <&5
+exec 5<&- 6>&-
+wait $listening $!
+
 for signal in HUP INT TERM; do
 	env --default-signal bslice connect --listen sock &
 	await test -S sock

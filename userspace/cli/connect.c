@@ -24,14 +24,20 @@ struct relay {
 	 */
 	int sock;
 	atomic_bool report_move;
-	atomic_int error; /* the last that was reported */
+	int error; /* the last that was reported, under the lock of stderr */
 };
 
-/* What ends the connection is seen by both threads, and is reported once. */
+/*
+ * What ends the connection is seen by both threads, and is reported once. The second waits
+ * until the message is out, since it may go on to end the process.
+ */
 static void fail(struct relay *relay, int err)
 {
-	if (atomic_exchange(&relay->error, err) != err)
+	flockfile(stderr);
+	if (relay->error != err)
 		warnx("%s: %s", relay->path, bslice_strerror(err));
+	relay->error = err;
+	funlockfile(stderr);
 }
 
 static void report_move(struct relay *relay)
