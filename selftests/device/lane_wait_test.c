@@ -78,6 +78,12 @@ static pid_t sleeping_sender(enum way way)
 	return sleeper(way, lane.fd, POLLOUT, POLLOUT | POLLERR);
 }
 
+static void open_small_lane(void)
+{
+	rx = receiver_make(0, PAGE);
+	lane = lane_with_badge(rx.fd, 0, PAGE);
+}
+
 /* Fills the ring with messages that the receiver has got and not released. */
 static void hold_the_ring(void)
 {
@@ -151,8 +157,7 @@ TEST_F(bslice, an_edge_comes_if_another_poll_drains_a_busy_lane)
 {
 	int epoll;
 
-	rx = receiver_make(0, PAGE);
-	lane = lane_with_badge(rx.fd, 0, PAGE);
+	open_small_lane();
 	epoll = edge_watch(rx.fd, EPOLLIN);
 	ASSERT_EQ(0, lane_send_text(&lane, "first"));
 	while (next_edge(epoll))
@@ -170,8 +175,7 @@ TEST_F(bslice, a_release_past_received_does_not_make_each_poll_wake_the_next)
 {
 	int epoll;
 
-	rx = receiver_make(0, PAGE);
-	lane = lane_with_badge(rx.fd, 0, PAGE);
+	open_small_lane();
 	ASSERT_EQ(1, bs_try_send(lane.fd, span_str("by call")));
 	rx.cursor->released = rx.cursor->sent;
 	ASSERT_EQ(0, bs_notify(lane.fd));
@@ -300,8 +304,7 @@ TEST_F(bslice, a_wait_for_room_ends_with_a_timeout_or_a_signal)
 {
 	pid_t child;
 
-	rx = receiver_make(0, PAGE);
-	lane = lane_with_badge(rx.fd, 0, PAGE);
+	open_small_lane();
 	EXPECT_EQ(0, bs_wait(lane.fd, 0, 0));
 	fill_lane(&lane, 100);
 	EXPECT_EQ(-ETIMEDOUT, bs_wait(lane.fd, 0, 1000000));

@@ -6,6 +6,7 @@
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <sys/xattr.h>
 
 #include "fixture.h"
@@ -280,17 +281,24 @@ static char *manual_list(void)
 static const struct {
 	int advice;
 	const char *name;
+	const char *same_before; /* on older kernels it must not differ */
 } listed_advice[] = {
-	{ MADV_REMOVE, "MADV_REMOVE" }, { MADV_DODUMP, "MADV_DODUMP" },
-	{ MADV_DOFORK, "MADV_DOFORK" }, { 102, "MADV_GUARD_INSTALL" },
-	{ 103, "MADV_GUARD_REMOVE" },
+	{ MADV_REMOVE, "MADV_REMOVE", "0" },
+	{ MADV_DODUMP, "MADV_DODUMP", "0" },
+	{ MADV_DOFORK, "MADV_DOFORK", "6.13" },
+	{ 102, "MADV_GUARD_INSTALL", "6.13" },
+	{ 103, "MADV_GUARD_REMOVE", "6.13" },
 };
 
-static bool is_listed(int advice)
+static bool may_differ(int advice)
 {
+	struct utsname kernel;
+
+	MUST(sys(uname(&kernel)));
 	for (size_t i = 0; i < ARRAY_SIZE(listed_advice); i++)
 		if (listed_advice[i].advice == advice)
-			return true;
+			return strverscmp(kernel.release,
+					  listed_advice[i].same_before) >= 0;
 	return false;
 }
 
@@ -321,7 +329,7 @@ TEST_F(bslice, all_other_advice_has_the_same_result)
 	for (int advice = 0; advice < 128; advice++) {
 		/* These two take a page from the machine for good. */
 		if (advice == MADV_HWPOISON || advice == MADV_HWPOISON + 1 ||
-		    is_listed(advice))
+		    may_differ(advice))
 			continue;
 		for (int kind = 0; kind < 4; kind++) {
 			int prot = kind & 1 ? PROT_RW : PROT_READ;

@@ -6,9 +6,8 @@
 #include <sys/ioctl.h>
 
 #include "fuzz.h"
+#include "lanes.h"
 
-#define RECORD sizeof(struct bslice_record)
-#define LANE_RECORD sizeof(struct bslice_lane_record)
 #define QUEUE_MAX 4096
 #define PARTS_MAX 10
 
@@ -34,12 +33,7 @@ static struct {
 	bool send_only, had_lane, cut_off;
 } channel;
 
-static struct {
-	int fd;
-	uint64_t capacity, max_len;
-	uint8_t *ring;
-	struct bslice_lane_cursor *cursor;
-} lane;
+static struct lane lane;
 
 static struct message pop_message(void)
 {
@@ -61,11 +55,8 @@ static void discard(struct message message)
 /* Its messages stay in the queue. */
 static void close_lane(void)
 {
-	if (!lane.ring)
-		return;
-	judge(munmap(lane.ring, 2 * lane.capacity));
-	judge(munmap(lane.cursor, PAGE));
-	judge(close(lane.fd));
+	if (lane.ring)
+		lane_close(&lane);
 	lane.ring = NULL;
 }
 
@@ -399,18 +390,7 @@ static void op_make_lane(void)
 	CHECK(args.capacity, capacity);
 	CHECK(args.max_len,
 	      smaller(capacity / 4, channel.capacity / 2 - RECORD));
-	lane.capacity = capacity;
-	lane.max_len = args.max_len;
-	lane.ring = (uint8_t *)map_shared(lane.fd, BSLICE_RING_OFFSET,
-					  2 * capacity, PROT_RW);
-	lane.cursor = (void *)map_shared(lane.fd, BSLICE_CURSOR_OFFSET, PAGE,
-					 PROT_RW);
-	CHECK(lane.ring && lane.cursor, true);
-}
-
-static struct bslice_lane_record *next_in_lane(void)
-{
-	return (void *)(lane.ring + lane.cursor->written % lane.capacity);
+	lane = lane_map(lane.fd, &args);
 }
 
 static void notify_lane(void)
@@ -444,10 +424,7 @@ static void op_send_by_lane(void)
 	if (channel.options == BSLICE_CHANNEL_VALID_ONLY &&
 	    !message.record.facts.valid)
 		return;
-	*next_in_lane() = (struct bslice_lane_record){ len,
-						       message.record.tag };
-	memcpy(next_in_lane() + 1, text, len);
-	lane.cursor->written += size;
+	lane_publish(&lane, lane_store(&lane, text, len, message.record.tag));
 	notify_lane();
 	message.bytes = memcpy(zalloc(len), text, len);
 	push_message(message);
@@ -464,8 +441,8 @@ static void op_break_lane(void)
 		return;
 	if (one_in(2) && advance > LANE_RECORD)
 		advance -= advance % LANE_RECORD;
-	next_in_lane()->len = smaller(advance, lane.max_len + 1) +
-			      below(one_in(2) ? 2 : UINT64_MAX / 2);
+	lane_next(&lane)->len = smaller(advance, lane.max_len + 1) +
+				below(one_in(2) ? 2 : UINT64_MAX / 2);
 	lane.cursor->written += advance;
 	notify_lane();
 	must_fail(true, EAGAIN);

@@ -80,18 +80,12 @@ static bool can_receive(void)
 		cursor->sent - cursor->released <= crowd.rx.capacity / 2);
 }
 
-static void close_members_lane(struct member *member)
-{
-	if (member->lane.ring)
-		lane_close(&member->lane);
-	member->lane.ring = NULL;
-}
-
 static void leave(struct member *member)
 {
 	/* A child would keep it open. */
 	kill_heir();
-	close_members_lane(member);
+	if (member->lane.ring)
+		lane_close(&member->lane);
 	judge(close(member->fd));
 	member->left = true;
 }
@@ -116,7 +110,7 @@ static void make_crowd(void)
 	crowd.scans = !one_in(3);
 	crowd.rx = receiver_make(crowd.scans ? 0 : BSLICE_CHANNEL_BYTES,
 				 PAGE << below(2));
-	crowd.held = zalloc(2 * crowd.rx.capacity);
+	crowd.held = zalloc(crowd.rx.capacity);
 	verdict(bs_set_option(crowd.rx.fd, BSLICE_OPTION_NOTICES, 1));
 	verdict(bs_set_option(crowd.rx.fd, BSLICE_OPTION_NUL, one_in(2)));
 	if (one_in(2))

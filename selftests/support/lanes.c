@@ -8,19 +8,25 @@ int bs_make_lane(int sender, __u64 capacity)
 	return bs_call(sender, MAKE_LANE, &args);
 }
 
-struct lane lane_make(int sender, __u64 capacity)
+struct lane lane_map(int fd, const struct bslice_make_lane_args *made)
 {
-	struct bslice_make_lane_args args = { .capacity = capacity };
-	struct lane lane = { .fd = MUST(bs_call(sender, MAKE_LANE, &args)) };
+	struct lane lane = { .fd = fd,
+			     .capacity = made->capacity,
+			     .max_len = made->max_len };
 
-	lane.capacity = args.capacity;
-	lane.max_len = args.max_len;
 	lane.ring = map_shared(lane.fd, BSLICE_RING_OFFSET, 2 * lane.capacity,
 			       PROT_RW);
 	lane.cursor = (void *)map_shared(lane.fd, BSLICE_CURSOR_OFFSET, PAGE,
 					 PROT_RW);
 	MUST(lane.ring && lane.cursor ? 0 : -errno);
 	return lane;
+}
+
+struct lane lane_make(int sender, __u64 capacity)
+{
+	struct bslice_make_lane_args args = { .capacity = capacity };
+
+	return lane_map(MUST(bs_call(sender, MAKE_LANE, &args)), &args);
 }
 
 struct lane lane_with_badge(int receiver, __u64 badge, __u64 capacity)
@@ -57,10 +63,14 @@ int lane_find_room(struct lane *lane, size_t len, __u32 flags)
 	return err;
 }
 
+struct bslice_lane_record *lane_next(const struct lane *lane)
+{
+	return (void *)(lane->ring + lane->cursor->written % lane->capacity);
+}
+
 __u64 lane_store(struct lane *lane, const void *data, size_t len, __u64 tag)
 {
-	struct bslice_lane_record *record =
-		(void *)(lane->ring + lane->cursor->written % lane->capacity);
+	struct bslice_lane_record *record = lane_next(lane);
 
 	*record = (struct bslice_lane_record){ len, tag };
 	memcpy(record + 1, data, len);

@@ -16,6 +16,9 @@ struct lane {
 
 int bs_make_lane(int sender, __u64 capacity);
 
+/* Maps the lane @fd, which BSLICE_IOC_MAKE_LANE has described in @made, or aborts. */
+struct lane lane_map(int fd, const struct bslice_make_lane_args *made);
+
 /* Makes a lane and maps it, or aborts. */
 struct lane lane_make(int sender, __u64 capacity);
 
@@ -23,6 +26,9 @@ struct lane lane_make(int sender, __u64 capacity);
 struct lane lane_with_badge(int receiver, __u64 badge, __u64 capacity);
 
 void lane_close(struct lane *lane);
+
+/* Where the next message goes. */
+struct bslice_lane_record *lane_next(const struct lane *lane);
 
 /* The steps of a send. Storing returns where the message ends, for publishing. */
 int lane_find_room(struct lane *lane, size_t len, __u32 flags);
