@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "clock.h"
+#include "deadline.h"
 #include "device.h"
 #include "error.h"
 #include "lane.h"
@@ -182,9 +182,7 @@ int bslice__lane_wait_and_send(struct lane *lane,
 			       const struct bslice_span *parts, size_t count,
 			       size_t len, uint64_t tag, int *timeout_ms)
 {
-	int64_t end = *timeout_ms > 0 ?
-			      (int64_t)now_ms(CLOCK_MONOTONIC) + *timeout_ms :
-			      0;
+	struct deadline deadline = deadline_in(*timeout_ms);
 	struct bslice_wait_args args = { .size = sizeof(args),
 					 .flags = wait_flags(*timeout_ms),
 					 .timeout_ns = wait_ns(*timeout_ms) };
@@ -196,12 +194,10 @@ int bslice__lane_wait_and_send(struct lane *lane,
 		ret = lane_call(lane, BSLICE_IOC_WAIT, &args);
 		if (!ret)
 			ret = lane_try_send(lane, parts, count, len, tag);
-		if (end && ret) {
-			*timeout_ms = (int)MAX(
-				end - (int64_t)now_ms(CLOCK_MONOTONIC), 1);
-			args.timeout_ns = wait_ns(*timeout_ms);
-		}
+		if (ret)
+			*timeout_ms = time_left(&deadline);
 		if (ret != -ENOBUFS)
 			return ret;
+		args.timeout_ns = wait_ns(*timeout_ms);
 	}
 }
