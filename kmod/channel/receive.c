@@ -24,11 +24,16 @@ void bslice_channel_notify(struct bslice_channel *channel)
 		bslice_refill(channel, false);
 }
 
+static u64 load_received(struct bslice_channel *channel)
+{
+	/* Another thread may be receiving, so this has to come before the head. */
+	return smp_load_acquire(&channel->ring.cursor->received);
+}
+
 /* Returns 0 if a message waits at *@position, else -EAGAIN, -EPIPE or -EPROTO. */
 int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 {
-	/* Another thread may be receiving, so this has to come before the head. */
-	u64 received = smp_load_acquire(&channel->ring.cursor->received);
+	u64 received = load_received(channel);
 	bool eof = bslice_channel_at_eof(channel) &&
 		   /* Barrier I. */
 		   !smp_load_acquire(&channel->lanes.busy);
@@ -44,13 +49,26 @@ int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 	return eof ? -EPIPE : -EAGAIN;
 }
 
-/* As bslice_channel_find_message(), but it looks in the lanes too. */
-static int look(struct bslice_channel *channel, bool park)
+/*
+ * As bslice_channel_find_message(), but a message that another reader has taken since the
+ * cursor was at @received counts too. Lanes are parked only while the ring is empty, so
+ * the caller has to look again before it sleeps.
+ */
+static int find_since(struct bslice_channel *channel, u64 received)
 {
 	u64 position;
+	int err = bslice_channel_find_message(channel, &position);
+
+	return err == -EAGAIN && position != received ? 0 : err;
+}
+
+/* Looks in the lanes too. After -EAGAIN, the ring was empty for the whole call. */
+static int look(struct bslice_channel *channel, bool park)
+{
+	u64 received = load_received(channel);
 
 	bslice_refill(channel, park);
-	return bslice_channel_find_message(channel, &position);
+	return find_since(channel, received);
 }
 
 /*
@@ -100,19 +118,20 @@ static int sleep_for_message(struct bslice_channel *channel,
 {
 	DEFINE_WAIT(wait);
 	unsigned int news;
-	u64 position;
+	u64 received;
 	int err;
 
 	for (;;) {
 		/* Barrier H. */
 		news = smp_load_acquire(&channel->lanes.news);
+		received = load_received(channel);
 		err = look(channel, true);
 		if (err != -EAGAIN)
 			return err;
 		/* This has the reader's half of barriers C and H. */
 		prepare_to_wait(&channel->ring.sleepers, &wait,
 				TASK_INTERRUPTIBLE);
-		err = bslice_channel_find_message(channel, &position);
+		err = find_since(channel, received);
 		if (err != -EAGAIN)
 			break;
 		if (READ_ONCE(channel->lanes.news) == news)

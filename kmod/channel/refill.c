@@ -86,19 +86,18 @@ void __bslice_refill(struct bslice_channel *channel, bool park)
 {
 	struct bslice_ring *ring = &channel->ring;
 	struct bslice_drain drain;
-	u64 mark, again = BSLICE_NONE;
-	bool polled, marked, lacking, missed;
+	bool polled, marked, missed;
+	u64 again = BSLICE_NONE;
 
 	mutex_lock(&channel->send_lock);
 	/* With edge-triggered epoll, the receiver may go to sleep without calling us. */
 	polled = waitqueue_active(&ring->pollers);
-	mark = ring->refill_at;
-	marked = mark != BSLICE_NONE;
+	/* While there is a mark, a reader may be asleep although lanes are busy. */
+	marked = ring->refill_at != BSLICE_NONE;
 	bslice_drain_init(&drain, channel, ring->capacity);
 	if (READ_ONCE(ring->cursor->received) == ring->head)
 		drain_for_receiver(&drain, park || polled);
-	lacking = drain.lacked && !drain.moved;
-	if (lacking)
+	if (drain.lacked && !drain.moved)
 		again = ring->head + drain.lacked - ring->capacity;
 	else if (polled && channel->lanes.busy)
 		again = ring->head;
@@ -108,13 +107,7 @@ void __bslice_refill(struct bslice_channel *channel, bool park)
 	 */
 	missed = !refill_at(channel, again) &&
 		 READ_ONCE(ring->cursor->received) == ring->head;
-	/*
-	 * Another reader may take what the ring has. So one that is about to sleep must look
-	 * again if it counted on the old mark, or if it is the caller and lanes stay busy.
-	 * While room is lacking the new mark will do, and a sender can vary that at will.
-	 */
-	if (missed || (!lacking && ((marked && again != mark) ||
-				    (park && channel->lanes.busy))))
+	if (missed)
 		bslice_lanes_add_news(&channel->lanes);
 	mutex_unlock(&channel->send_lock);
 	bslice_lanes_free(&drain.dead);

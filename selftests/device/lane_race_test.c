@@ -5,7 +5,9 @@
  */
 #include "fixture.h"
 #include "lanes.h"
+#include "waiter.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -182,6 +184,59 @@ TEST_F(bslice, every_reader_gets_a_message)
 	for (int i = 0; i < READERS; i++)
 		ASSERT_EQ(0, pthread_join(threads[i], NULL));
 	EXPECT_EQ(-EAGAIN, receive(&rx, BSLICE_NOWAIT));
+}
+
+static bool take_and_hold(void)
+{
+	__u64 at = __atomic_load_n(&rx.cursor->received, __ATOMIC_ACQUIRE);
+
+	return __atomic_load_n(&rx.cursor->sent, __ATOMIC_ACQUIRE) > at &&
+	       __atomic_compare_exchange_n(&rx.cursor->received, &at,
+					   at + 2 * RECORD, false,
+					   __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+}
+
+/* With no call it is quick enough to take a message while its drain is still going on. */
+static void *snatch_one(void *unused)
+{
+	while (!over && !take_and_hold())
+		;
+	return NULL;
+}
+
+static void *wait_for_one(void *way)
+{
+	struct waiter waiter = {};
+
+	waiter_use(&waiter, (uintptr_t)way, rx.fd, POLLIN);
+	while (!take_and_hold())
+		if (bs_wait(rx.fd, waiter_flags(&waiter), 0) == -EAGAIN)
+			waiter_wait(&waiter, -1);
+	waiter_use(&waiter, BY_BLOCKING, -1, 0);
+	over = true;
+	return NULL;
+}
+
+TEST_F(bslice, a_reader_is_woken_though_another_holds_what_it_drained)
+{
+	pthread_t waiting, snatching;
+
+	for (uintptr_t round = 0; round < ROUNDS / 2; round++) {
+		rx = receiver_make(0, PAGE);
+		lane = lane_with_badge(rx.fd, 0, PAGE);
+		over = false;
+		MUST(-pthread_create(&waiting, NULL, wait_for_one,
+				     (void *)(round % BY_URING)));
+		MUST(-pthread_create(&snatching, NULL, snatch_one, NULL));
+		usleep(2000);
+		ASSERT_EQ(0, lane_send_text(&lane, "first"));
+		ASSERT_EQ(0, pthread_join(snatching, NULL));
+		usleep(2000);
+		ASSERT_EQ(0, lane_send_text(&lane, "second"));
+		ASSERT_EQ(0, pthread_join(waiting, NULL));
+		lane_close(&lane);
+		receiver_close(&rx);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -3,7 +3,7 @@
  * The wake-ups and the order of one lane: lane.c, drain.c, refill.c and receive.c of
  * kmod/channel/. Failures show as in channel.pml, and memory is as consistent as there.
  * All messages have one size, and a turn is one of them. The queue for room is
- * channel.pml's job, so a send by call must find room here.
+ * channel.pml's job, so a send by call waits only for "h", and must then find room.
  *
  * A scene is these words, with a space between them:
  *
@@ -14,19 +14,20 @@
  *   h, hp   the ring starts full, and a thread releases it. With p it polls meanwhile
  *   n       another thread of the sender notifies
  *   p       another thread of the receiver polls, once
+ *   t       another thread of the receiver may take a message with no call, and holds it
  */
 #define NO_WRITTEN_RECHECK 1
 #define NO_NEWS_RECHECK 2
 #define NO_REFILL_MARK 3
 #define NO_RELEASED_RECHECK 4
-#define NO_NEWS_AFTER_DRAIN 5
+#define LOOK_IGNORES_TAKEN 5
 #define NO_WAKE_AFTER_DRAIN 6
 #define NO_WAKE_AT_END 7
 #define NO_WAKE_FOR_ROOM 8
 #define NO_DRAIN_AT_CLOSE 9
 #define EARLY_NEED_NOTIFY 10
 #define EARLY_END 11
-#define NO_NEWS_AFTER_MARK 12
+#define SLEEP_IGNORES_TAKEN 12
 byte fault;
 
 mtype = { OK, EAGAIN, EPIPE };
@@ -38,12 +39,10 @@ mtype = { OK, EAGAIN, EPIPE };
 #define GARBAGE 255
 
 byte script[8], style[READERS], quota[READERS], readers, holder;
-bool notifier, poller;
+bool notifier, poller, taker;
 
 /* The ring. With no tickets, the cursor's notify_at is refill_at. */
 byte head, tail, received, released, refill_at = NONE;
-/* What refill_at was when the holder of the send lock took it. */
-byte mark;
 bool send_locked, polled, closed;
 bool waits[READERS], woken[READERS];
 
@@ -143,7 +142,7 @@ inline refill(parks)
 	if
 	:: busy || refill_at != NONE ->
 		lock();
-		d_step { mark = refill_at; marked = mark != NONE; lacking = false };
+		d_step { marked = refill_at != NONE; lacking = false };
 		if
 		:: received == head && busy -> visit((parks || polled))
 		:: else
@@ -155,9 +154,8 @@ inline refill(parks)
 			d_step { tail = released; wake = tail >= refill_at && received == head }
 		:: else
 		fi;
-		news = news + (wake || (marked && refill_at != mark && !lacking && fault != NO_NEWS_AFTER_MARK) ||
-			       (parks && busy && !lacking && fault != NO_NEWS_AFTER_DRAIN));
-		d_step { mark = 0; send_locked = false };
+		news = news + wake;
+		send_locked = false;
 		d_step {
 			wake = wake || (marked && moved && fault != NO_WAKE_AFTER_DRAIN) ||
 			       (marked && !busy && closed && fault != NO_WAKE_AT_END);
@@ -172,16 +170,18 @@ inline refill(parks)
 	fi
 }
 
-inline find_message()
+inline find_since(ignores_taken)
 {
 	err = (closed && (!busy || fault == EARLY_END) -> EPIPE : EAGAIN);
-	err = (received < head -> OK : err)
+	err = (received < head ||
+	       (err == EAGAIN && received != start && fault != ignores_taken) -> OK : err)
 }
 
 inline look(parks)
 {
+	start = received;
 	refill(parks);
-	find_message()
+	find_since(LOOK_IGNORES_TAKEN)
 }
 
 inline sleep_for_message()
@@ -194,12 +194,16 @@ inline sleep_for_message()
 	   :: else
 	   fi;
 	   waits[me] = true;
-	   find_message();
+	   find_since(SLEEP_IGNORES_TAKEN);
 	   if
 	   :: err == EAGAIN && (seen == news || fault == NO_NEWS_RECHECK) -> woken[me]
 	   :: else
 	   fi;
-	   d_step { waits[me] = false; woken[me] = false }
+	   d_step { waits[me] = false; woken[me] = false };
+	   if
+	   :: err != EAGAIN -> break
+	   :: else
+	   fi
 	od;
 	seen = 0
 }
@@ -218,7 +222,7 @@ inline notify_if_asked()
 proctype reader(byte me)
 {
 	bool found, moved, marked, wake, got, was_last;
-	byte seen;
+	byte seen, start;
 	mtype err;
 
 	do
@@ -237,22 +241,25 @@ proctype reader(byte me)
 		:: else -> quota[me] = (quota[me] -> quota[me] - 1 : 0)
 		fi
 	   :: !got && style[me] == 'w' -> tail = released; sleep_for_message()
-	   /* epoll calls ->poll only after a wake-up. */
 	   :: !got && style[me] == 'e' ->
+		/* While a message is held, it has to call before it sleeps. */
+		if
+		:: taker && released != received -> tail = released; look(false)
+		:: else -> err = EAGAIN
+		fi;
+		/* epoll calls ->poll only after a wake-up. */
 		do
-		:: d_step { woken[me]; woken[me] = false };
+		:: err == EAGAIN ->
+		   d_step { woken[me]; woken[me] = false };
 		   tail = released;
-		   look(false);
-		   if
-		   :: err != EAGAIN -> break
-		   :: else
-		   fi
+		   look(false)
+		:: else -> break
 		od
 	   fi;
 	   if
 	   :: err == EPIPE && !quota[me] -> assert(delivered == accepted); break
 	   :: err == EPIPE && quota[me] -> false
-	   :: else -> err = 0
+	   :: else -> err = 0; start = 0
 	   fi
 	od
 }
@@ -260,6 +267,7 @@ proctype reader(byte me)
 proctype releaser()
 {
 	bool found, moved, marked, wake;
+	byte start;
 	mtype err;
 
 	released = received;
@@ -273,10 +281,16 @@ proctype releaser()
 proctype other_poller()
 {
 	bool found, moved, marked, wake;
+	byte start;
 	mtype err;
 
 	tail = released;
 	look(false)
+}
+
+proctype other_taker()
+{
+end:	d_step { received < head; received++ }
 }
 
 proctype other_thread()
@@ -293,6 +307,7 @@ proctype sender()
 
 	do
 	:: script[at] == 'c' ->
+		d_step { !holder || released; tail = released };
 		if
 		:: busy ->
 			lock();
@@ -362,6 +377,8 @@ init
 					now.notifier = 1;
 				if (*scene == 'p')
 					now.poller = 1;
+				if (*scene == 't')
+					now.taker = 1;
 				if (*scene == 'w' || *scene == 'e') {
 					now.style[now.readers] = scene[0];
 					now.quota[now.readers++] = scene[1] - '0';
@@ -385,6 +402,10 @@ init
 		fi;
 		if
 		:: poller -> run other_poller()
+		:: else
+		fi;
+		if
+		:: taker -> run other_taker()
 		:: else
 		fi;
 		run sender()

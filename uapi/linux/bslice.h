@@ -1321,9 +1321,9 @@ struct bslice_send_args {
  *	With a struct that lacks this field, a stop is EINTR too.
  *
  * Returns 0 once there is a message past the cursor's received. For an instant
- * sent may not show it, so load that again, and wait again if it has not moved.
- * The call also does what BSLICE_IOC_NOTIFY does. On the handle of a lane it waits
- * for room, as "Lanes" describes.
+ * sent may not show it, or another reader may have taken it, so load both again, and
+ * wait again if they are equal. The call also does what BSLICE_IOC_NOTIFY does. On
+ * the handle of a lane it waits for room, as "Lanes" describes.
  *
  * Errors:
  * * EAGAIN, ETIMEDOUT - There is no message, and the call may not wait, or no
