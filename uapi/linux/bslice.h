@@ -1073,7 +1073,8 @@ struct bslice_reclaim_args {
  *
  * A receiver that takes over from a dead one sets released to received, which drops the
  * messages that were held, or received to released, to get them again. Then it calls
- * BSLICE_IOC_NOTIFY. It skips a message whose attachment was taken.
+ * BSLICE_IOC_NOTIFY. It skips a message whose attachment was taken. No other reader may
+ * be waiting or receiving when received goes back.
  *
  * To fstat(2) both ends are FIFOs. write(2) and writev(2) on a sender send one
  * message with tag 0, except that the VFS drops a writev(2) of no bytes; splice(2)
@@ -1092,9 +1093,12 @@ struct bslice_reclaim_args {
  * but with BSLICE_OPTION_NOTICES only once their lanes are drained. Making another
  * sender ends that state. A sender polls POLLOUT when there is room for the last
  * message that it was refused, or else for an empty one, and POLLERR once the receiver
- * is closed. Edge-triggered epoll works at both ends. A receiver that uses it while it
- * holds unreleased messages must call BSLICE_IOC_WAIT with BSLICE_NOWAIT before it
- * sleeps, so that the module sees it is idle.
+ * is closed.
+ *
+ * Edge-triggered epoll works at both ends. While any reader holds unreleased messages, a
+ * receiver that uses it must not sleep until BSLICE_IOC_WAIT with BSLICE_NOWAIT has given
+ * EAGAIN, so that the module sees it is idle. With several readers, POLLIN may be for a
+ * message that another has just taken.
  *
  * Senders that find no room queue for it, and room that is released goes to them
  * in order, so one that floods cannot starve the others. A sender that got EAGAIN

@@ -192,7 +192,7 @@ func (r *Receiver) begin(ctx context.Context, block, keep bool, e *entry) error 
 			return nil
 		}
 		if err == ErrWouldBlock {
-			// The kernel can report a message just before the cursor shows it.
+			// The kernel can report a message that the cursor does not show.
 			err = r.wait(ctx, block)
 		} else {
 			err = wrap("recv", err)
@@ -294,7 +294,7 @@ func (r *Receiver) freeFirst(e *entry) error {
 	return err
 }
 
-// wait returns nil once the ring has a message.
+// wait returns nil once the ring has a message, or had one that another reader took.
 func (r *Receiver) wait(ctx context.Context, block bool) error {
 	r.block = block
 	if err := r.await(ctx, "recv", r.raw.Read, r.attempt); err != nil {
