@@ -406,19 +406,20 @@ static int64_t cost_of_wait(__u64 spin_ns, bool with_lane)
 	return start;
 }
 
-/* Noise only adds time, and another task only cuts a spin short. So this tries until neither does. */
+/*
+ * Noise adds time, and any other task cuts a spin short, which is common with PREEMPT_RT.
+ * If both waits spun, or neither did, each would be the dearer as often as the other. The
+ * chance of this lead would then be two in a million.
+ */
 static bool costs_less_than_a_spin(__u64 spin_ns, bool with_lane)
 {
-	int64_t least = INT64_MAX;
-
-	for (int tries = 0, wins = 0; tries < 2000; tries++) {
+	for (int tries = 0, lead = 0; tries < 2000; tries++) {
 		int64_t cost = cost_of_wait(spin_ns, with_lane);
+		int64_t saved = cost_of_wait(BSLICE_SPIN_MAX, true) - cost;
 
-		least = cost < least ? cost : least;
-		if (cost_of_wait(BSLICE_SPIN_MAX, true) <
-		    least + BSLICE_SPIN_MAX / 2)
-			wins = 0;
-		else if (++wins == 20)
+		if (saved < -BSLICE_SPIN_MAX / 2)
+			lead -= 4;
+		else if (saved > BSLICE_SPIN_MAX / 2 && ++lead == 20)
 			return true;
 	}
 	return false;
