@@ -56,7 +56,8 @@ test-races:
 # With the repeats, a slow host keeps the debug guest busy past the runner's usual limit.
 test-all: ## test and test-debug, on more kernels and architectures
 	@$(MAKE) test REPEATS=1 KERNEL='debug 6.1 6.12 rt arm64 arm64-16k newest' \
-		HOST_TESTS='native model native-arm64 native-s390x' RUNNER_FLAGS=--timeout=7200
+		HOST_TESTS='native model native-arm64 native-s390x' \
+		RUNNER_FLAGS='--timeout=7200 $(RUNNER_FLAGS)'
 	@$(MAKE) test-compat COMPAT_LATER=
 	@$(MAKE) test-scaling
 	@$(MAKE) test-bochs
