@@ -41,9 +41,13 @@ int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 	u64 head = smp_load_acquire(&channel->ring.head);
 
 	*position = received;
-	if (received > head || head - received > channel->ring.capacity ||
-	    !IS_ALIGNED(received, BSLICE_RECORD_SIZE))
+	if (received > head || !IS_ALIGNED(received, BSLICE_RECORD_SIZE))
 		return -EPROTO;
+	if (head - received > channel->ring.capacity) {
+		/* Between the loads, a reader may have made room that senders then filled. */
+		*position = load_received(channel);
+		return *position == received ? -EPROTO : -EAGAIN;
+	}
 	if (received < head)
 		return 0;
 	return eof ? -EPIPE : -EAGAIN;
