@@ -16,6 +16,8 @@ static int next_record(struct bslice_channel *channel, u64 *position,
 	*record = data_race(*bslice_ring_record(&channel->ring, *position));
 	/* Only the copy is checked, so the compiler must not go back to the ring. */
 	barrier();
+	if (bslice_channel_cursor_left(channel, *position))
+		return -EBUSY;
 	if (!record->size || !IS_ALIGNED(record->size, BSLICE_RECORD_SIZE) ||
 	    record->size > READ_ONCE(channel->ring.head) - *position ||
 	    (!record->attached &&
@@ -32,6 +34,7 @@ static u64 len_read(struct bslice_channel *channel, u64 position, u64 len)
 		       0;
 }
 
+/* It takes no lock, and gives 0 if a reader takes the message meanwhile. */
 s64 bslice_channel_next_len(struct bslice_channel *channel)
 {
 	struct bslice_record record;
@@ -93,6 +96,20 @@ static int copy_attachment(struct bslice_channel *channel, u64 position,
 }
 
 /*
+ * A reader of the mappings may move the cursor up from @old, even past @end, but an honest
+ * one does so at most once for each message.
+ */
+static void release_to(struct bslice_ring *ring, u64 old, u64 end)
+{
+	u64 tries = ring->capacity / BSLICE_RECORD_SIZE;
+
+	/* Barrier B. */
+	while (!try_cmpxchg_release(&ring->cursor->released, &old, end) &&
+	       old < end && tries--)
+		cond_resched();
+}
+
+/*
  * Reads a message and releases it. A notice, or a message whose attachment was taken, is
  * released too, and gives -ENOENT. After any other error the message stays.
  */
@@ -102,7 +119,7 @@ static int read_message(struct bslice_channel *channel, struct iov_iter *to,
 	struct bslice_ring *ring = &channel->ring;
 	struct bslice_record record;
 	struct bslice_range src;
-	u64 position;
+	u64 position, released;
 	int err;
 
 	err = next_record(channel, &position, &record);
@@ -119,12 +136,13 @@ static int read_message(struct bslice_channel *channel, struct iov_iter *to,
 		err = data_race(
 			copy_message(channel, position, &src, to, stream));
 	if (err && err != -ENOENT)
-		return err;
+		return bslice_channel_cursor_left(channel, position) ? -EBUSY :
+								       err;
+	released = READ_ONCE(ring->cursor->released);
 	if (cmpxchg(&ring->cursor->received, position,
 		    position + record.size) != position)
 		return -EBUSY;
-	/* Barrier B. */
-	smp_store_release(&ring->cursor->released, position + record.size);
+	release_to(ring, released, position + record.size);
 	return err;
 }
 
@@ -145,8 +163,11 @@ static ssize_t read_locked(struct bslice_channel *channel, struct iov_iter *to,
 		if (!err)
 			err = read_message(channel, to, stream);
 	} while (err == -ENOENT || (!err && stream && iov_iter_count(to)));
-	if (err == -EBUSY)
+	if (err == -EBUSY) {
 		iov_iter_revert(to, kept - iov_iter_count(to));
+		/* If the other reader gives the message back, it comes whole. */
+		WRITE_ONCE(channel->read_len, 0);
+	}
 	bslice_channel_notify(channel);
 	return iov_iter_count(to) < room ? room - iov_iter_count(to) : err;
 }

@@ -30,7 +30,18 @@ static u64 load_received(struct bslice_channel *channel)
 	return smp_load_acquire(&channel->ring.cursor->received);
 }
 
-/* Returns 0 if a message waits at *@position, else -EAGAIN, -EPIPE or -EPROTO. */
+/*
+ * Whether another reader has taken the message at @position. If so, senders may have used
+ * its room again, and what the caller has seen there means nothing.
+ */
+bool bslice_channel_cursor_left(struct bslice_channel *channel, u64 position)
+{
+	/* The cursor must not be older than what the caller saw in the ring. */
+	smp_rmb();
+	return load_received(channel) != position;
+}
+
+/* Returns 0 if a message waits at *@position, else -EAGAIN, -EPIPE, -EBUSY or -EPROTO. */
 int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 {
 	u64 received = load_received(channel);
@@ -43,11 +54,9 @@ int bslice_channel_find_message(struct bslice_channel *channel, u64 *position)
 	*position = received;
 	if (received > head || !IS_ALIGNED(received, BSLICE_RECORD_SIZE))
 		return -EPROTO;
-	if (head - received > channel->ring.capacity) {
-		/* Between the loads, a reader may have made room that senders then filled. */
-		*position = load_received(channel);
-		return *position == received ? -EPROTO : -EAGAIN;
-	}
+	if (head - received > channel->ring.capacity)
+		return bslice_channel_cursor_left(channel, received) ? -EBUSY :
+								       -EPROTO;
 	if (received < head)
 		return 0;
 	return eof ? -EPIPE : -EAGAIN;
@@ -63,7 +72,9 @@ static int find_since(struct bslice_channel *channel, u64 received)
 	u64 position;
 	int err = bslice_channel_find_message(channel, &position);
 
-	return err == -EAGAIN && position != received ? 0 : err;
+	if (err == -EBUSY || (err == -EAGAIN && position != received))
+		return 0;
+	return err;
 }
 
 /* Looks in the lanes too. After -EAGAIN, the ring was empty for the whole call. */

@@ -12,6 +12,7 @@ int bslice_channel_wait(struct bslice_channel *channel,
 			struct bslice_deadline *deadline);
 __poll_t bslice_channel_poll_messages(struct bslice_channel *channel,
 				      __poll_t wanted);
+bool bslice_channel_cursor_left(struct bslice_channel *channel, u64 position);
 int bslice_channel_find_message(struct bslice_channel *channel, u64 *position);
 
 #endif

@@ -86,6 +86,14 @@ static u64 held_by(struct bslice_attachments *all, u64 badge)
 	return held;
 }
 
+static u64 queued_in(struct bslice_lane *lane)
+{
+	/* This must not be newer than written, or the difference wraps. */
+	u64 drained = smp_load_acquire(&lane->cursor->drained);
+
+	return min(READ_ONCE(lane->cursor->written) - drained, lane->capacity);
+}
+
 /* A sender learns nothing of other badges. @lane may be NULL. */
 void bslice_show_sender(struct bslice_sender *sender, struct bslice_lane *lane,
 			struct seq_file *seq)
@@ -105,8 +113,5 @@ void bslice_show_sender(struct bslice_sender *sender, struct bslice_lane *lane,
 	if (!lane)
 		return;
 	show(seq, "lane", lane->capacity);
-	show(seq, "queued",
-	     min(READ_ONCE(lane->cursor->written) -
-			 READ_ONCE(lane->cursor->drained),
-		 lane->capacity));
+	show(seq, "queued", queued_in(lane));
 }

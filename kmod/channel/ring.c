@@ -78,5 +78,7 @@ u64 bslice_ring_queued(struct bslice_ring *ring)
 	/* The tail must not be newer than the head. */
 	u64 tail = smp_load_acquire(&ring->tail), head = READ_ONCE(ring->head);
 
-	return head - (released > head ? tail : max(tail, released));
+	/* Senders may have gone round the ring between the loads. */
+	return min(head - (released > head ? tail : max(tail, released)),
+		   ring->capacity);
 }

@@ -306,6 +306,50 @@ TEST_F(bslice, facts_are_true_of_a_source_that_changes)
 	ASSERT_EQ(0, pthread_join(thread, NULL));
 }
 
+static struct receiver lapped;
+
+/* Keeps the ring full, and puts each record where a message's bytes were. */
+static void *lap(void *unused)
+{
+	int tx = MUST(bs_make_sender(lapped.fd, 0));
+	char *bytes = memset(scratch(PAGE), 0xff, PAGE);
+
+	for (unsigned int i = 0; !over; i++) {
+		if (bs_try_send(tx,
+				span_mem(bytes, PAGE / 4 + i % 7 * RECORD)) > 0)
+			continue;
+		MUST(receive(&lapped, 0));
+		release(&lapped);
+	}
+	return NULL;
+}
+
+/* An interrupt between two of the module's loads lets the other thread go round the ring. */
+TEST_F_TIMEOUT(bslice, an_onlooker_does_not_take_progress_for_damage,
+	       TIME_LIMIT)
+{
+	struct pollfd fds[128];
+	pthread_t thread;
+	int len;
+
+	lapped = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
+	for (size_t j = 0; j < ARRAY_SIZE(fds); j++)
+		fds[j] = (struct pollfd){ lapped.fd, POLLIN };
+	ASSERT_EQ(0, pthread_create(&thread, NULL, lap, NULL));
+	for (uint64_t start = now_ns(); now_ns() - start < 2000000000;) {
+		ASSERT_GE(PAGE, bs_channel_info(lapped.fd).queued);
+		poll(fds, ARRAY_SIZE(fds), 0);
+		for (size_t j = 0; j < ARRAY_SIZE(fds); j++) {
+			ASSERT_EQ(0, fds[j].revents & POLLERR);
+			if (j % 8 == 0)
+				ASSERT_EQ(0,
+					  bs_ioctl(lapped.fd, FIONREAD, &len));
+		}
+	}
+	over = true;
+	ASSERT_EQ(0, pthread_join(thread, NULL));
+}
+
 static void expect_whole_until(struct __test_metadata *_metadata,
 			       struct receiver *rx, __u64 badge)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Calls that block in a page fault, which the test holds up with userfaultfd. */
+#include "channels.h"
 #include "samples.h"
 
 #include <linux/userfaultfd.h>
@@ -303,6 +304,62 @@ TEST_F(stall, send_from_a_source_that_keeps_losing_pages)
 		EXPECT_EQ(sample_len, read(RECEIVER_FD, buf, sample_len));
 		EXPECT_EQ(0, memcmp(buf, sample_text, sample_len));
 	}
+}
+
+static struct receiver rx;
+
+static int run_read_stream(void *len)
+{
+	return read(rx.fd, stalling, *(size_t *)len) < 0 ? errno : 0;
+}
+
+static void open_stream(void)
+{
+	rx = receiver_make(BSLICE_CHANNEL_BYTES, PAGE);
+	move_fd(bs_make_sender(rx.fd, 0), SENDER_FD);
+	MUST(bs_set_option(rx.fd, BSLICE_OPTION_BYTE_STREAM, 1));
+}
+
+/* Whether it wants a part of the message or all, the bytes are another message's by then. */
+TEST_F(stall, read_that_a_reader_of_the_mappings_overtook_is_busy)
+{
+	char *bytes = scratch(PAGE);
+
+	open_stream();
+	for (size_t len = PAGE / 8; len <= PAGE / 4; len *= 2) {
+		struct caller caller;
+
+		drop_pages();
+		ASSERT_EQ(1, bs_send(SENDER_FD, span_mem(bytes, PAGE / 4), 0));
+		caller = start_caller(run_read_stream, &len);
+		ASSERT_EQ(0, next_fault(&caller));
+		for (int i = 0; i < 8; i++) {
+			ASSERT_TRUE(receives(&rx, bytes, PAGE / 4));
+			memset(bytes, 'a' + i, PAGE);
+			ASSERT_EQ(1, bs_send(SENDER_FD,
+					     span_mem(bytes, PAGE / 4), 0));
+		}
+		ASSERT_EQ(0, serve(0, sample_text));
+		EXPECT_EQ(EBUSY, reap(caller.pid));
+		EXPECT_TRUE(receives(&rx, bytes, PAGE / 4));
+	}
+}
+
+TEST_F(stall, message_that_a_busy_read_began_comes_back_whole)
+{
+	struct caller caller;
+	char buf[16] = {};
+
+	open_stream();
+	ASSERT_EQ(1, bs_send(SENDER_FD, span_str("message"), 0));
+	caller = start_caller(run_read_stream, &(size_t){ 3 });
+	ASSERT_EQ(0, next_fault(&caller));
+	ASSERT_EQ(0, receive(&rx, 0));
+	ASSERT_EQ(0, serve(0, sample_text));
+	EXPECT_EQ(EBUSY, reap(caller.pid));
+	rx.cursor->received = rx.cursor->released;
+	EXPECT_EQ(7, read(rx.fd, buf, sizeof(buf)));
+	EXPECT_STREQ("message", buf);
 }
 
 /* One absent page must not make the slice grow, shrink and grow again. */
